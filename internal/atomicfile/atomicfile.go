@@ -1,0 +1,81 @@
+// Package atomicfile writes a file whole or not at all.
+package atomicfile
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/rogpeppe/go-internal/robustio"
+)
+
+// Write calls write with a temporary file beside path, and gives that file path's name once write
+// has succeeded. If write fails or ctx ends, path is left as it was and nothing else remains.
+//
+// A file that is replaced keeps its permissions, and a symbolic link its target. A device or a
+// pipe, such as /dev/stdout, cannot be replaced and is written directly.
+func Write(ctx context.Context, path string, write func(io.Writer) error) error {
+	old, err := os.Stat(path)
+	if err == nil && !old.Mode().IsRegular() {
+		device, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if err != nil {
+			return cannotWrite(path, err)
+		}
+		return errors.Join(write(writer{ctx, device, path}), device.Close())
+	}
+	target := path
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		target = resolved
+	}
+	// Unlike os.CreateTemp, this leaves the permissions of a new file to the umask.
+	name := filepath.Join(filepath.Dir(target), "."+rand.Text()[:12]+".partial")
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return cannotWrite(path, err)
+	}
+	defer os.Remove(name)
+	defer file.Close()
+	if old != nil {
+		_ = file.Chmod(old.Mode().Perm()) // some file systems have no permissions
+	}
+	if err := write(writer{ctx, file, path}); err != nil {
+		return err
+	}
+	if err := errors.Join(file.Sync(), file.Close()); err != nil {
+		return cannotWrite(path, err)
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return cannotWrite(path, robustio.Rename(name, target))
+}
+
+type writer struct {
+	ctx  context.Context
+	file *os.File
+	path string
+}
+
+func (w writer) Write(p []byte) (int, error) {
+	if err := w.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := w.file.Write(p)
+	return n, cannotWrite(w.path, err)
+}
+
+// cannotWrite words an error with the user's path in place of the temporary one.
+func cannotWrite(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", path, err)
+}

@@ -1,0 +1,6 @@
+package table
+
+const (
+	roleStamp = "stamp"
+	roleYear  = "year"
+)
