@@ -1,0 +1,120 @@
+package main
+
+import (
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mercer/mercer/internal/atomicfile"
+	"github.com/mercer/mercer/lab"
+)
+
+func init() { commands = append(commands, simulateCommand) }
+
+const plantProcess = "plant"
+
+// problemFlags describe a problem of the laboratory, for simulate and rates.
+type problemFlags struct {
+	lab.Problem
+	process string
+	q, t    float64
+	d       int
+}
+
+var problemFlagNames = []string{"q", "t", "d", "smoothness", "capacity", "noise", "dependent-noise"}
+
+func (p *problemFlags) register(c *cobra.Command, process, processes string) {
+	flags := c.Flags()
+	flags.StringVar(&p.process, "process", process, processes)
+	flags.Float64Var(&p.q, "q", 0.8, "for sticky, the chance of repeating a row; for ar1, the coefficient")
+	flags.Float64Var(&p.t, "t", 1, "for renewal, the power at which dependence falls with the lag")
+	flags.IntVar(&p.d, "d", 8, "for window, the lag beyond which rows are independent")
+	flags.Float64Var(&p.Smoothness, "smoothness", 0.5, "the target's smoothness r, in (0, 1]")
+	flags.Float64Var(&p.Capacity, "capacity", 0.5, "the kernel's capacity β, from 0.1 to 0.9")
+	flags.Float64Var(&p.Noise, "noise", 0.5, "the noise's standard deviation")
+	flags.BoolVar(&p.DependentNoise, "dependent-noise", false, "draw the noise from a second path of the process")
+}
+
+func (p *problemFlags) problem(c *cobra.Command) (lab.Problem, error) {
+	kind := lab.Kind(p.process)
+	own := map[lab.Kind]string{lab.Sticky: "q", lab.AR1: "q", lab.Renewal: "t", lab.Window: "d"}[kind]
+	for _, name := range []string{"q", "t", "d"} {
+		if name != own && c.Flags().Changed(name) {
+			return lab.Problem{}, usagef("--%s does not apply to --process %s", name, kind)
+		}
+	}
+	p.Process = lab.Process{Kind: kind, Parameter: map[string]float64{"q": p.q, "t": p.t, "d": float64(p.d)}[own]}
+	return p.Problem, nil
+}
+
+// refuseFlags fails if any of the named flags was given.
+func refuseFlags(c *cobra.Command, setting string, names ...string) error {
+	for _, name := range names {
+		if c.Flags().Changed(name) {
+			return usagef("--%s does not apply to %s", name, setting)
+		}
+	}
+	return nil
+}
+
+func simulateCommand() *cobra.Command {
+	var (
+		simulation lab.Simulation
+		problem    problemFlags
+		output     string
+	)
+	c := &cobra.Command{
+		Use:   "simulate",
+		Short: "Write simulated data whose truth is known",
+		Long: `Write simulated data whose truth is known, as CSV.
+
+The process "plant" is the log of a distillation column: a time, nine sensors, and a purity
+that the laboratory measures now and then. It has dead times, lags, drift and a daily cycle,
+and each seed is a different plant. Rows are ten minutes apart, or closer past ten million.
+
+The other processes give an input x on the circle [0, 1) and a label y, with the labels
+in the first rows. Their smoothness, capacity and mixing are known exactly.`,
+		Example: `  mercer simulate --process plant --rows 5000 --labels 200 -o plant.csv
+  mercer simulate --process sticky --q 0.8 --rows 1000 --truth`,
+		Args: cobra.NoArgs,
+		RunE: func(c *cobra.Command, _ []string) error {
+			labels := simulation.Rows
+			if problem.process == plantProcess {
+				if err := refuseFlags(c, "--process plant", problemFlagNames...); err != nil {
+					return err
+				}
+				labels = (simulation.Rows + 19) / 20
+			} else {
+				p, err := problem.problem(c)
+				if err != nil {
+					return err
+				}
+				simulation.Problem = &p
+			}
+			if !c.Flags().Changed("labels") {
+				simulation.Labels = labels
+			}
+			if err := simulation.Check(); err != nil {
+				return usageError{err}
+			}
+			write := func(w io.Writer) error { return simulation.WriteCSV(c.Context(), w) }
+			switch extension := strings.ToLower(filepath.Ext(output)); {
+			case output == "" || output == "-":
+				return write(c.OutOrStdout())
+			case extension != ".csv" && extension != "":
+				return usagef("simulate writes CSV, not %s; end the name of the output in .csv", extension)
+			}
+			return atomicfile.Write(c.Context(), output, write)
+		},
+	}
+	problem.register(c, plantProcess, "plant, iid, sticky, ar1, renewal or window")
+	flags := c.Flags()
+	flags.IntVar(&simulation.Rows, "rows", 3000, "the number of rows")
+	flags.IntVar(&simulation.Labels, "labels", 0, "how many rows have a label (default: one in 20 for plant, otherwise all)")
+	flags.Uint64Var(&simulation.Seed, "seed", 0, "the seed of the random numbers")
+	flags.BoolVar(&simulation.Truth, "truth", false, "add the column f, the target without noise")
+	flags.StringVarP(&output, "output", "o", "", "the CSV file to write (default: standard output)")
+	return c
+}
