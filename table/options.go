@@ -55,6 +55,7 @@ type settings struct {
 	delimiter  byte              // 0 if it is to be found
 	encoding   encoding.Encoding // nil if it is to be found
 	headerLine int               // 0 if it is to be found, -1 for none
+	during     *Profile          // of a log whose period settles the order of these dates
 }
 
 func (o Options) parse() (*settings, error) {

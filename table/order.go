@@ -18,7 +18,8 @@ func (r rank) compare(other rank) int {
 // An order ranks row i of a batch.
 type order func(b *Batch, i int) rank
 
-func byInput(b *Batch, i int) rank { return rank{key: b.rows[i]} }
+// byInput orders the rows to be written, whose places break ties.
+func byInput(b *Batch, i int) rank { return rank{b.rows[i], b.places[i]} }
 
 // byTime keeps rows of one time in the input's order, or reverses them if it runs newest first.
 func byTime(newestFirst bool) order {

@@ -17,6 +17,7 @@ const (
 	Time     Type = "time"     // the rows' time, or a part of it
 	Text     Type = "text"     // words that hardly repeat
 	Empty    Type = "empty"    // no value in any row
+	Flag     Type = "flag"     // true or false; only for a column that [Annotate] adds
 )
 
 // HoldsNumbers reports whether a column of this type comes in [Values.Numbers].
@@ -32,6 +33,8 @@ type Column struct {
 	// Missing and MissingWords are the codes that stand for no value, beside blanks and NA.
 	Missing      []float64 `json:"missing,omitempty"`
 	MissingWords []string  `json:"missing_words,omitempty"`
+	// Joined marks a column that the log lacks and [JoinLabels] added.
+	Joined bool `json:"joined,omitempty"`
 }
 
 // A TimePart is one of the columns whose sum is a row's time.
@@ -127,6 +130,9 @@ func (s *Schema) matches(name string) []int {
 }
 
 func foldName(name string) string {
+	if whole, found := strings.CutSuffix(name, ".0"); found && strings.Trim(whole, "0123456789") == "" {
+		return whole // a header that counts
+	}
 	return strings.ToLower(strings.Join(strings.Fields(name), " "))
 }
 

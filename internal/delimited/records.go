@@ -1,0 +1,160 @@
+// Package delimited cuts delimited text into chunks, records and cells without copying it.
+//
+// It reads what encoding/csv reads, and also runs of blanks as a delimiter, spaces before an
+// opening quote, and quotes inside a cell that does not start with one.
+package delimited
+
+import (
+	"bytes"
+	"strings"
+)
+
+// Blanks, as a delimiter, stands for any run of spaces and tabs.
+const Blanks = ' '
+
+// A Span is where a cell lies in its text, with its quotes and spaces.
+type Span struct{ Lo, Hi int }
+
+// Records steps through the records of a chunk.
+type Records struct {
+	Text  []byte
+	Cells []Span // of the current record; a line of nothing has one empty cell
+	Line  int64  // on which the current record starts
+	Start int    // the offset of the current record
+	End   int    // the offset of the next record
+
+	delimiter byte
+	hasQuotes bool
+	nextLine  int64
+}
+
+// NewRecords returns a reader that stands before the chunk's first record.
+func NewRecords(chunk Chunk, delimiter byte) *Records {
+	return &Records{Text: chunk.Text, nextLine: chunk.Line, delimiter: delimiter, hasQuotes: bytes.IndexByte(chunk.Text, '"') >= 0}
+}
+
+// NextLine returns the line on which the next record starts.
+func (r *Records) NextLine() int64 { return r.nextLine }
+
+// Raw returns cell i of the current record as it is written.
+func (r *Records) Raw(i int) []byte { return r.Text[r.Cells[i].Lo:r.Cells[i].Hi] }
+
+// Next moves to the next record and reports whether there is one.
+func (r *Records) Next() bool {
+	text, at := r.Text, r.End
+	if at >= len(text) {
+		return false
+	}
+	r.Start, r.Line = at, r.nextLine
+	r.nextLine++
+	cells, end := r.Cells[:0], r.lineEnd(at)
+	for {
+		if r.delimiter == Blanks {
+			if at = skipBlanks(text, at, end); at == end && len(cells) > 0 {
+				break
+			}
+		}
+		from := at
+		if r.hasQuotes {
+			if from = r.pastQuotes(at, end); from > end {
+				r.nextLine += int64(bytes.Count(text[at:from], newline))
+				end = r.lineEnd(from)
+			}
+		}
+		var length int
+		if r.delimiter == Blanks {
+			length = bytes.IndexAny(text[from:end], " \t")
+		} else {
+			length = bytes.IndexByte(text[from:end], r.delimiter)
+		}
+		if length < 0 {
+			cells = append(cells, Span{at, end})
+			break
+		}
+		cells, at = append(cells, Span{at, from + length}), from+length+1
+	}
+	r.Cells = cells
+	return true
+}
+
+var newline = []byte{'\n'}
+
+// lineEnd returns where the content of the line at the offset ends, and sets End past its line break.
+func (r *Records) lineEnd(at int) int {
+	end := len(r.Text)
+	r.End = end
+	if i := bytes.IndexByte(r.Text[at:], '\n'); i >= 0 {
+		end, r.End = at+i, at+i+1
+	}
+	for end > at && r.Text[end-1] == '\r' {
+		end--
+	}
+	return end
+}
+
+func skipBlanks(text []byte, at, end int) int {
+	for at < end && (text[at] == ' ' || text[at] == '\t') {
+		at++
+	}
+	return at
+}
+
+// pastQuotes returns the offset after the closing quote if the cell at the offset is quoted.
+func (r *Records) pastQuotes(at, end int) int {
+	open := at
+	for open < end && r.Text[open] == ' ' {
+		open++
+	}
+	if open < end && r.Text[open] == '"' {
+		if past := closingQuote(r.Text, open); past >= 0 {
+			return past
+		}
+	}
+	return at
+}
+
+// closingQuote returns the offset after the quote that closes the one at open, or -1.
+func closingQuote(text []byte, open int) int {
+	for at := open + 1; ; at++ {
+		i := bytes.IndexByte(text[at:], '"')
+		if i < 0 {
+			return -1
+		}
+		if at += i + 1; at == len(text) || text[at] != '"' {
+			return at
+		}
+	}
+}
+
+// Clean returns the content of a cell, without its quotes and the spaces around it.
+func Clean(cell []byte) []byte {
+	if n := len(cell); n > 0 && cell[0]-'#' < 'z'-'"' && cell[n-1]-'#' < 'z'-'"' {
+		return cell
+	}
+	cell = bytes.TrimSpace(cell)
+	if n := len(cell); n >= 2 && cell[0] == '"' && cell[n-1] == '"' {
+		if cell = cell[1 : n-1]; bytes.IndexByte(cell, '"') >= 0 {
+			cell = bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`))
+		}
+		return bytes.TrimSpace(cell)
+	}
+	return cell
+}
+
+// AppendCell appends text as one cell, in quotes if it needs them.
+func AppendCell(line []byte, text string, delimiter byte) []byte {
+	for i := range len(text) {
+		if c := text[i]; c == delimiter || c == '"' || c < ' ' {
+			return append(append(append(line, '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
+		}
+	}
+	return append(line, text...)
+}
+
+// AppendRaw appends a cell as it was written elsewhere, adding quotes only if it holds the delimiter.
+func AppendRaw(line []byte, raw string, delimiter byte) []byte {
+	if strings.IndexByte(raw, delimiter) < 0 || strings.HasPrefix(strings.TrimLeft(raw, " "), `"`) {
+		return append(line, raw...)
+	}
+	return AppendCell(line, strings.TrimSpace(raw), delimiter)
+}

@@ -1,0 +1,132 @@
+// Package numparse reads numbers as loggers, spreadsheets and people write them.
+package numparse
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"strconv"
+)
+
+// A Mark is what a number shows about the decimal mark of its file.
+type Mark uint8
+
+// The marks.
+const (
+	NoMark       Mark = iota // 12
+	Point                    // 1.5 and 1,234,567
+	Comma                    // 1,5 and 1.234.567
+	PointOrGroup             // 1.234
+	CommaOrGroup             // 1,234
+	Marks                    // how many there are
+)
+
+// Plain reads a signed decimal number with an optional exponent, correctly rounded and finite.
+// Either a point or a comma may mark the decimals. Only where the mark could also group
+// thousands, as in 1,234, does the argument comma decide.
+func Plain(cell []byte, comma bool) (x float64, mark Mark, ok bool) {
+	if len(cell) == 0 {
+		return 0, NoMark, false
+	}
+	// Signs are as good as random in measurements, so this avoids a branch.
+	negative := flag(cell[0] == '-')
+	start := negative | flag(cell[0] == '+')
+	i := start
+	var mantissa uint64
+	for ; i < len(cell) && cell[i]-'0' <= 9; i++ {
+		mantissa = mantissa*10 + uint64(cell[i]-'0')
+	}
+	whole, decimals := i-start, 0
+	if i < len(cell) && (cell[i] == '.' || cell[i] == ',') {
+		if mark = Point; cell[i] == ',' {
+			mark = Comma
+		}
+		i++
+		first := i
+		for ; i+8 <= len(cell); i += 8 {
+			eight, all := eightDigits(binary.LittleEndian.Uint64(cell[i:]))
+			if !all {
+				break
+			}
+			mantissa = mantissa*1e8 + eight
+		}
+		for ; i < len(cell) && cell[i]-'0' <= 9; i++ {
+			mantissa = mantissa*10 + uint64(cell[i]-'0')
+		}
+		decimals = i - first
+	}
+	if whole+decimals == 0 {
+		return 0, NoMark, false
+	}
+	exponent := -decimals
+	if i < len(cell) {
+		power, valid := exponentOf(cell[i:])
+		if !valid {
+			return 0, NoMark, false
+		}
+		exponent += power
+	} else if decimals == 3 && 1 <= whole && whole <= 3 && cell[start] != '0' {
+		if comma != (mark == Comma) {
+			exponent = 0
+		}
+		mark += PointOrGroup - Point
+	}
+	if exponent > 0 || exponent <= -len(powersOfFive) || whole+decimals > 19 && overflows(cell[start:i]) {
+		x, err := strconv.ParseFloat(string(bytes.Replace(cell, []byte(","), []byte("."), 1)), 64)
+		return x, mark, err == nil
+	}
+	return math.Float64frombits(math.Float64bits(overPowerOfTen(mantissa, -exponent)) | uint64(negative)<<63), mark, true
+}
+
+func flag(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+// eightDigits converts eight bytes at once, by adding neighbours in pairs, fours and eights.
+func eightDigits(word uint64) (value uint64, all bool) {
+	digits := word - 0x3030303030303030
+	all = (digits|(word+0x4646464646464646))&0x8080808080808080 == 0
+	digits = (digits*10 + digits>>8) & 0x00ff00ff00ff00ff
+	digits = (digits*100 + digits>>16) & 0x0000ffff0000ffff
+	return (digits*10000 + digits>>32) & 0xffffffff, all
+}
+
+func exponentOf(tail []byte) (power int, ok bool) {
+	if tail[0]|0x20 != 'e' || len(tail) > 8 {
+		return 0, false
+	}
+	power, err := strconv.Atoi(string(tail[1:]))
+	return power, err == nil
+}
+
+// overflows reports whether the digits, less their leading zeros, may not fit in 64 bits.
+func overflows(digits []byte) bool { return len(bytes.TrimLeft(digits, "0.,")) > 19 }
+
+var powersOfFive = func() (powers [28]uint64) {
+	powers[0] = 1
+	for i := 1; i < len(powers); i++ {
+		powers[i] = 5 * powers[i-1]
+	}
+	return powers
+}()
+
+// overPowerOfTen returns m/10ᵏ, correctly rounded. It divides by 5ᵏ in integers to 62 or 63 bits,
+// folds the remainder into the last bit so that the conversion rounds once, and scales by 2⁻ᵏ.
+func overPowerOfTen(m uint64, k int) float64 {
+	divisor := powersOfFive[k]
+	shift := -k
+	var quotient float64
+	if (m|divisor)>>53 == 0 {
+		quotient = float64(int64(m)) / float64(int64(divisor))
+	} else {
+		up, down := bits.LeadingZeros64(m), bits.LeadingZeros64(divisor)
+		m <<= up
+		q, remainder := bits.Div64(m>>2, m<<62, divisor<<down)
+		quotient, shift = float64(int64(q|uint64(flag(remainder != 0)))), shift+down-up-62
+	}
+	return quotient * math.Float64frombits(uint64(1023+shift)<<52)
+}

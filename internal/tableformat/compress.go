@@ -1,0 +1,116 @@
+package tableformat
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// A Compression is a way to pack a file of any format.
+type Compression uint8
+
+// The compressions.
+const (
+	Plain Compression = iota
+	Gzip
+	Zstd
+)
+
+// A packed file may grow to freeSize bytes, and beyond that to maxRatio times its own size.
+const (
+	freeSize = 256 << 20
+	maxRatio = 200
+)
+
+// unpackedLimit is the most bytes that so many packed ones may become.
+func unpackedLimit(packed int64) int64 { return max(freeSize, maxRatio*packed) }
+
+var errTooPacked = fmt.Errorf("it unpacks to more than the limit of %d MiB and %d times its size; if that is right, save it unpacked or as CSV",
+	freeSize>>20, maxRatio)
+
+// Unpacked reads a file's bytes, decompressed if they were compressed.
+type Unpacked struct {
+	Compressed bool
+
+	reader io.ReadCloser
+	packed countingReader
+	size   int64
+}
+
+type countingReader struct {
+	io.Reader
+	count int64
+}
+
+func (r *countingReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	r.count += int64(n)
+	return n, err
+}
+
+// Unpack finds the compression from the first bytes. The caller must call Close.
+func Unpack(reader io.Reader) (*Unpacked, error) {
+	u := &Unpacked{packed: countingReader{Reader: reader}, Compressed: true}
+	buffered := bufio.NewReader(&u.packed)
+	start, _ := buffered.Peek(4) // an error comes again with the next read
+	switch {
+	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
+		unzipped, err := gzip.NewReader(buffered)
+		if err != nil {
+			return nil, damaged(err)
+		}
+		u.reader = unzipped
+	case bytes.Equal(start, []byte("\x28\xb5\x2f\xfd")):
+		decoder, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(freeSize))
+		if err != nil {
+			return nil, damaged(err)
+		}
+		u.reader = decoder.IOReadCloser()
+	default:
+		u.reader, u.Compressed = io.NopCloser(buffered), false
+	}
+	return u, nil
+}
+
+func (u *Unpacked) Read(p []byte) (int, error) {
+	n, err := u.reader.Read(p)
+	if u.size += int64(n); u.size > unpackedLimit(u.packed.count) {
+		return 0, errTooPacked
+	}
+	if u.Compressed && err != nil && !errors.Is(err, io.EOF) {
+		err = damaged(err)
+	}
+	return n, err
+}
+
+// Close frees the decompressor.
+func (u *Unpacked) Close() error { return u.reader.Close() }
+
+func damaged(cause error) error {
+	return fmt.Errorf("the file is damaged or cut short (%w); copy or export it again", cause)
+}
+
+// Pack calls write with a writer that compresses into w.
+func Pack(w io.Writer, compression Compression, write func(io.Writer) error) (err error) {
+	var packer io.WriteCloser
+	switch compression {
+	case Plain:
+		return write(w)
+	case Gzip:
+		packer = gzip.NewWriter(w)
+	case Zstd:
+		if packer, err = zstd.NewWriter(w); err != nil {
+			return err
+		}
+	}
+	if err := write(packer); err != nil {
+		_ = packer.Close()
+		return err
+	}
+	return packer.Close()
+}

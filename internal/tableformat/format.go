@@ -1,0 +1,81 @@
+// Package tableformat translates between delimited text and the other formats of a table.
+//
+// Every format is read as CSV, so that types, times and missing values are settled in one place.
+package tableformat
+
+import (
+	"bytes"
+	"errors"
+	"path/filepath"
+	"strings"
+)
+
+// A Format is a way to store a table.
+type Format uint8
+
+// The formats.
+const (
+	Text Format = iota
+	JSONLines
+	Excel
+	Parquet
+	NumPy
+)
+
+func (f Format) String() string {
+	return [...]string{"delimited text", "JSON Lines", "an Excel workbook", "a Parquet file", "a NumPy array"}[f]
+}
+
+// Binary reports whether the format is read by seeking, and not line by line.
+func (f Format) Binary() bool { return f > JSONLines }
+
+// Detect finds the format from the first bytes of a file, or says why they are no table.
+func Detect(start []byte) (Format, error) {
+	starts := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }
+	opening := bytes.Join(bytes.Fields(start[:min(len(start), 64)]), nil)
+	switch {
+	case starts("PK\x03\x04"):
+		return Excel, nil
+	case starts("PAR1\x15") || starts("PAR1") && bytes.IndexByte(start, 0) >= 0:
+		return Parquet, nil
+	case starts("\x93NUMPY"):
+		return NumPy, nil
+	case bytes.HasPrefix(opening, []byte(`{"`)) || bytes.HasPrefix(opening, []byte(`[{`)):
+		return JSONLines, nil
+	case starts("\xd0\xcf\x11\xe0"):
+		return Text, errors.New("this is an old or a password-protected Excel workbook; save it as .xlsx or CSV, without a password")
+	case starts("BZh91AY") || starts("\xfd7zXZ") || starts("7z\xbc\xaf"):
+		return Text, errors.New("only gzip and zstd are decompressed; unpack the file first")
+	case starts("%PDF-") || starts("{\\rtf") || starts("<?xml") || starts("<html") || starts("<!DOCTYPE"):
+		return Text, errors.New("this is a document and not a table; export the data as CSV")
+	case bytes.Count(bytes.Trim(start, "\x00"), []byte{0}) > len(start)/16:
+		return Text, errors.New("this is not text or a known format of table; export the data as CSV, or name its --encoding")
+	}
+	return Text, nil
+}
+
+// Named returns the format and the compression that a file's name asks for, and the extension that
+// gave the format.
+func Named(path string) (format Format, compression Compression, extension string) {
+	path = strings.ToLower(path)
+	switch extension = filepath.Ext(path); extension {
+	case ".gz":
+		compression = Gzip
+	case ".zst", ".zstd":
+		compression = Zstd
+	}
+	if compression != Plain {
+		extension = filepath.Ext(strings.TrimSuffix(path, extension))
+	}
+	switch extension {
+	case ".jsonl", ".ndjson", ".json":
+		format = JSONLines
+	case ".xlsx":
+		format = Excel
+	case ".parquet", ".pq":
+		format = Parquet
+	case ".npy":
+		format = NumPy
+	}
+	return format, compression, extension
+}

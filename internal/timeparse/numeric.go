@@ -1,0 +1,42 @@
+package timeparse
+
+import (
+	"math"
+	"strconv"
+	"time"
+)
+
+// FromNumber reads a date that is written as a number, telling the kinds apart by size: a year
+// with a fraction, a spreadsheet's serial day, or Unix time in seconds down to nanoseconds. The
+// cell is x as written, which can have more digits than x.
+func FromNumber(x float64, cell []byte) (unixNano int64, ok bool) {
+	switch {
+	case FirstYear <= x && x < LastYear:
+		year, fraction := math.Modf(x)
+		start, _ := Midnight(int(year), 1, 1)
+		end, _ := Midnight(int(year)+1, 1, 1)
+		return start + int64(fraction*float64((end-start)/1e9))*1e9, true
+	case 1e4 <= x && x < 8e4:
+		const unixEpoch = 25569
+		return FromDays(x-unixEpoch, len(cell) > len("45000.12345678")), true
+	}
+	for unit := int64(1e9); unit >= 1; unit /= 1000 {
+		if seconds := x * float64(unit) / 1e9; 1e8 <= seconds && seconds < 5e9 {
+			if whole, err := strconv.ParseInt(string(cell), 10, 64); err == nil {
+				return whole * unit, true
+			}
+			return int64(math.Round(seconds*1e6)) * 1e3, true
+		}
+	}
+	return 0, false
+}
+
+// FromDays converts a spreadsheet's days to nanoseconds. It rounds to seconds, or if precise to
+// milliseconds, because a fraction of a day is never exact.
+func FromDays(days float64, precise bool) int64 {
+	unit := int64(time.Second)
+	if precise {
+		unit = int64(time.Millisecond)
+	}
+	return int64(math.Round(days*float64(Day/unit))) * unit
+}

@@ -1,0 +1,70 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/mercer/mercer/internal/atomicfile"
+	"github.com/mercer/mercer/internal/tableformat"
+)
+
+// A Destination is where a table goes.
+type Destination struct {
+	// Path names a file, which is written whole or not at all and never over an input. Its extension
+	// picks the format: .csv, .tsv, .xlsx, .parquet, .jsonl or .npy, each with .gz or .zst if wanted.
+	// Any other gives delimited text.
+	Path string
+	// Writer takes delimited text if Path is empty or "-". If it is nil, os.Stdout does.
+	Writer io.Writer
+}
+
+// A layout describes the table to be written.
+type layout struct {
+	from    *transcript
+	columns []outputColumn
+	dialect dialect
+}
+
+type outputColumn struct {
+	name    string
+	heading *string // the name as the input wrote it
+	kind    Type
+	filled  bool
+}
+
+// A rowScan yields the rows to be written.
+type rowScan func(yield func(*Batch) error) error
+
+func (d Destination) write(ctx context.Context, l *layout, rows rowScan) error {
+	if d.Path == "" || d.Path == "-" {
+		if d.Writer == nil {
+			d.Writer = os.Stdout
+		}
+		return l.writeText(ctx, d.Writer, rows)
+	}
+	if existing, err := os.Stat(d.Path); err == nil {
+		for _, input := range l.from.inputs {
+			if input != nil && os.SameFile(existing, input) {
+				return &OptionError{"output", d.Path, "it is also an input, which is never replaced; choose another name"}
+			}
+		}
+	}
+	format, compression, extension := tableformat.Named(d.Path)
+	switch {
+	case extension == ".tsv":
+		l.dialect.delimiter = '\t'
+	case extension == ".csv" && l.dialect.delimiter == ' ':
+		l.dialect.delimiter = ','
+	}
+	return atomicfile.Write(ctx, d.Path, func(file io.Writer) error {
+		return tableformat.Pack(file, compression, func(w io.Writer) error {
+			if format == tableformat.Text {
+				return l.writeText(ctx, w, rows)
+			}
+			return fmt.Errorf("%s: %w", format, errors.ErrUnsupported)
+		})
+	})
+}

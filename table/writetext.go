@@ -1,0 +1,122 @@
+package table
+
+import (
+	"context"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/mercer/mercer/internal/delimited"
+	"github.com/mercer/mercer/internal/numparse"
+	"github.com/mercer/mercer/internal/parallel"
+)
+
+// writeText writes delimited text, formatting each batch in parallel pieces.
+func (l *layout) writeText(ctx context.Context, w io.Writer, rows rowScan) error {
+	header := l.appendHeader(nil)
+	team := parallel.NewTeam(ctx, l.from.threads)
+	size := max(16, 8192/max(1, len(l.columns)))
+	pieces := make([][]byte, 8*team.Size())
+	err := rows(func(b *Batch) error {
+		for start := 0; start < b.Len; start += size * len(pieces) {
+			n := min(b.Len-start, size*len(pieces))
+			err := team.Chunks(n, size, func(_, lo, hi int) {
+				piece := pieces[lo/size][:0]
+				if lo == 0 {
+					piece = append(piece, header...)
+				}
+				for i := start + lo; i < start+hi; i++ {
+					piece = l.appendRow(piece, b, i)
+				}
+				pieces[lo/size] = piece
+			})
+			if header = nil; err != nil {
+				return err
+			}
+			for _, piece := range pieces[:(n+size-1)/size] {
+				if _, err := w.Write(piece); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+	if err == nil && header != nil {
+		_, err = w.Write(header)
+	}
+	return err
+}
+
+func (l *layout) appendHeader(line []byte) []byte {
+	if l.dialect.bom {
+		line = append(line, "\ufeff"...)
+	}
+	for k, column := range l.columns {
+		if k > 0 {
+			line = append(line, l.dialect.delimiter)
+		}
+		if column.heading != nil {
+			line = l.appendWritten(line, *column.heading)
+		} else {
+			line = l.appendString(line, column.name)
+		}
+	}
+	return l.endLine(line)
+}
+
+func (l *layout) appendRow(line []byte, b *Batch, i int) []byte {
+	rowStart := len(line)
+	for k := range b.Columns {
+		if k > 0 {
+			line = append(line, l.dialect.delimiter)
+		}
+		start := len(line)
+		switch v := &b.Columns[k]; {
+		case v.Numbers != nil && !math.IsNaN(v.Numbers[i]):
+			if line = numparse.Append(line, v.Numbers[i], l.dialect.comma); l.dialect.comma && l.dialect.delimiter == ',' {
+				line = delimited.AppendCell(line[:start], string(line[start:]), ',')
+			}
+		case v.Strings != nil:
+			line = l.appendString(line, v.Strings[i])
+		case v.written != nil:
+			line = l.appendWritten(line, v.written[i])
+		case l.columns[k].kind == Time:
+			line = b.moment(i).AppendFormat(line, time.RFC3339Nano)
+		}
+		if len(line) == start && l.dialect.delimiter == delimited.Blanks {
+			line = append(line, "NA"...)
+		}
+	}
+	if len(line) == rowStart { // an empty line would not count as a row
+		line = append(line, `""`...)
+	}
+	return l.endLine(line)
+}
+
+func (l *layout) endLine(line []byte) []byte {
+	if l.dialect.crlf {
+		line = append(line, '\r')
+	}
+	return append(line, '\n')
+}
+
+// appendWritten copies a cell. One that came from text is no more of a formula than it was there.
+func (l *layout) appendWritten(line []byte, cell string) []byte {
+	if !l.from.isText && cell != "" && (cell[0] == '"' || startsLikeFormula(cell)) {
+		return l.appendString(line, string(delimited.Clean([]byte(cell))))
+	}
+	return delimited.AppendRaw(line, cell, l.dialect.delimiter)
+}
+
+// appendString puts an apostrophe before text that a spreadsheet would run.
+func (l *layout) appendString(line []byte, text string) []byte {
+	if startsLikeFormula(text) && lookOf([]byte(text)) == looksWord {
+		text = "'" + text
+	}
+	return delimited.AppendCell(line, text, l.dialect.delimiter)
+}
+
+func startsLikeFormula(text string) bool {
+	return text != "" && strings.IndexByte("=+-@", text[0]) >= 0
+}
