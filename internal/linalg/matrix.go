@@ -1,0 +1,137 @@
+// Package linalg is dense linear algebra on packed panels, in float64 and float32.
+//
+// A matrix is cut into panels of Height rows, and each panel is stored column by column. That is the
+// order in which the micro-kernels read, so no product has to pack its operands first. A square
+// part of a panel is a tile. Every sum is taken in an order that the number of threads does not
+// affect.
+package linalg
+
+import "unsafe"
+
+// A Shape says which tiles of a matrix are stored.
+type Shape int
+
+// The triangles store whole tiles on the diagonal.
+const (
+	Full Shape = iota
+	Lower
+	Upper
+)
+
+// A Matrix has its rows and columns padded with zeros to whole panels.
+type Matrix[T Float] struct {
+	Rows, Cols int
+
+	shape Shape
+	k     *microKernels[T]
+	data  []T
+	start []int // where column 0 of each panel is, or would be
+}
+
+// New returns a matrix of zeros.
+func New[T Float](shape Shape, rows, cols int) *Matrix[T] {
+	m := new(Matrix[T])
+	m.Reshape(shape, rows, cols)
+	return m
+}
+
+// Reshape gives m another size, in the same memory if that suffices. The contents are then arbitrary.
+func (m *Matrix[T]) Reshape(shape Shape, rows, cols int) {
+	m.Rows, m.Cols, m.shape, m.k, m.start = rows, cols, shape, micro[T](), m.start[:0]
+	size := 0
+	for p := range m.Panels() {
+		lo, hi := m.span(p)
+		m.start = append(m.start, size-lo*m.k.height)
+		size += (hi - lo) * m.k.height
+	}
+	if size > cap(m.data) {
+		m.data = Allocate[T](size)
+	}
+	m.data = m.data[:size]
+}
+
+// Bytes is the memory that a matrix takes, as a float so that absurd sizes do not overflow.
+func Bytes[T Float](shape Shape, rows, cols int) float64 {
+	r, c := float64(Padded[T](rows)), float64(Padded[T](cols))
+	if shape != Full {
+		c = (c + float64(Height[T]())) / 2
+	}
+	return r * c * float64(unsafe.Sizeof(T(0)))
+}
+
+// Allocate returns n zeros that start on a cache line.
+func Allocate[T Float](n int) []T {
+	const line = 64
+	size := int(unsafe.Sizeof(T(0)))
+	data := make([]T, n+line/size)
+	adviseHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&data[0])), n*size))
+	skip := int(-uintptr(unsafe.Pointer(&data[0]))%line) / size
+	return data[skip : skip+n : skip+n]
+}
+
+// Panels is the number of panels.
+func (m *Matrix[T]) Panels() int { return (m.Rows + m.k.height - 1) / m.k.height }
+
+// tilesAcross is the number of tiles in a full panel.
+func (m *Matrix[T]) tilesAcross() int { return (m.Cols + m.k.height - 1) / m.k.height }
+
+// span returns the columns that panel p stores.
+func (m *Matrix[T]) span(p int) (lo, hi int) {
+	h := m.k.height
+	switch m.shape {
+	case Lower:
+		return 0, (p + 1) * h
+	case Upper:
+		return p * h, m.tilesAcross() * h
+	}
+	return 0, m.tilesAcross() * h
+}
+
+// Panel returns the storage of the columns lo to hi−1 of panel p.
+func (m *Matrix[T]) Panel(p, lo, hi int) []T {
+	return m.data[m.start[p]+lo*m.k.height : m.start[p]+hi*m.k.height]
+}
+
+func (m *Matrix[T]) pointer(p, col int) *T { return &m.data[m.start[p]+col*m.k.height] }
+
+// Data returns all the storage. Matrices of one size and shape agree on its layout.
+func (m *Matrix[T]) Data() []T { return m.data }
+
+// At returns the place of an element, which must lie in a stored tile.
+func (m *Matrix[T]) At(i, j int) *T {
+	h := m.k.height
+	return &m.data[m.start[i/h]+j*h+i%h]
+}
+
+// SetRow copies values into the first columns of row i.
+func (m *Matrix[T]) SetRow(i int, values []T) {
+	h := m.k.height
+	row := m.data[m.start[i/h]+i%h:]
+	for j, v := range values {
+		row[j*h] = v
+	}
+}
+
+// Row copies row i into dst, starting at column lo.
+func (m *Matrix[T]) Row(dst []T, i, lo int) {
+	h := m.k.height
+	row := m.data[m.start[i/h]+lo*h+i%h:]
+	for j := range dst {
+		dst[j] = row[j*h]
+	}
+}
+
+// SetColumn copies values into the first rows of column j of a full matrix.
+func (m *Matrix[T]) SetColumn(j int, values []T) {
+	for p := 0; len(values) > 0; p++ {
+		values = values[copy(m.Panel(p, j, j+1), values):]
+	}
+}
+
+// Corner returns a view of a full or lower matrix's first rows and columns. Its padding need not
+// be zero, so it serves as the factor of a product or of a solve, not as a result.
+func (m *Matrix[T]) Corner(rows, cols int) *Matrix[T] {
+	view := *m
+	view.Rows, view.Cols = rows, cols
+	return &view
+}

@@ -1,0 +1,67 @@
+package linalg
+
+// Rows is a plain matrix: Count rows of Length values, Stride apart.
+type Rows[T Float] struct {
+	Data                  []T
+	Count, Length, Stride int
+}
+
+// NewRows returns count rows of zeros.
+func NewRows[T Float](count, length int) Rows[T] {
+	return Rows[T]{Allocate[T](count * length), count, length, length}
+}
+
+// Row returns row i.
+func (r Rows[T]) Row(i int) []T { return r.Data[i*r.Stride:][:r.Length] }
+
+// Slice returns the rows lo to hi−1.
+func (r Rows[T]) Slice(lo, hi int) Rows[T] {
+	return Rows[T]{r.Data[min(lo*r.Stride, len(r.Data)):], hi - lo, r.Length, r.Stride}
+}
+
+// Columns returns the columns lo to hi−1.
+func (r Rows[T]) Columns(lo, hi int) Rows[T] { return Rows[T]{r.Data[lo:], r.Count, hi - lo, r.Stride} }
+
+// Dots sets dst[j][i] to the product of row j of x with row first+i of m. Both first and the length
+// of dst's rows are whole panels, and m is full unless they cover just one.
+func (m *Matrix[T]) Dots(dst Rows[T], first int, x Rows[T]) {
+	m.pair(m.k.dots4, 4, m.k.dots1, dst, first, 0, x, 0)
+}
+
+// AddDots is Dots, but adds to dst and reads m's rows from column col on.
+func (m *Matrix[T]) AddDots(dst Rows[T], first, col int, x Rows[T]) {
+	m.pair(m.k.dots4, 4, m.k.dots1, dst, first, col, x, 1)
+}
+
+// Distances is Dots with squared distances. It squares differences, so nothing cancels however far
+// the points are from the origin.
+func (m *Matrix[T]) Distances(dst Rows[T], first int, x Rows[T]) {
+	m.pair(m.k.distances3, 3, m.k.distances1, dst, first, 0, x, 0)
+}
+
+func (m *Matrix[T]) pair(wide pairing[T], width int, single pairing[T], dst Rows[T], first, col int, x Rows[T], keep int) {
+	h := m.k.height
+	p, panels := first/h, dst.Length/h
+	if x.Count == 0 || x.Length == 0 {
+		for j := 0; j < x.Count && keep == 0; j++ {
+			clear(dst.Row(j))
+		}
+		return
+	}
+	// Assembly checks no bounds.
+	_, _, _ = dst.Row(x.Count-1), x.Row(x.Count-1), m.Panel(p+panels-1, col, col+x.Length)
+	a, aStride, strips := m.pointer(p, col), m.start[min(p+1, len(m.start)-1)]-m.start[p], x.Count/width
+	if strips > 0 {
+		wide(&dst.Data[0], a, &x.Data[0], dst.Stride, aStride, x.Stride, panels, strips, x.Length, keep)
+	}
+	if done := strips * width; done < x.Count {
+		single(&dst.Data[done*dst.Stride], a, &x.Data[done*x.Stride], dst.Stride, aStride, x.Stride, panels, x.Count-done, x.Length, keep)
+	}
+}
+
+// AddColumnDots adds Aᵀx to dst, where A is the first len(dst) columns of panel p.
+func (m *Matrix[T]) AddColumnDots(dst []T, p int, x []T) {
+	if len(dst) > 0 {
+		m.k.columnDots(&dst[0], &m.Panel(p, 0, len(dst))[0], &x[:m.k.height][0], len(dst))
+	}
+}

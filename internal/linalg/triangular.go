@@ -1,0 +1,101 @@
+package linalg
+
+import (
+	"math"
+
+	"github.com/mercer/mercer/internal/parallel"
+)
+
+// The functions of this file take a factor l as Cholesky leaves it.
+
+// SolveRight replaces the full or upper b by B·L⁻ᵀ: each row x becomes L⁻¹x.
+func SolveRight[T Float](team parallel.Team, b, l *Matrix[T]) error {
+	side := b.k.blockPanels(max(b.Panels(), l.Panels()))
+	return team.Chunks(b.Panels(), side, func(_, top, bottom int) {
+		from, _ := b.span(top)
+		for left := from / b.k.height; left < l.Panels() && team.Err() == nil; left += side {
+			at := block{top, bottom, left, min(left+side, l.Panels())}
+			b.addProducts(at, -1, b, l, from, left*b.k.height)
+			b.eliminate(at, l)
+		}
+	})
+}
+
+// Invert sets inverse to the lower triangle of (LLᵀ)⁻¹, at least within band of the diagonal, and
+// scratch to L⁻ᵀ. It reshapes both, and inverse may be l.
+func Invert[T Float](team parallel.Team, inverse, scratch, l *Matrix[T], band int) error {
+	n := l.Rows
+	scratch.Reshape(Upper, n, n)
+	clear(scratch.data)
+	for i := range n {
+		*scratch.At(i, i) = 1
+	}
+	if err := SolveRight(team, scratch, l); err != nil {
+		return err
+	}
+	inverse.Reshape(Lower, n, n)
+	clear(inverse.data)
+	return productWithin(team, inverse, 1, scratch, scratch, band)
+}
+
+// SolveLower replaces each row x, padded with zeros to whole panels, by L⁻¹x.
+func SolveLower[T Float](l *Matrix[T], x Rows[T]) {
+	h := l.k.height
+	for p := range l.Panels() {
+		own, tile := x.Columns(p*h, (p+1)*h), l.Panel(p, p*h, (p+1)*h)
+		// The solved part is kept negated, so that adding its products subtracts them.
+		l.AddDots(own, p*h, 0, x.Columns(0, p*h))
+		for r := range x.Count {
+			v := own.Row(r)
+			for j := range v {
+				solved := -v[j] / tile[j*h+j]
+				Axpy(v, solved, tile[j*h:][:h])
+				v[j] = solved
+			}
+		}
+	}
+	negate(x)
+}
+
+// SolveUpper replaces each row x, padded with zeros to whole panels, by L⁻ᵀx.
+func SolveUpper[T Float](l *Matrix[T], x Rows[T]) {
+	h := l.k.height
+	for p := l.Panels() - 1; p >= 0; p-- {
+		tile := l.Panel(p, p*h, (p+1)*h)
+		for r := range x.Count {
+			v := x.Row(r)[p*h:][:h]
+			for j := h - 1; j >= 0; j-- { // negated, as in SolveLower
+				own := v[j]
+				v[j] = 0
+				v[j] = -(own + Dot(tile[j*h:][:h], v)) / tile[j*h+j]
+			}
+			l.AddColumnDots(x.Row(r)[:p*h], p, v)
+		}
+	}
+	negate(x)
+}
+
+// Solve replaces each row x, padded with zeros to whole panels, by (LLᵀ)⁻¹x.
+func Solve[T Float](team parallel.Team, l *Matrix[T], x Rows[T]) error {
+	return team.Chunks(x.Count, 8, func(_, lo, hi int) {
+		SolveLower(l, x.Slice(lo, hi))
+		SolveUpper(l, x.Slice(lo, hi))
+	})
+}
+
+// LogDet returns ln det(LLᵀ).
+func LogDet[T Float](l *Matrix[T]) (sum float64) {
+	for i := range l.Rows {
+		sum += 2 * math.Log(float64(*l.At(i, i)))
+	}
+	return sum
+}
+
+func negate[T Float](x Rows[T]) {
+	for r := range x.Count {
+		row := x.Row(r)
+		for j := range row {
+			row[j] = -row[j]
+		}
+	}
+}

@@ -1,0 +1,76 @@
+// Package parallel spreads numbered tasks over a fixed number of goroutines.
+package parallel
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// A Team is a budget of goroutines that stops taking tasks once its context is done.
+type Team struct {
+	ctx  context.Context
+	size int
+}
+
+// NewTeam returns a team of the given size, or of one goroutine a processor if size is 0.
+func NewTeam(ctx context.Context, size int) Team {
+	if size <= 0 {
+		size = runtime.GOMAXPROCS(0)
+	}
+	return Team{ctx, size}
+}
+
+// Size is the number of workers.
+func (t Team) Size() int { return t.size }
+
+// Err is the context's error.
+func (t Team) Err() error { return t.ctx.Err() }
+
+// Share returns the part of the team that each of n simultaneous tasks may use.
+func (t Team) Share(n int) Team { return Team{t.ctx, max(1, t.size/max(1, n))} }
+
+// Alone returns a team of one.
+func (t Team) Alone() Team { return Team{t.ctx, 1} }
+
+// For calls do for the tasks 0 to n−1, starting them in that order. No two simultaneous calls have
+// the same worker, which is below Size. It fails only if the context ends.
+func (t Team) For(n int, do func(worker, task int)) error {
+	var next atomic.Int64
+	work := func(worker int) {
+		for t.Err() == nil {
+			task := int(next.Add(1)) - 1
+			if task >= n {
+				return
+			}
+			do(worker, task)
+		}
+	}
+	var others sync.WaitGroup
+	for worker := 1; worker < min(t.size, n); worker++ {
+		others.Go(func() { work(worker) })
+	}
+	work(0)
+	others.Wait()
+	return t.Err()
+}
+
+// Try is For with tasks that can fail. It returns the error of the lowest task that did.
+func (t Team) Try(n int, do func(task int) error) error {
+	errs := make([]error, n)
+	if err := t.For(n, func(_, task int) { errs[task] = do(task) }); err != nil {
+		return err
+	}
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Chunks calls do on the consecutive ranges [lo, hi) of the given size that make up [0, n).
+func (t Team) Chunks(n, size int, do func(worker, lo, hi int)) error {
+	return t.For((n+size-1)/size, func(worker, task int) { do(worker, task*size, min(n, (task+1)*size)) })
+}
