@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/mercer/mercer/internal/tableformat"
 )
 
 // An Annotation says what [Annotate] writes.
@@ -32,6 +34,7 @@ type Cells struct {
 
 // Annotate writes one row for each row of the source, in the order of the input: copied cells as
 // they were written, then computed ones. The rows of a [Stream] are written as they arrive.
+// A row that was left out for want of a readable time is copied too, with no computed cells.
 func Annotate(ctx context.Context, source Source, to Destination, a Annotation) error {
 	schema := source.Schema()
 	if a.KeepAll {
@@ -49,12 +52,44 @@ func Annotate(ctx context.Context, source Source, to Destination, a Annotation) 
 	}
 	t := transcribe(source, keep)
 	return to.write(ctx, a.layout(schema, t), func(yield func(*Batch) error) error {
-		if !t.shuffled {
-			return a.scan(ctx, t, yield)
-		}
 		computed := func(each func(*Batch) error) error { return a.scan(ctx, t, each) }
-		return reordered(ctx, byInput, t.memory, computed, yield)
+		place := func(b *Batch) error { return a.interleave(t, b, yield) }
+		var err error
+		if t.shuffled {
+			err = reordered(ctx, byInput, t.memory, computed, place)
+		} else {
+			err = computed(place)
+		}
+		if err != nil {
+			return err
+		}
+		return a.interleave(t, &Batch{}, yield)
 	})
+}
+
+// interleave yields the batch with the asides that belong among its rows, or if it is empty with
+// all that are left.
+func (a *Annotation) interleave(t *transcript, b *Batch, yield func(*Batch) error) error {
+	for len(t.asides) > 0 {
+		next := t.asides[0]
+		above, _ := slices.BinarySearch(b.rows, next.before)
+		if above == b.Len && b.Len > 0 {
+			break
+		}
+		row := &Batch{Len: 1, Columns: slices.Repeat([]Values{{written: []string{""}}}, len(a.Keep)+len(a.Add))}
+		for k, j := range a.Keep {
+			if j < len(next.written) {
+				row.Columns[k].written = next.written[j : j+1]
+			}
+		}
+		for _, piece := range []*Batch{b.Slice(0, above), row} {
+			if err := yield(piece); err != nil {
+				return err
+			}
+		}
+		b, t.asides = b.Slice(above, b.Len), t.asides[1:]
+	}
+	return yield(b)
 }
 
 func (a *Annotation) check(schema *Schema) error {
@@ -80,14 +115,16 @@ func (a *Annotation) layout(schema *Schema, t *transcript) *layout {
 	var names []string
 	for _, j := range a.Keep {
 		column := t.columns[j]
-		column.filled = slices.Contains(a.Fill, j)
-		l.columns, names = append(l.columns, column), append(names, schema.Columns[j].Name)
-		if !a.KeepAll {
-			l.columns[len(l.columns)-1].heading = nil
+		if slices.Contains(a.Fill, j) {
+			column.stored = tableformat.Float
 		}
+		if !a.KeepAll {
+			column.heading = nil
+		}
+		l.columns, names = append(l.columns, column), append(names, schema.Columns[j].Name)
 	}
 	for _, column := range a.Add {
-		l.columns, names = append(l.columns, outputColumn{kind: column.Type}), append(names, column.Name)
+		l.columns, names = append(l.columns, newOutputColumn(column)), append(names, column.Name)
 	}
 	for k, name := range distinctNames(names) {
 		l.columns[k].name = name

@@ -166,7 +166,9 @@ func (d *decoder) readTime() bool {
 	if bad >= 0 {
 		at := d.here()
 		at.column, at.cell = d.timeColumns[bad], string(d.timeCells[bad])
-		d.seen.untimed.add(at)
+		if d.seen.untimed.add(at); d.text != "" {
+			d.setAside()
+		}
 		return false
 	}
 	b := d.batch
@@ -177,6 +179,14 @@ func (d *decoder) readTime() bool {
 		b.wall[b.Len] = wall
 	}
 	return true
+}
+
+func (d *decoder) setAside() {
+	row := aside{int64(d.batch.Len), make([]string, len(d.schema.Columns))}
+	for i, j := range d.part.columnOf {
+		row.written[j] = string(d.raw(i))
+	}
+	d.seen.asides = append(d.seen.asides, row)
 }
 
 func (d *decoder) readRow() {

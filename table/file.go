@@ -95,7 +95,7 @@ func (f *File) arrange(ctx context.Context, found *survey) (*timeline, error) {
 		f.held = sorted(f.held, f.order)
 	} else {
 		f.sorted = newSorter(f.order, share(f.plan.MaxMemory))
-		if err := f.plan.rows(ctx, nil, f.sorted.add); err != nil {
+		if err := f.plan.read(ctx, nil, f.plan.newTimeline(), func(d decoded) error { return f.sorted.add(d.batch) }); err != nil {
 			return nil, err
 		}
 	}
@@ -121,15 +121,15 @@ func (f *File) Scan(ctx context.Context, yield func(*Batch) error) error {
 		case f.sorted != nil:
 			return f.sorted.scan(ctx, piece)
 		}
-		return f.reread(ctx, nil, piece)
+		return f.reread(ctx, nil, func(d decoded) error { return piece(d.batch) })
 	}, yield)
 }
 
-func (f *File) reread(ctx context.Context, keep []bool, yield func(*Batch) error) error {
+func (f *File) reread(ctx context.Context, keep []bool, yield func(decoded) error) error {
 	var rows int64
-	err := f.plan.rows(ctx, keep, func(b *Batch) error {
-		rows += int64(b.Len)
-		return yield(b)
+	err := f.plan.read(ctx, keep, f.plan.newTimeline(), func(d decoded) error {
+		rows += int64(d.batch.Len)
+		return yield(d)
 	})
 	if err == nil && rows != f.profile.Rows {
 		return fmt.Errorf("%s changed while it was being read; work on a copy", listed(f.plan.files, 3))
@@ -145,7 +145,12 @@ func (f *File) transcribe(keep []bool) *transcript {
 	}
 	t.scan = func(ctx context.Context, yield func(*Batch) error) error {
 		return inBatches(ctx, func(piece func(*Batch) error) error {
-			read := func(each func(*Batch) error) error { return f.reread(ctx, keep, each) }
+			read := func(each func(*Batch) error) error {
+				return f.reread(ctx, keep, func(d decoded) error {
+					t.asides = append(t.asides, d.seen.asides...)
+					return each(d.batch)
+				})
+			}
 			if f.order == nil {
 				return read(piece)
 			}

@@ -9,10 +9,8 @@ import (
 	"strings"
 
 	"github.com/mercer/mercer/internal/delimited"
+	"github.com/mercer/mercer/internal/tableformat"
 )
-
-// MaxColumns is the most columns that a file may have.
-const MaxColumns = 20_000
 
 // A heading is what stands above the rows of a file.
 type heading struct {
@@ -50,10 +48,7 @@ func findHeading(head delimited.Chunk, delimiter byte, s *settings) (heading, er
 		at = search.header()
 	}
 	h := search.headingAt(at)
-	if len(h.names) > MaxColumns {
-		return heading{}, fmt.Errorf("it has %d columns, and the limit is %d; are rows and columns swapped?", len(h.names), MaxColumns)
-	}
-	return h, nil
+	return h, tableformat.CheckWidth(len(h.names))
 }
 
 func newHeaderSearch(records []record, blanks bool, like *Schema) *headerSearch {

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/rangetable"
 
+	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/internal/spool"
 	"github.com/mercer/mercer/internal/tableformat"
 )
@@ -27,7 +28,8 @@ type input struct {
 	info    fs.FileInfo // of a regular file
 	format  tableformat.Format
 	content *io.SectionReader
-	names   []string // of the columns, if the format keeps them apart from the rows
+	names   []string           // of the columns, if the format keeps them apart from the rows
+	kinds   []tableformat.Kind // likewise
 	notes   []string
 	bom     bool
 	closers []io.Closer
@@ -45,7 +47,7 @@ const stdinName = "standard input"
 // open makes the path readable any number of times. What a logger appends meanwhile is not read.
 func (in *input) open(ctx context.Context, path string, s *settings) error {
 	if in.name = path; path == "-" {
-		in.name = stdinName
+		in.name, in.info = stdinName, identity(s.stdin())
 		return inFile(in.name, in.load(ctx, &interruptible{ctx: ctx, reader: s.stdin()}, s))
 	}
 	file, err := os.Open(path)
@@ -112,9 +114,9 @@ func (in *input) convert(ctx context.Context, s *settings) error {
 	}
 	var rows *tableformat.Reader
 	if in.format == tableformat.JSONLines {
-		rows, err = tableformat.ReadJSON(text, true)
+		rows = tableformat.ReadJSON(text, false)
 	} else {
-		rows, err = tableformat.Read(in.format, in.content, s.Sheet)
+		rows, err = tableformat.Read(in.format, in.content, s.Sheet, parallel.NewTeam(ctx, s.Threads))
 	}
 	if absent, ok := errors.AsType[*tableformat.SheetError](err); ok {
 		return &OptionError{"sheet", s.Sheet, absent.Error()}
@@ -123,7 +125,7 @@ func (in *input) convert(ctx context.Context, s *settings) error {
 	}
 	defer rows.Close()
 	err = in.replaceContent(ctx, rows, s)
-	in.names, in.notes = rows.Names, rows.Notes
+	in.names, in.kinds, in.notes = rows.Names, rows.Kinds, rows.Notes
 	return err
 }
 

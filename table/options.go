@@ -56,6 +56,7 @@ type settings struct {
 	encoding   encoding.Encoding // nil if it is to be found
 	headerLine int               // 0 if it is to be found, -1 for none
 	during     *Profile          // of a log whose period settles the order of these dates
+	samples    bool              // the rows are not expected at regular steps
 }
 
 func (o Options) parse() (*settings, error) {

@@ -2,8 +2,6 @@ package table
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 
@@ -14,7 +12,7 @@ import (
 // A Destination is where a table goes.
 type Destination struct {
 	// Path names a file, which is written whole or not at all and never over an input. Its extension
-	// picks the format: .csv, .tsv, .xlsx, .parquet, .jsonl or .npy, each with .gz or .zst if wanted.
+	// picks the format: .csv, .tsv, .xlsx, .parquet, .jsonl, .json or .npy, with .gz or .zst if wanted.
 	// Any other gives delimited text.
 	Path string
 	// Writer takes delimited text if Path is empty or "-". If it is nil, os.Stdout does.
@@ -32,7 +30,12 @@ type outputColumn struct {
 	name    string
 	heading *string // the name as the input wrote it
 	kind    Type
-	filled  bool
+	stored  tableformat.Kind
+	comma   bool // makes a fraction of 1,234
+}
+
+func newOutputColumn(column Column) outputColumn {
+	return outputColumn{kind: column.Type, stored: storedKind(column.Type)}
 }
 
 // A rowScan yields the rows to be written.
@@ -64,7 +67,7 @@ func (d Destination) write(ctx context.Context, l *layout, rows rowScan) error {
 			if format == tableformat.Text {
 				return l.writeText(ctx, w, rows)
 			}
-			return fmt.Errorf("%s: %w", format, errors.ErrUnsupported)
+			return l.writeValues(w, format, rows)
 		})
 	})
 }

@@ -50,7 +50,10 @@ func (p *part) examine(head delimited.Chunk, s *settings) (err error) {
 	}
 	if head.Text = asUTF8(head.Text); p.input.names != nil {
 		p.heading, p.head = heading{names: distinctNames(p.input.names), dataLine: 1}, head
-		return nil
+		if len(p.input.names) == 0 {
+			return errNoTable
+		}
+		return tableformat.CheckWidth(len(p.input.names))
 	}
 	if p.format == tableformat.Text {
 		if p.delimiter = s.delimiter; s.delimiter == 0 {

@@ -25,6 +25,7 @@ type plan struct {
 	fixedOrder  bool
 	sureOfOrder bool
 	mend        bool
+	seen        *tally // of all rows, once they are read
 }
 
 func newPlan(parts []*part, s *settings) (*plan, error) {
@@ -140,6 +141,21 @@ func (p *plan) chooseTime() error {
 func (p *plan) firstRows() (*part, [][][]byte) {
 	first := max(0, slices.IndexFunc(p.parts, func(part *part) bool { return len(part.head.Text) > 0 }))
 	return p.parts[first], p.parts[first].sample(len(p.schema.Columns))
+}
+
+// hasZone reports whether the times are instants, and not readings of a local clock.
+func (p *plan) hasZone() bool {
+	_, sample := p.firstRows()
+	for k, j := range p.timeColumns {
+		for _, cell := range sample[j] {
+			var stamp timeparse.Stamp
+			x, _, _ := numparse.Plain(cell, false)
+			if isStamp := stamp.Parse(cell); isStamp && stamp.HasZone || !isStamp && x > 1e8 && p.schema.Time[k].Role == roleStamp {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (p *plan) searchTime(columns []int, named bool) []TimePart {

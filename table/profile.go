@@ -147,6 +147,9 @@ func (n *notes) onTimes(filed *timeline, profile *Profile) {
 	if s := filed.fallbacks; s.count > 0 {
 		n.add("clocks went back an hour, so %s kept the file's order %s", counted(s.count, "row"), n.at(s))
 	}
+	if n.samples {
+		return
+	}
 	switch s := filed.backward; {
 	case s.count == 0 || n.KeepOrder:
 	case filed.forward == 0:

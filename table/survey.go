@@ -43,6 +43,7 @@ func (p *plan) settle(ctx context.Context) (*survey, error) {
 				return nil, err
 			}
 		}
+		p.seen = found.seen
 		p.findCodes(found.seen)
 		p.markEmpty(found.seen)
 		return found, p.check(found.seen)
@@ -81,11 +82,6 @@ func (p *plan) survey(ctx context.Context) (*survey, error) {
 	return found, err
 }
 
-// rows yields the rows in the order of the files.
-func (p *plan) rows(ctx context.Context, keep []bool, yield func(*Batch) error) error {
-	return p.read(ctx, keep, p.newTimeline(), func(d decoded) error { return yield(d.batch) })
-}
-
 // decoded is what became of one chunk.
 type decoded struct {
 	part  int
@@ -95,12 +91,20 @@ type decoded struct {
 	err   error
 }
 
+// number counts the rows from first on, and returns the number for the next.
+func (d decoded) number(first int64) int64 {
+	d.batch.rows = countFrom(first, d.batch.Len)
+	for i := range d.seen.asides {
+		d.seen.asides[i].before += first
+	}
+	return first + int64(d.batch.Len)
+}
+
 func (p *plan) read(ctx context.Context, keep []bool, times *timeline, yield func(decoded) error) error {
 	var rows int64
 	for _, part := range p.parts {
 		err := p.readPart(ctx, part, keep, func(d decoded) error {
-			d.batch.rows = countFrom(rows, d.batch.Len)
-			rows += int64(d.batch.Len)
+			rows = d.number(rows)
 			times.follow(d.batch)
 			return yield(d)
 		})

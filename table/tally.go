@@ -3,6 +3,8 @@ package table
 import (
 	"maps"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/mercer/mercer/internal/numparse"
 	"github.com/mercer/mercer/internal/timeparse"
@@ -13,6 +15,7 @@ type tally struct {
 	rows    int64
 	columns []columnTally
 	dates   map[timeparse.Date]bool // that left their order open
+	asides  []aside                 // of one chunk, if cells are kept as written
 
 	blankRows, shortRows, comments, headers, untimed sighting
 }
@@ -119,6 +122,13 @@ func (c *columnTally) wordsOf(meaning sense) []*word {
 		}
 	}
 	return found
+}
+
+// holdsFlags reports whether the column says only true and false.
+func (c *columnTally) holdsFlags() bool {
+	return len(c.words) > 0 && !slices.ContainsFunc(c.words, func(w *word) bool {
+		return w.meaning != senseAbsent && !strings.EqualFold(w.cell, "true") && !strings.EqualFold(w.cell, "false")
+	})
 }
 
 // inferType lets the majority decide, so that stray cells cannot. Measurements also outvote any

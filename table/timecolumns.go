@@ -90,7 +90,7 @@ func newCandidate(name string, cells [][]byte, named bool) *candidate {
 			c.dates++
 		}
 		if _, ok := readClock(&stamp, cell); ok {
-			if c.clocks++; bytes.IndexByte(cell, ':') >= 0 {
+			if c.clocks++; bytes.IndexByte(cell, ':') >= 0 && (isDate || !stamp.HasDate) {
 				c.colons++
 			}
 		}

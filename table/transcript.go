@@ -5,6 +5,7 @@ import (
 	"io/fs"
 
 	"github.com/mercer/mercer/internal/tableformat"
+	"github.com/mercer/mercer/internal/timeparse"
 )
 
 // A transcript is a source as [Annotate] needs it: with cells as they were written, and with what
@@ -15,11 +16,18 @@ type transcript struct {
 	dialect     dialect
 	shuffled    bool // time order is not the input's
 	newestFirst bool
-	live        bool
-	isText      bool // all the input is
+	order       timeparse.Order
+	asides      []aside // that scan has met, and that are yet to be written
+	isText      bool    // all the input is
 	memory      int64
 	threads     int
 	inputs      []fs.FileInfo
+}
+
+// An aside is a row without a readable time. No batch holds it, but it is written out in its place.
+type aside struct {
+	before  int64 // the row that follows it
+	written []string
 }
 
 // A transcriber is a source that can keep as written the columns that keep marks.
@@ -56,7 +64,7 @@ func (t *Table) transcribe([]bool) *transcript {
 func newTranscript(schema *Schema) *transcript {
 	t := &transcript{dialect: dialect{delimiter: ','}, memory: share(0)}
 	for _, column := range schema.Columns {
-		t.columns = append(t.columns, outputColumn{kind: column.Type})
+		t.columns = append(t.columns, newOutputColumn(column))
 	}
 	return t
 }
@@ -64,7 +72,15 @@ func newTranscript(schema *Schema) *transcript {
 func (p *plan) transcript() *transcript {
 	t, first := newTranscript(&p.schema), p.parts[0]
 	t.dialect, t.memory, t.threads, t.isText = first.dialect, share(p.MaxMemory), p.Threads, true
+	t.order = timeparse.Order(p.schema.DateOrder)
+	_, sample := p.firstRows()
+	for j, column := range p.schema.Columns {
+		t.columns[j].stored, t.columns[j].comma = storedLike(column, &p.seen.columns[j], len(p.schema.Time) > 1, sample[j]), first.commas[j]
+	}
 	for i, j := range first.columnOf {
+		if len(p.parts) == 1 && first.kinds != nil {
+			t.columns[j].stored = first.kinds[i]
+		}
 		if i < len(first.written) {
 			t.columns[j].heading = &first.written[i]
 		}

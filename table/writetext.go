@@ -74,9 +74,7 @@ func (l *layout) appendRow(line []byte, b *Batch, i int) []byte {
 		start := len(line)
 		switch v := &b.Columns[k]; {
 		case v.Numbers != nil && !math.IsNaN(v.Numbers[i]):
-			if line = numparse.Append(line, v.Numbers[i], l.dialect.comma); l.dialect.comma && l.dialect.delimiter == ',' {
-				line = delimited.AppendCell(line[:start], string(line[start:]), ',')
-			}
+			line = l.dialect.appendNumber(line, v.Numbers[i])
 		case v.Strings != nil:
 			line = l.appendString(line, v.Strings[i])
 		case v.written != nil:
@@ -92,6 +90,13 @@ func (l *layout) appendRow(line []byte, b *Batch, i int) []byte {
 		line = append(line, `""`...)
 	}
 	return l.endLine(line)
+}
+
+func (d dialect) appendNumber(line []byte, x float64) []byte {
+	if d.comma && d.delimiter == ',' {
+		return delimited.AppendCell(line, string(numparse.Append(nil, x, true)), ',')
+	}
+	return numparse.Append(line, x, d.comma)
 }
 
 func (l *layout) endLine(line []byte) []byte {

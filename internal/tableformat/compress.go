@@ -92,7 +92,7 @@ func (u *Unpacked) Read(p []byte) (int, error) {
 func (u *Unpacked) Close() error { return u.reader.Close() }
 
 func damaged(cause error) error {
-	return fmt.Errorf("the file is damaged or cut short (%w); copy or export it again", cause)
+	return fmt.Errorf("the file is damaged or cut short (%s); copy or export it again", cause.Error()) // not wrapped: io.EOF would read as a clean end
 }
 
 // Pack calls write with a writer that compresses into w.

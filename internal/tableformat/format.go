@@ -6,6 +6,7 @@ package tableformat
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"strings"
 )
@@ -17,17 +18,29 @@ type Format uint8
 const (
 	Text Format = iota
 	JSONLines
+	JSONArray // only for writing: it is read as JSONLines
 	Excel
 	Parquet
 	NumPy
 )
 
 func (f Format) String() string {
-	return [...]string{"delimited text", "JSON Lines", "an Excel workbook", "a Parquet file", "a NumPy array"}[f]
+	return [...]string{"delimited text", "JSON Lines", "JSON", "an Excel workbook", "a Parquet file", "a NumPy array"}[f]
 }
 
 // Binary reports whether the format is read by seeking, and not line by line.
-func (f Format) Binary() bool { return f > JSONLines }
+func (f Format) Binary() bool { return f > JSONArray }
+
+// MaxColumns is the most columns that a file may have.
+const MaxColumns = 20_000
+
+// CheckWidth refuses more than MaxColumns.
+func CheckWidth(columns int) error {
+	if columns > MaxColumns {
+		return fmt.Errorf("it has %d columns, and the limit is %d; are rows and columns swapped?", columns, MaxColumns)
+	}
+	return nil
+}
 
 // Detect finds the format from the first bytes of a file, or says why they are no table.
 func Detect(start []byte) (Format, error) {
@@ -38,7 +51,7 @@ func Detect(start []byte) (Format, error) {
 		return Excel, nil
 	case starts("PAR1\x15") || starts("PAR1") && bytes.IndexByte(start, 0) >= 0:
 		return Parquet, nil
-	case starts("\x93NUMPY"):
+	case starts(numpyMagic):
 		return NumPy, nil
 	case bytes.HasPrefix(opening, []byte(`{"`)) || bytes.HasPrefix(opening, []byte(`[{`)):
 		return JSONLines, nil
@@ -68,7 +81,9 @@ func Named(path string) (format Format, compression Compression, extension strin
 		extension = filepath.Ext(strings.TrimSuffix(path, extension))
 	}
 	switch extension {
-	case ".jsonl", ".ndjson", ".json":
+	case ".json":
+		format = JSONArray
+	case ".jsonl", ".ndjson":
 		format = JSONLines
 	case ".xlsx":
 		format = Excel

@@ -17,8 +17,7 @@ func FromNumber(x float64, cell []byte) (unixNano int64, ok bool) {
 		end, _ := Midnight(int(year)+1, 1, 1)
 		return start + int64(fraction*float64((end-start)/1e9))*1e9, true
 	case 1e4 <= x && x < 8e4:
-		const unixEpoch = 25569
-		return FromDays(x-unixEpoch, len(cell) > len("45000.12345678")), true
+		return FromDays(x-SerialEpoch, len(cell) > len("45000.12345678")), true
 	}
 	for unit := int64(1e9); unit >= 1; unit /= 1000 {
 		if seconds := x * float64(unit) / 1e9; 1e8 <= seconds && seconds < 5e9 {
@@ -40,3 +39,25 @@ func FromDays(days float64, precise bool) int64 {
 	}
 	return int64(math.Round(days*float64(Day/unit))) * unit
 }
+
+// ToNumber is the reverse of FromNumber, for the kind of number that like is. The whole part comes
+// apart, since it can have more digits than a float64.
+func ToNumber(unixNano int64, like float64) (whole int64, fraction float64) {
+	unit := int64(1e9)
+	switch {
+	case like < LastYear:
+		year := time.Unix(0, unixNano).UTC().Year()
+		start, _ := Midnight(year, 1, 1)
+		end, _ := Midnight(year+1, 1, 1)
+		return int64(year), float64(unixNano-start) / float64(end-start)
+	case like < 8e4:
+		unixNano, unit = unixNano+SerialEpoch*Day, Day
+	}
+	for ; like >= 5e9 && unit > 1; like /= 1000 {
+		unit /= 1000
+	}
+	return unixNano / unit, float64(unixNano%unit) / float64(unit)
+}
+
+// SerialEpoch is the serial day that spreadsheets give to 1 January 1970.
+const SerialEpoch = 25569

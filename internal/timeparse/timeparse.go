@@ -18,6 +18,7 @@ type Date struct {
 	parts     [3]int32
 	order     Order // empty if the spelling leaves it open
 	shortYear bool
+	monthOnly bool
 	separator byte
 }
 
@@ -38,6 +39,14 @@ func (d Date) Midnight(order Order) (int64, bool) {
 		year = FullYear(year)
 	}
 	return Midnight(year, int(d.parts[m]), int(d.parts[day]))
+}
+
+// End returns the end of the day, or of the month if the date names no day, given its start.
+func (d Date) End(midnight int64) int64 {
+	if d.monthOnly {
+		return time.Unix(0, midnight).UTC().AddDate(0, 1, 0).UnixNano()
+	}
+	return midnight + Day
 }
 
 // FullYear reads a year below 100 as one from 1969 to 2068.
@@ -66,10 +75,10 @@ const (
 
 // A Stamp is a date, a time of day, or both.
 type Stamp struct {
-	Date              Date
-	Clock             int64 // nanoseconds since midnight
-	Offset            int64 // nanoseconds east of UTC
-	HasDate, HasClock bool
+	Date                       Date
+	Clock                      int64 // nanoseconds since midnight
+	Offset                     int64 // nanoseconds east of UTC
+	HasDate, HasClock, HasZone bool
 
 	fields [fieldCount]span
 }
@@ -221,7 +230,7 @@ func (p *parser) offset() bool {
 	ok := p.width(hourField) > 0
 	p.skip(":")
 	minutes += p.digits(hourField, 2)
-	p.fields[hourField], p.Offset = kept, sign*int64(minutes)
+	p.fields[hourField], p.Offset, p.HasZone = kept, sign*int64(minutes), true
 	return ok && minutes <= 15*60
 }
 
@@ -280,7 +289,7 @@ func (p *parser) word() bool {
 		return ok
 	}
 	if hours, ok := zoneHours(word); ok && p.HasClock {
-		if p.Offset == 0 { // a number says it better
+		if p.HasZone = true; p.Offset == 0 { // a number says it better
 			p.Offset = hours * int64(time.Hour)
 		}
 		return true
@@ -311,9 +320,9 @@ func (p *parser) settleDate() bool {
 	yearFirst := p.month != 0 && p.width(0) == 4
 	switch {
 	case p.parts == 2 && yearFirst && (d.separator == '-' || d.separator == '/' || p.month == 1): // 2024-03
-		d.parts[2], d.order = 1, YMD
+		d.parts[2], d.order, d.monthOnly = 1, YMD, true
 	case p.parts == 2 && p.month == 0 && p.width(1) == 4: // Mar 2024
-		d.parts[1], d.parts[2], d.order = 1, d.parts[1], MDY
+		d.parts[1], d.parts[2], d.order, d.monthOnly = 1, d.parts[1], MDY, true
 		p.fields[1], p.fields[2] = span{}, p.fields[1]
 	case p.parts < 3 || p.month == 2:
 		return false
