@@ -135,7 +135,7 @@ func (a *Annotation) layout(schema *Schema, t *transcript) *layout {
 // scan yields the rows to be written, in time order. A cell is its number if it has one, or else
 // its string, or else as it was written.
 func (a *Annotation) scan(ctx context.Context, t *transcript, yield func(*Batch) error) error {
-	var last rank
+	var last, count int64
 	return t.scan(ctx, func(b *Batch) error {
 		computed, err := a.compute(b)
 		if err != nil {
@@ -143,15 +143,17 @@ func (a *Annotation) scan(ctx context.Context, t *transcript, yield func(*Batch)
 		}
 		out := &Batch{Len: b.Len, Time: b.Time, wall: b.wall, rows: make([]int64, b.Len), places: make([]place, b.Len)}
 		for i := range b.Len {
-			switch {
+			switch count++; {
 			case b.Row(i) >= 0:
-				last = rank{key: b.Row(i)}
-			case t.newestFirst: // an inserted row goes beside the one that it follows in time
-				last.tie--
+				out.rows[i] = b.Row(i)
+			case t.newestFirst: // an inserted row goes beside the next in time of its series
+				out.rows[i], out.places[i] = ^b.rows[i], math.MaxInt64-count
+			case t.shuffled:
+				out.rows[i], out.places[i] = ^b.rows[i], math.MinInt64+count
 			default:
-				last.tie++
+				out.rows[i] = last
 			}
-			out.rows[i], out.places[i] = last.key, last.tie
+			last = out.rows[i]
 		}
 		for _, j := range a.Keep {
 			values := b.Columns[j]

@@ -41,7 +41,7 @@ type Batch struct {
 	Columns []Values // parallel to [Schema.Columns]
 
 	wall   []int64 // nil where it equals Time
-	rows   []int64
+	rows   []int64 // for an inserted row, the complement of the next row of its series
 	places []place
 	files  []string
 }
@@ -84,7 +84,7 @@ func (b *Batch) Row(i int) int64 {
 	if b.rows == nil {
 		return int64(i)
 	}
-	return b.rows[i]
+	return max(-1, b.rows[i])
 }
 
 // Where names row i for a message: "pump.csv:412", or "row 411" if it is from no file.

@@ -50,6 +50,11 @@ type clock struct {
 	comma bool
 	dates map[timeparse.Date]bool // that left their order open
 	last  timeparse.Date
+
+	// The last stamp that was parsed in full.
+	known     timeparse.Stamp
+	knownCell []byte
+	knownWall int64
 }
 
 // read returns the time that the cells, one for each part, spell. If they do not, bad is the
@@ -98,12 +103,17 @@ func (c *clock) read(cells [][]byte) (wall, offset int64, bad int) {
 }
 
 func (c *clock) readStamp(stamp *timeparse.Stamp, cell []byte) (int64, bool) {
+	if since, ok := c.known.Since(c.knownCell, cell); ok {
+		stamp.Offset = c.known.Offset
+		return c.knownWall + since, true
+	}
 	if stamp.Parse(cell) && stamp.HasDate {
 		if stamp.Date.Open() && stamp.Date != c.last {
 			c.dates[stamp.Date], c.last = true, stamp.Date
 		}
 		if midnight, ok := stamp.Date.Midnight(c.order); ok {
-			return midnight + stamp.Clock, true
+			c.known, c.knownCell, c.knownWall = *stamp, cell, midnight+stamp.Clock
+			return c.knownWall, true
 		}
 	}
 	stamp.Offset = 0

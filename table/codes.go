@@ -42,10 +42,11 @@ func (c *Column) declares(w *word) bool {
 
 func blankCodes(b *Batch, schema *Schema) {
 	for j, column := range schema.Columns {
+		numbers := b.Columns[j].Numbers
 		for _, code := range column.Missing {
-			for i, x := range b.Columns[j].Numbers {
+			for i, x := range numbers {
 				if x == code {
-					b.Columns[j].Numbers[i] = math.NaN()
+					numbers[i] = math.NaN()
 				}
 			}
 		}

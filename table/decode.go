@@ -46,6 +46,7 @@ func (p *plan) decode(from *part, chunk delimited.Chunk, keep []bool) (*Batch, *
 	}
 	d.allocate(bytes.Count(chunk.Text, []byte("\n"))+1, keep)
 	for d.records.Next() {
+		from.aligned.apply(d.records)
 		isRow, err := d.screen()
 		if err != nil {
 			return nil, nil, err
@@ -56,7 +57,7 @@ func (p *plan) decode(from *part, chunk delimited.Chunk, keep []bool) (*Batch, *
 	}
 	d.seen.rows = int64(d.batch.Len)
 	for j := range d.seen.columns {
-		if !slices.Contains(from.columnOf, j) {
+		if !from.has[j] {
 			d.seen.columns[j].senses[senseBlank] = d.seen.rows
 		}
 	}
@@ -71,6 +72,8 @@ func (d *decoder) allocate(rows int, keep []bool) {
 		values := &d.batch.Columns[j]
 		if column.Type.HoldsStrings() {
 			values.Strings = make([]string, rows)
+		} else if column.Type.HoldsNumbers() && d.part.has[j] {
+			values.Numbers = make([]float64, rows)
 		} else if column.Type.HoldsNumbers() {
 			values.Numbers = filled(rows, math.NaN())
 		}
@@ -116,7 +119,7 @@ func (d *decoder) screen() (isRow bool, err error) {
 		d.seen.headers.add(d.here())
 		return false, nil
 	case len(r.Cells) < width && d.part.delimiter == delimited.Blanks:
-		return false, d.misfit("between blanks an empty cell cannot be seen, so write NA in it")
+		return false, d.misfit("an empty cell cannot be seen unless the columns line up, so write NA in it")
 	case len(r.Cells) < width && isText:
 		d.seen.shortRows.add(d.here())
 	}
@@ -203,7 +206,7 @@ func (d *decoder) readRow() {
 		cell := text[span.Lo:span.Hi]
 		if c.Numbers != nil {
 			x, mark, ok := numparse.Plain(cell, c.comma)
-			if !ok {
+			if !ok && len(cell) > 0 {
 				cell = delimited.Clean(cell)
 				x, mark, ok = numparse.Parse(cell, c.comma)
 			}
@@ -215,6 +218,7 @@ func (d *decoder) readRow() {
 					c.unsure.cell = string(cell)
 				}
 			} else {
+				c.Numbers[row] = math.NaN()
 				d.readWord(c, row, cell)
 			}
 		} else if c.Strings != nil {

@@ -29,11 +29,19 @@ func (r record) cell(i int) []byte {
 	return delimited.Clean(r.cells[i])
 }
 
+func (r record) hasValue() bool {
+	return slices.ContainsFunc(r.cells, func(cell []byte) bool {
+		seems := lookOf(delimited.Clean(cell))
+		return seems == looksNumber || seems == looksTime
+	})
+}
+
 // recordsOf returns the records of head that hold something.
-func recordsOf(head delimited.Chunk, delimiter byte) []record {
+func recordsOf(head delimited.Chunk, delimiter byte, aligned alignment) []record {
 	var all []record
 	for r := delimited.NewRecords(head, delimiter); r.Next(); {
 		if !isBlank(r) {
+			aligned.apply(r)
 			cells := make([][]byte, len(r.Cells))
 			for i := range cells {
 				cells[i] = r.Raw(i)
@@ -65,6 +73,12 @@ func bodyOf(records []record) (body []record, width int) {
 			body = append(body, r)
 		}
 	}
+	// In a short file they may reach up into names and units, which hold no values.
+	if slices.ContainsFunc(body, record.hasValue) {
+		for !body[len(body)-1].hasValue() {
+			body = body[:len(body)-1]
+		}
+	}
 	counts := map[int]int{}
 	for _, r := range body {
 		n := len(r.cells)
@@ -88,7 +102,7 @@ func findDelimiter(head delimited.Chunk) byte {
 	best, highest := byte(','), 0.0
 	for _, delimiter := range []byte{'\t', ';', '|', ',', delimited.Blanks} {
 		if bytes.IndexByte(head.Text, delimiter) >= 0 {
-			if score := delimiterScore(recordsOf(head, delimiter)); score > highest+0.05 {
+			if score := delimiterScore(recordsOf(head, delimiter, alignment{})); score > highest+0.05 {
 				best, highest = delimiter, score
 			}
 		}

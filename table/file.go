@@ -12,9 +12,10 @@ import (
 type File struct {
 	plan    *plan
 	profile *Profile
-	order   order   // nil if the rows are yielded as they come
-	held    *Batch  // nil if the rows are too many
-	sorted  *sorter // if they are too many and out of order
+	order   order // nil if the rows are yielded as they come
+	fits    bool
+	held    []*Batch // if the rows fit
+	sorted  *sorter  // if they are too many and out of order
 
 	newestFirst bool
 }
@@ -82,9 +83,12 @@ func closeParts(parts []*part) {
 // arrange keeps the rows if they fit and sorts them if they need it. It returns their times as
 // Scan will yield them.
 func (f *File) arrange(ctx context.Context, found *survey) (*timeline, error) {
-	if found.fits {
-		f.held = concatenated(found.batches)
-		blankCodes(f.held, f.Schema())
+	for _, b := range found.batches {
+		blankCodes(b, f.Schema())
+	}
+	f.held, f.fits = found.batches, found.fits
+	if f.fits && found.seen.rows <= int64(batchRows(len(found.seen.columns))) { // so that no scan need copy
+		f.held = []*Batch{concatenated(f.held)}
 	}
 	if found.times.backward.count == 0 || f.plan.KeepOrder {
 		return found.times, nil
@@ -92,7 +96,7 @@ func (f *File) arrange(ctx context.Context, found *survey) (*timeline, error) {
 	f.newestFirst = found.times.newestFirst()
 	f.order = byTime(f.newestFirst)
 	if found.fits {
-		f.held = sorted(f.held, f.order)
+		f.held, found.batches = []*Batch{sorted(concatenated(f.held), f.order)}, nil
 	} else {
 		f.sorted = newSorter(f.order, share(f.plan.MaxMemory))
 		if err := f.plan.read(ctx, nil, f.plan.newTimeline(), func(d decoded) error { return f.sorted.add(d.batch) }); err != nil {
@@ -116,8 +120,13 @@ func (f *File) Profile() *Profile { return f.profile }
 func (f *File) Scan(ctx context.Context, yield func(*Batch) error) error {
 	return inBatches(ctx, func(piece func(*Batch) error) error {
 		switch {
-		case f.held != nil:
-			return piece(f.held)
+		case f.fits:
+			for _, b := range f.held {
+				if err := piece(b); err != nil {
+					return err
+				}
+			}
+			return nil
 		case f.sorted != nil:
 			return f.sorted.scan(ctx, piece)
 		}

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/internal/tableformat"
 )
 
@@ -33,18 +32,18 @@ type headerSearch struct {
 	like    *Schema
 }
 
-func findHeading(head delimited.Chunk, delimiter byte, s *settings) (heading, error) {
-	records := recordsOf(head, delimiter)
+// findHeading takes the given line as the header if it is above 0, and none if it is below.
+func findHeading(records []record, blanks bool, line int64, s *settings) (heading, error) {
 	if len(records) == 0 {
 		return heading{}, errNoTable
 	}
-	search := newHeaderSearch(records, delimiter == delimited.Blanks, s.Like)
+	search := newHeaderSearch(records, blanks, s.Like)
 	at := -1
-	if s.headerLine > 0 {
-		if at = slices.IndexFunc(records, func(r record) bool { return r.line == int64(s.headerLine) }); at < 0 {
+	if line > 0 {
+		if at = slices.IndexFunc(records, func(r record) bool { return r.line == line }); at < 0 {
 			return heading{}, &OptionError{"header", s.Header, "that line holds no names"}
 		}
-	} else if s.headerLine == 0 {
+	} else if line == 0 {
 		at = search.header()
 	}
 	h := search.headingAt(at)
@@ -186,6 +185,7 @@ func (h *headerSearch) headingAt(at int) heading {
 		l := h.compare(r)
 		isTitle := at < 0 && len(r.cells) < h.width && (l.values == 0 || l.misfits > 0)
 		isUnits := at >= 0 && i < 3 && l.misfits > 0 && l.times == 0 && (l.values == 0 || l.values < l.misfits && h.score(r) < l.misfits)
+		isUnits = isUnits || at >= 0 && i < 3 && len(bytes.Trim(bytes.Join(r.cells, nil), "-= ")) == 0
 		if !r.comment && !isTitle && !isUnits {
 			break
 		}

@@ -16,9 +16,11 @@ type part struct {
 	dialect
 	heading
 	head     delimited.Chunk // the first rows
+	aligned  alignment
 	number   int
 	columnOf []int  // for each cell of a row, its column in the schema
-	commas   []bool // for each column of the schema, whether 1,234 is a fraction
+	has      []bool // for each column of the schema, whether the file has it
+	commas   []bool // and whether 1,234 is a fraction
 }
 
 // readHead reads enough lines to find the layout from, or until enough says so.
@@ -60,7 +62,15 @@ func (p *part) examine(head delimited.Chunk, s *settings) (err error) {
 			p.delimiter = findDelimiter(head)
 		}
 	}
-	p.heading, err = findHeading(head, p.delimiter, s)
+	line := int64(s.headerLine)
+	if p.aligned = (alignment{}); p.delimiter == delimited.Blanks && line >= 0 {
+		if found, at := findAlignment(head.From(line)); line == 0 || line == at {
+			if p.aligned = found; found.always {
+				line = at
+			}
+		}
+	}
+	p.heading, err = findHeading(recordsOf(head, p.delimiter, p.aligned.inHead()), p.delimiter == delimited.Blanks, line, s)
 	p.head = head.From(p.dataLine)
 	return err
 }
@@ -82,7 +92,7 @@ func (p *part) start(s *settings) error {
 // sample returns the cleaned cells of the first rows, for each column of the schema.
 func (p *part) sample(columns int) [][][]byte {
 	cells := make([][][]byte, columns)
-	records := recordsOf(p.head, p.delimiter)
+	records := recordsOf(p.head, p.delimiter, p.aligned)
 	for _, r := range records[:min(len(records), 100)] {
 		for i, j := range p.columnOf {
 			if !r.comment {

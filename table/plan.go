@@ -65,20 +65,26 @@ func newPlan(parts []*part, s *settings) (*plan, error) {
 func (p *plan) matchColumns() error {
 	for number, part := range p.parts {
 		part.number, p.files = number, append(p.files, part.name)
-		known := Schema{Columns: slices.Clip(p.schema.Columns)}
+		known, taken := Schema{Columns: slices.Clip(p.schema.Columns)}, map[int]bool{}
 		shared := 0
 		for _, name := range part.heading.names {
 			j := known.index(name)
-			if j < 0 || slices.Contains(part.columnOf, j) {
+			if j < 0 || taken[j] {
 				j = len(p.schema.Columns)
 				p.schema.Columns = append(p.schema.Columns, Column{Name: name, Type: Number})
 			} else {
 				shared++
 			}
-			part.columnOf = append(part.columnOf, j)
+			part.columnOf, taken[j] = append(part.columnOf, j), true
 		}
 		if number > 0 && shared == 0 {
 			return fmt.Errorf("%s has none of the columns of %s; several files must be pieces of one log", part.name, p.files[0])
+		}
+	}
+	for _, part := range p.parts {
+		part.has = make([]bool, len(p.schema.Columns))
+		for _, j := range part.columnOf {
+			part.has[j] = true
 		}
 	}
 	return nil
@@ -129,7 +135,7 @@ func (p *plan) chooseTime() error {
 		p.schema.Columns[j], p.fixedType[j] = Column{Name: p.schema.Columns[j].Name, Type: Time}, true
 		p.schema.Time[k].Column, p.timeColumns = p.schema.Columns[j].Name, append(p.timeColumns, j)
 		for _, file := range p.parts {
-			if !slices.Contains(file.columnOf, j) {
+			if !file.has[j] {
 				return fmt.Errorf("%s has no column %q, which holds the time of the other files", file.name, part.Column)
 			}
 		}
@@ -184,7 +190,7 @@ func (p *plan) notATime(chosen []int) error {
 // reviseMarks settles whether 1,234 and 1.234 are fractions: by the other numbers of their column,
 // or else of their file. It reports whether any was read the wrong way.
 func (p *plan) reviseMarks(file *part, seen *tally) (changed bool) {
-	if file.format != tableformat.Text {
+	if file.kinds != nil {
 		return false
 	}
 	lead := func(c *columnTally) int64 { return c.marks[numparse.Comma] - c.marks[numparse.Point] }
@@ -193,7 +199,8 @@ func (p *plan) reviseMarks(file *part, seen *tally) (changed bool) {
 		total += lead(&seen.columns[j])
 	}
 	expected := p.like != nil && p.like.Decimal == "," && file.delimiter != ','
-	file.comma = p.Decimal == "," || p.Decimal == "" && (total > 0 || total == 0 && expected)
+	// Other formats store most numbers as such, so only a column of text can have another mark.
+	file.comma = file.format == tableformat.Text && (p.Decimal == "," || p.Decimal == "" && (total > 0 || total == 0 && expected))
 	for j := range seen.columns {
 		c, comma := &seen.columns[j], file.comma
 		if p.Decimal == "" && lead(c) != 0 {

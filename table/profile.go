@@ -101,7 +101,7 @@ func (n *notes) onFiles() {
 		}
 		var lacking []string
 		for j, column := range n.schema.Columns {
-			if len(part.columnOf) < len(n.schema.Columns) && !slices.Contains(part.columnOf, j) {
+			if !part.has[j] {
 				lacking = append(lacking, strconv.Quote(column.Name))
 			}
 		}

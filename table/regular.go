@@ -25,6 +25,7 @@ type Completed struct {
 // A gap is a run of absent steps in one series.
 type gap struct {
 	next, count int64
+	end         int64  // the row that follows
 	name        string // of the series, and its number if the group column has numbers
 	number      float64
 }
@@ -55,7 +56,7 @@ func Regular(ctx context.Context, log Source, group string) (_ *Completed, err e
 	var where string
 	err = c.group.eachStep(ctx, log, func(b *Batch, i int, before int64) {
 		steps++
-		g := gap{next: before + int64(c.Step), count: absentIn(b.Time[i]-before, int64(c.Step))}
+		g := gap{next: before + int64(c.Step), count: absentIn(b.Time[i]-before, int64(c.Step)), end: b.Row(i)}
 		if g.count == 0 {
 			return
 		}
@@ -128,7 +129,7 @@ func (c *Completed) complete(b *Batch, pending *gaps, d dialect, yield func(*Bat
 func (c *Completed) blank(b *Batch, i int, g gap, d dialect) {
 	wall := g.next + b.Wall(i) - b.Time[i]
 	respellTime(c.Schema(), b, i, wall, d)
-	if b.Time[i], b.rows[i] = g.next, -1; b.wall != nil {
+	if b.Time[i], b.rows[i] = g.next, ^g.end; b.wall != nil {
 		b.wall[i] = wall
 	}
 	for j, v := range b.Columns {

@@ -108,20 +108,16 @@ func (s *Stream) readHead(p *part, settings *settings) error {
 
 // hasFirstRow reports whether the lines so far show a table, and not just titles or units.
 func (p *part) hasFirstRow(like *Schema) bool {
-	records := recordsOf(p.head, p.delimiter)
+	records := recordsOf(p.head, p.delimiter, p.aligned)
 	if len(records) == 0 || len(records) >= 5 {
 		return len(records) > 0
 	}
 	last := records[len(records)-1]
-	hasValue := slices.ContainsFunc(last.cells, func(cell []byte) bool {
-		seems := lookOf(delimited.Clean(cell))
-		return seems == looksNumber || seems == looksTime
-	})
 	named := p.written != nil
 	if like != nil {
 		named = slices.ContainsFunc(p.heading.names, func(name string) bool { return like.index(name) >= 0 })
 	}
-	return named && hasValue && !last.comment
+	return named && last.hasValue() && !last.comment
 }
 
 // Schema describes the columns.

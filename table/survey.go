@@ -66,10 +66,15 @@ func (p *plan) survey(ctx context.Context) (*survey, error) {
 	for range p.parts {
 		found.parts = append(found.parts, newTally(columns))
 	}
-	room := share(p.MaxMemory)
+	room, unread := share(p.MaxMemory), int64(0)
+	for _, part := range p.parts {
+		unread += part.content.Size()
+	}
 	err := p.read(ctx, nil, found.times, func(d decoded) error {
 		found.parts[d.part].add(d.seen)
-		if room -= d.bytes; room < 0 {
+		room, unread = room-d.bytes, max(0, unread-d.length)
+		// Giving up as soon as it is clearly hopeless spares the memory.
+		if !found.fits || float64(room) < 0.5*float64(unread)*float64(d.bytes)/float64(max(d.length, 64<<10)) {
 			found.batches, found.fits = nil, false
 		} else {
 			found.batches = append(found.batches, d.batch)
@@ -84,11 +89,12 @@ func (p *plan) survey(ctx context.Context) (*survey, error) {
 
 // decoded is what became of one chunk.
 type decoded struct {
-	part  int
-	batch *Batch
-	seen  *tally
-	bytes int64
-	err   error
+	part   int
+	batch  *Batch
+	seen   *tally
+	bytes  int64 // in memory
+	length int64 // as text
+	err    error
 }
 
 // number counts the rows from first on, and returns the number for the next.
@@ -160,7 +166,7 @@ func (p *plan) readPart(ctx context.Context, from *part, keep []bool, yield func
 				d := decoded{part: from.number, err: inFile(from.name, err)}
 				if err == nil {
 					if d.batch, d.seen, d.err = p.decode(from, chunk, keep); d.err == nil {
-						d.bytes = d.batch.bytes()
+						d.bytes, d.length = d.batch.bytes(), int64(len(chunk.Text))
 					}
 				}
 				result <- d

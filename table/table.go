@@ -86,18 +86,19 @@ func Collect(ctx context.Context, source Source) (*Table, error) {
 		return t, nil
 	}
 	var parts []*Batch
-	err := source.Scan(ctx, func(b *Batch) error {
+	if f, ok := source.(*File); ok && f.fits {
+		parts = f.held
+	} else if err := source.Scan(ctx, func(b *Batch) error {
 		parts = append(parts, b)
 		return nil
-	})
-	if err != nil {
+	}); err != nil {
 		return nil, err
 	}
 	t := &Table{schema: source.Schema(), all: concatenated(parts)}
 	if t.all.Columns == nil {
 		t.all.Columns = make([]Values, len(t.schema.Columns))
 	}
-	if t.all.rows == nil || slices.Contains(t.all.rows, -1) {
+	if t.all.rows == nil || slices.ContainsFunc(t.all.rows, func(row int64) bool { return row < 0 }) {
 		t.all = t.all.Slice(0, t.all.Len)
 		t.all.rows = countFrom(0, t.all.Len)
 	}

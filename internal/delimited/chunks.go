@@ -147,25 +147,30 @@ func (c *Chunker) read(text []byte, size int) []byte {
 // lastRecordEnd returns the offset after the last line break outside quotes, and that of a quote
 // that is still open at the end, or -1.
 func (c *Chunker) lastRecordEnd(text []byte) (end, openQuote int) {
-	for at := 0; ; {
-		quote := len(text)
-		if i := bytes.IndexByte(text[at:], '"'); i >= 0 && c.Delimiter != 0 {
-			quote = at + i
+	end, openQuote = bytes.LastIndexByte(text, '\n')+1, -1
+	var spanning []Span // the quoted cells that hold a line break
+	for at := 0; c.Delimiter != 0 && openQuote < 0; {
+		i := bytes.IndexByte(text[at:], '"')
+		if i < 0 {
+			break
 		}
-		if i := bytes.LastIndexByte(text[at:quote], '\n'); i >= 0 {
-			end = at + i + 1
+		quote := at + i
+		if at = quote + 1; !c.startsCell(text[:quote]) {
+			continue
 		}
-		switch {
-		case quote == len(text):
-			return end, -1
-		case !c.startsCell(text[:quote]):
-			at = quote + 1
-		default:
-			if at = closingQuote(text, quote); at < 0 {
-				return end, quote
-			}
+		if at = closingQuote(text, quote); at < 0 {
+			at, openQuote = len(text), quote
+		}
+		if bytes.IndexByte(text[quote:at], '\n') >= 0 {
+			spanning = append(spanning, Span{quote, at})
 		}
 	}
+	for _, cell := range slices.Backward(spanning) {
+		if cell.Lo < end && end <= cell.Hi {
+			end = bytes.LastIndexByte(text[:cell.Lo], '\n') + 1
+		}
+	}
+	return end, openQuote
 }
 
 // startsCell reports whether what follows before is the first thing in its cell.

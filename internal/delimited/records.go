@@ -6,6 +6,8 @@ package delimited
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"strings"
 )
 
@@ -48,6 +50,9 @@ func (r *Records) Next() bool {
 	r.Start, r.Line = at, r.nextLine
 	r.nextLine++
 	cells, end := r.Cells[:0], r.lineEnd(at)
+	if r.delimiter != Blanks {
+		cells, at = r.splitPlain(cells, at, end)
+	}
 	for {
 		if r.delimiter == Blanks {
 			if at = skipBlanks(text, at, end); at == end && len(cells) > 0 {
@@ -75,6 +80,26 @@ func (r *Records) Next() bool {
 	}
 	r.Cells = cells
 	return true
+}
+
+// splitPlain cuts off the cells that end before any quote, looking at eight bytes at once.
+func (r *Records) splitPlain(cells []Span, at, end int) ([]Span, int) {
+	text := r.Text[:end]
+	if r.hasQuotes {
+		if i := bytes.IndexByte(text[at:], '"'); i >= 0 {
+			text = text[:at+i]
+		}
+	}
+	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	pattern := ones * uint64(r.delimiter)
+	for i := at; i+8 <= len(text); i += 8 {
+		word := binary.LittleEndian.Uint64(text[i:]) ^ pattern
+		for zeros := ^(word&low + low | word | low); zeros != 0; zeros &= zeros - 1 {
+			cut := i + bits.TrailingZeros64(zeros)/8
+			cells, at = append(cells, Span{at, cut}), cut+1
+		}
+	}
+	return cells, at
 }
 
 var newline = []byte{'\n'}

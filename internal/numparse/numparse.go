@@ -29,9 +29,14 @@ func Plain(cell []byte, comma bool) (x float64, mark Mark, ok bool) {
 	if len(cell) == 0 {
 		return 0, NoMark, false
 	}
-	// Signs are as good as random in measurements, so this avoids a branch.
+	// Signs and leading digits are as good as random in measurements, so they decide no branch.
 	negative := flag(cell[0] == '-')
 	start := negative | flag(cell[0] == '+')
+	if length := len(cell) - start; length <= 8 && cap(cell) >= start+8 && !comma {
+		if x, mark, ok = short(binary.LittleEndian.Uint64(cell[start:start+8]), length); ok {
+			return math.Float64frombits(math.Float64bits(x) | uint64(negative)<<63), mark, true
+		}
+	}
 	i := start
 	var mantissa uint64
 	for ; i < len(cell) && cell[i]-'0' <= 9; i++ {
@@ -66,17 +71,21 @@ func Plain(cell []byte, comma bool) (x float64, mark Mark, ok bool) {
 			return 0, NoMark, false
 		}
 		exponent += power
-	} else if decimals == 3 && 1 <= whole && whole <= 3 && cell[start] != '0' {
-		if comma != (mark == Comma) {
-			exponent = 0
-		}
-		mark += PointOrGroup - Point
+	} else if decimals == 3 && 1 <= whole && whole <= 3 {
+		groups := flag(cell[start] != '0')
+		exponent *= 1 - groups&flag(comma != (mark == Comma))
+		mark += (PointOrGroup - Point) * Mark(groups)
 	}
 	if exponent > 0 || exponent <= -len(powersOfFive) || whole+decimals > 19 && overflows(cell[start:i]) {
 		x, err := strconv.ParseFloat(string(bytes.Replace(cell, []byte(","), []byte("."), 1)), 64)
 		return x, mark, err == nil
 	}
-	return math.Float64frombits(math.Float64bits(overPowerOfTen(mantissa, -exponent)) | uint64(negative)<<63), mark, true
+	if mantissa>>53 == 0 && -exponent < len(powersOfTen) { // both are exact, so the quotient rounds once
+		x = float64(int64(mantissa)) / powersOfTen[-exponent]
+	} else {
+		x = overPowerOfTen(mantissa, -exponent)
+	}
+	return math.Float64frombits(math.Float64bits(x) | uint64(negative)<<63), mark, true
 }
 
 func flag(set bool) int {
@@ -84,6 +93,23 @@ func flag(set bool) int {
 		return 1
 	}
 	return 0
+}
+
+// short reads digits with at most one point from the first bytes of a word. The lengths of logged
+// numbers vary at random, so it has no loop whose end would be mispredicted.
+func short(word uint64, length int) (x float64, mark Mark, ok bool) {
+	const zeros, low = 0x3030303030303030, 0x7f7f7f7f7f7f7f7f
+	groups := flag(byte(word) != '0')
+	spare := uint(64-8*length) & 63
+	word = word<<spare | zeros&(1<<spare-1)
+	points := word ^ 0x2e2e2e2e2e2e2e2e
+	points = ^(points&low + low | points | low)
+	hasPoint := flag(points != 0)
+	through := (points ^ (points - 1)) & -uint64(hasPoint) // the bytes up to the first point
+	decimals := bits.LeadingZeros64(through) / 8 & 7
+	mantissa, all := eightDigits(word&^through | (word<<8|'0')&through)
+	groups &= flag(decimals == 3) & flag(uint(length-5) <= 2)
+	return float64(int64(mantissa)) / powersOfTen[decimals], Point*Mark(hasPoint) + (PointOrGroup-Point)*Mark(groups), all && length > hasPoint
 }
 
 // eightDigits converts eight bytes at once, by adding neighbours in pairs, fours and eights.
@@ -106,6 +132,10 @@ func exponentOf(tail []byte) (power int, ok bool) {
 // overflows reports whether the digits, less their leading zeros, may not fit in 64 bits.
 func overflows(digits []byte) bool { return len(bytes.TrimLeft(digits, "0.,")) > 19 }
 
+var powersOfTen = [...]float64{
+	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
+}
+
 var powersOfFive = func() (powers [28]uint64) {
 	powers[0] = 1
 	for i := 1; i < len(powers); i++ {
@@ -117,16 +147,8 @@ var powersOfFive = func() (powers [28]uint64) {
 // overPowerOfTen returns m/10ᵏ, correctly rounded. It divides by 5ᵏ in integers to 62 or 63 bits,
 // folds the remainder into the last bit so that the conversion rounds once, and scales by 2⁻ᵏ.
 func overPowerOfTen(m uint64, k int) float64 {
-	divisor := powersOfFive[k]
-	shift := -k
-	var quotient float64
-	if (m|divisor)>>53 == 0 {
-		quotient = float64(int64(m)) / float64(int64(divisor))
-	} else {
-		up, down := bits.LeadingZeros64(m), bits.LeadingZeros64(divisor)
-		m <<= up
-		q, remainder := bits.Div64(m>>2, m<<62, divisor<<down)
-		quotient, shift = float64(int64(q|uint64(flag(remainder != 0)))), shift+down-up-62
-	}
-	return quotient * math.Float64frombits(uint64(1023+shift)<<52)
+	up, down := bits.LeadingZeros64(m), bits.LeadingZeros64(powersOfFive[k])
+	m <<= up
+	q, remainder := bits.Div64(m>>2, m<<62, powersOfFive[k]<<down)
+	return float64(int64(q|uint64(flag(remainder != 0)))) * math.Float64frombits(uint64(1023-k+down-up-62)<<52)
 }

@@ -2,7 +2,6 @@
 package spool
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -12,7 +11,7 @@ import (
 type Spool struct {
 	limit  int64
 	size   int64
-	memory []byte
+	memory blocks
 	file   *os.File
 }
 
@@ -22,7 +21,7 @@ func New(limit int64) *Spool { return &Spool{limit: limit} }
 func (s *Spool) Write(p []byte) (int, error) {
 	s.size += int64(len(p))
 	if s.size <= s.limit {
-		s.memory = append(s.memory, p...)
+		s.memory.add(p)
 		return len(p), nil
 	}
 	if err := s.writeToDisk(p); err != nil {
@@ -37,13 +36,40 @@ func (s *Spool) writeToDisk(p []byte) (err error) {
 			return err
 		}
 		_ = os.Remove(s.file.Name()) // so that a killed process leaves nothing; on Windows, Close does it
-		if _, err = s.file.Write(s.memory); err != nil {
-			return err
+		for _, block := range s.memory {
+			if _, err = s.file.Write(block); err != nil {
+				return err
+			}
 		}
 		s.memory = nil
 	}
 	_, err = s.file.Write(p)
 	return err
+}
+
+// blocks hold bytes so that growing never copies many.
+type blocks [][]byte
+
+const blockSize = 1 << 20
+
+func (b *blocks) add(p []byte) {
+	for len(p) > 0 {
+		if n := len(*b); n == 0 || len((*b)[n-1]) == blockSize {
+			*b = append(*b, make([]byte, 0, min(n, 1)*blockSize))
+		}
+		last := &(*b)[len(*b)-1]
+		n := min(len(p), blockSize-len(*last))
+		*last, p = append(*last, p[:n]...), p[n:]
+	}
+}
+
+// ReadAt is called only for bytes that are there.
+func (b blocks) ReadAt(p []byte, offset int64) (n int, _ error) {
+	for n < len(p) {
+		at := offset + int64(n)
+		n += copy(p[n:], b[at/blockSize][at%blockSize:])
+	}
+	return n, nil
 }
 
 // Size is the number of bytes written.
@@ -54,7 +80,7 @@ func (s *Spool) Since(offset int64) *io.SectionReader {
 	if s.file != nil {
 		return io.NewSectionReader(s.file, offset, s.size-offset)
 	}
-	return io.NewSectionReader(bytes.NewReader(s.memory), offset, s.size-offset)
+	return io.NewSectionReader(s.memory, offset, s.size-offset)
 }
 
 // Close frees the memory or the file.

@@ -45,7 +45,11 @@ func CheckWidth(columns int) error {
 // Detect finds the format from the first bytes of a file, or says why they are no table.
 func Detect(start []byte) (Format, error) {
 	starts := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }
-	opening := bytes.Join(bytes.Fields(start[:min(len(start), 64)]), nil)
+	opening := bytes.TrimSpace(start)
+	for len(opening) > 0 && startsRemark(opening[0]) {
+		_, opening, _ = bytes.Cut(opening, []byte("\n"))
+	}
+	opening = bytes.Join(bytes.Fields(opening[:min(len(opening), 64)]), nil)
 	switch {
 	case starts("PK\x03\x04"):
 		return Excel, nil

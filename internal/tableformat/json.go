@@ -98,12 +98,20 @@ func (p *jsonParser) record() bool {
 			return p.failure == nil
 		case c == '[' && !p.inArray, c == ']' && p.inArray:
 			p.inArray = !p.inArray
+		case startsRemark(c):
+			for c != '\n' && p.failure == nil {
+				c = p.next()
+			}
+			p.line++
 		case c != ',':
 			p.expect(p.failure != nil && !p.inArray, "an object for each row")
 			return false
 		}
 	}
 }
+
+// startsRemark reports whether a line between records is a comment or a code fence.
+func startsRemark(c byte) bool { return c == '#' || c == '/' || c == '`' }
 
 // object reads what follows an opening brace.
 func (p *jsonParser) object(prefix string, depth int) {

@@ -104,6 +104,23 @@ func (s *Stamp) ParseClock(text []byte) bool {
 	return s.parse(text, true) || s.parse(text, false) && s.HasClock
 }
 
+// Since returns how much later text is than old, from which s was parsed, if they differ only in
+// their minutes and seconds. That is much faster than parsing.
+func (s *Stamp) Since(old, text []byte) (nanos int64, ok bool) {
+	minute, second := s.fields[minuteField], s.fields[secondField]
+	lo, hi := int(minute.lo), int(max(minute.hi, second.hi))
+	if len(old) != len(text) || hi-lo != 2 && hi-lo != 5 || s.Clock >= Day || string(old[:lo]) != string(text[:lo]) || string(old[hi:]) != string(text[hi:]) {
+		return 0, false
+	}
+	for at, unit := lo, int64(time.Minute); at < hi; at, unit = at+3, int64(time.Second) {
+		if text[at]-'0' > 5 || !isDigit(text[at+1]) || at > lo && text[at-1] != old[at-1] {
+			return 0, false
+		}
+		nanos += unit * (10*(int64(text[at])-int64(old[at])) + int64(text[at+1]) - int64(old[at+1]))
+	}
+	return nanos, true
+}
+
 func (s *Stamp) parse(text []byte, clockOnly bool) bool {
 	*s = Stamp{}
 	p := parser{Stamp: s, text: text, clockOnly: clockOnly, month: -1}

@@ -1,0 +1,64 @@
+package numparse
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// agrees compares Plain with strconv, with and without bytes behind the cell for the short path.
+func agrees(t interface{ Fatalf(string, ...any) }, text string) {
+	want, err := strconv.ParseFloat(text, 64)
+	valid := err == nil && strings.Trim(text, "0123456789+-.eE") == ""
+	x, mark, ok := Plain([]byte(text)[:len(text):len(text)], false)
+	if y, other, also := Plain([]byte(text + "12.45678")[:len(text)], false); ok != also || ok && (x != y || mark != other) {
+		t.Fatalf("%q reads as %v (%v, %v) or as %v (%v, %v)", text, x, mark, ok, y, other, also)
+	}
+	if _, exponent, _ := strings.Cut(strings.ToLower(text), "e"); strings.ContainsAny(text, ",_") || len(exponent) > 7 {
+		return
+	}
+	if ok != valid || ok && math.Float64bits(x) != math.Float64bits(want) {
+		t.Fatalf("%q reads as %v (%v), want %v (%v)", text, x, ok, want, valid)
+	}
+}
+
+func TestPlainAgreesWithStrconv(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		for _, pattern := range []string{`[-+]?[0-9]{0,4}\.?[0-9]{0,4}`, `-?[0-9]{1,12}\.[0-9]{8,20}(e-?[0-9]{1,2})?`, `[-0-9.e/:]{0,9}`} {
+			for _, text := range rapid.SliceOfN(rapid.StringMatching(pattern), 20, 20).Draw(t, "cells") {
+				agrees(t, text)
+			}
+		}
+	})
+}
+
+func FuzzPlain(f *testing.F) {
+	for _, seed := range []string{"-1.234", "0.12345678901234567", "9007199254740993", "1e-30", "12345678", ".1234567", "."} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		agrees(t, text)
+		if x, _, ok := Parse([]byte(text), true); ok && (math.IsNaN(x) || math.IsInf(x, 0)) {
+			t.Fatalf("%q reads as %v", text, x)
+		}
+	})
+}
+
+func TestSpellings(t *testing.T) {
+	for text, want := range map[string]float64{
+		"1,234.5": 1234.5, "1.234,5": 1234.5, "1 234 567": 1234567, "1'234.5": 1234.5, "0,125": 0.125, "1,234": 1234,
+		"−2": -2, "2-": -2, "(2.5)": -2.5, "12 %": 12, "１２": 12, "1.5D+03": 1500,
+	} {
+		if x, _, ok := Parse([]byte(text), false); !ok || x != want {
+			t.Errorf("%q reads as %v (%v), want %v", text, x, ok, want)
+		}
+	}
+	for _, text := range []string{"1.2.3", "12,34,5", "1-2", "-2-", "1e999", "NaN", "0x10"} {
+		if x, _, ok := Parse([]byte(text), false); ok {
+			t.Errorf("%q reads as %v", text, x)
+		}
+	}
+}

@@ -1,0 +1,147 @@
+package tableformat
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"codeberg.org/sbinet/npyio/npy"
+	"github.com/parquet-go/parquet-go"
+	"github.com/xuri/excelize/v2"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/mercer/mercer/internal/parallel"
+)
+
+func asCSV(t testing.TB, format Format, content []byte, sheet string) (string, *Reader, error) {
+	r, err := Read(format, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), sheet, parallel.NewTeam(t.Context(), 1))
+	if err != nil {
+		return "", nil, err
+	}
+	text, err := io.ReadAll(io.LimitReader(r, 1<<20))
+	return string(text), r, errors.Join(err, r.Close())
+}
+
+func expectCSV(t *testing.T, format Format, content []byte, sheet, want string) *Reader {
+	t.Helper()
+	got, r, err := asCSV(t, format, content, sheet)
+	if err != nil || got != want {
+		t.Fatalf("read %q (%v), want %q", got, err, want)
+	}
+	return r
+}
+
+func check(t testing.TB, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestNumPy(t *testing.T) {
+	for want, array := range map[string]any{
+		"1,2,3\n4,5,-0.5\n": mat.NewDense(2, 3, []float64{1, 2, 3, 4, 5, -0.5}),
+		"-999.9\n0.1\n":     []float32{-999.9, 0.1},
+		"-3\n7\n":           []int16{-3, 7},
+		"true\nfalse\n":     []bool{true, false},
+	} {
+		var file bytes.Buffer
+		check(t, npy.Write(&file, array))
+		expectCSV(t, NumPy, file.Bytes(), "", want)
+		if _, _, err := asCSV(t, NumPy, file.Bytes()[:file.Len()-1], ""); err == nil {
+			t.Error("a file that is cut short is read")
+		}
+	}
+	header := "{'descr': '>u2', 'fortran_order': True, 'shape': (3, 2), }"
+	expectCSV(t, NumPy, slices.Concat([]byte(numpyMagic), []byte{1, 0, byte(len(header)), 0}, []byte(header), []byte{0, 1, 0, 2, 0, 3, 1, 0, 0, 5, 0, 6}), "", "1,256\n2,5\n3,6\n")
+}
+
+func TestParquet(t *testing.T) {
+	type row struct {
+		At    time.Time `parquet:"at,timestamp(millisecond)"`
+		Price int32     `parquet:"price,decimal(2:9)"`
+		Count uint32    `parquet:"count"`
+		Gap   *float64  `parquet:"gap"`
+		List  []int64   `parquet:"list"`
+	}
+	var file bytes.Buffer
+	check(t, parquet.Write(&file, []row{{time.UnixMilli(1700000000250), -105, 1 << 31, nil, []int64{1, 2}}}))
+	r := expectCSV(t, Parquet, file.Bytes(), "", "2023-11-14T22:13:20.25Z,-1.05,2147483648,\n")
+	if len(r.Notes) != 1 || !strings.Contains(r.Notes[0], `"list"`) {
+		t.Errorf("the notes are %q", r.Notes)
+	}
+}
+
+func TestExcel(t *testing.T) {
+	for _, from1904 := range []bool{false, true} {
+		book := excelize.NewFile()
+		_, err := book.NewSheet("Log")
+		check(t, err, book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &from1904}), book.SetCellStr("Sheet1", "A1", "Read me"),
+			book.SetSheetRow("Log", "A1", &[]any{"at", "x", "ok"}),
+			book.SetSheetRow("Log", "A3", &[]any{time.Date(2024, 3, 4, 5, 6, 7, 0, time.UTC), 45000.5, true}))
+		file, err := book.WriteToBuffer()
+		check(t, err, book.Close())
+		expectCSV(t, Excel, file.Bytes(), "", "at,x,ok\n\n2024-03-04 05:06:07,45000.5,true\n")
+		expectCSV(t, Excel, file.Bytes(), "1", "Read me\n")
+		if _, _, err := asCSV(t, Excel, file.Bytes(), "Lab"); err == nil || !strings.Contains(err.Error(), `"Log"`) {
+			t.Errorf("an absent sheet gives %v", err)
+		}
+	}
+}
+
+func TestUnpackHasALimit(t *testing.T) {
+	var file bytes.Buffer
+	check(t, Pack(&file, Zstd, func(w io.Writer) (err error) {
+		for block, size := make([]byte, 1<<20), 0; size <= freeSize && err == nil; size += len(block) {
+			_, err = w.Write(block)
+		}
+		return err
+	}))
+	u, err := Unpack(&file)
+	check(t, err)
+	defer u.Close()
+	if _, err := io.Copy(io.Discard, u); !errors.Is(err, errTooPacked) {
+		t.Error(err)
+	}
+}
+
+// FuzzJSON compares the strings of an object with those that encoding/json finds.
+func FuzzJSON(f *testing.F) {
+	f.Add(`{"a":"x\"\u00e9,", "b" : "", "c":{"d":[1,"]"]},"e":-1e3}`)
+	f.Add(`{"a":"x\"\u00e9,", "b" : "\n"}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		r := ReadJSON(strings.NewReader(text), false)
+		converted, err := io.ReadAll(r)
+		var want map[string]string
+		if json.Unmarshal([]byte(text), &want) != nil || len(want) == 0 || strings.ToValidUTF8(text, "") != text || strings.Contains(text, "null") {
+			return
+		}
+		check(t, err)
+		row, err := csv.NewReader(bytes.NewReader(converted)).Read()
+		check(t, err)
+		for j, name := range r.Names {
+			if len(row) != len(want) || row[j] != strings.ReplaceAll(want[name], "\r\n", "\n") {
+				t.Fatalf("read %q as %q", text, row)
+			}
+		}
+	})
+}
+
+func FuzzNumPy(f *testing.F) {
+	var file bytes.Buffer
+	check(f, Write(&file, NumPy, []Column{{"t", Time}, {"s", String}, {"x", Float}}, func(yield func([]Value) error) error {
+		return yield([]Value{{Kind: Time, Int: 1e18}, {Kind: String, Text: "ab"}, {}})
+	}))
+	f.Add(file.Bytes())
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if _, _, err := asCSV(t, NumPy, content, ""); err != nil && strings.Contains(err.Error(), "runtime error") {
+			t.Fatal(err)
+		}
+	})
+}

@@ -1,0 +1,34 @@
+package table_test
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/mercer/mercer/table"
+)
+
+func TestExclusion(t *testing.T) {
+	const timed = "time,flow,mode\n2024-02-29 23:00,1,on\n2024-03-01 08:00,5,off\n2024-03-01 23:30,,off\n2024-03-02 00:00,9,\n"
+	for log, cases := range map[string]map[string]string{
+		timed: {
+			"2024-03-01": ".xx.", "2024-03": ".xxx", "..2024-03-01": "xxx.", "2024-03-01 08:00..": ".xxx", "2024-02-29/2024-03-01T08:00": "xx..",
+			"2024-03-01T09:00+01:00..2024-03-01": ".xx.", "08:00..23:00": "xx..", "time > 2024-03-01": "...x",
+			"flow<5": "x...", "Flow >= 5": ".x.x", "flow!=5": "x..x", "mode=OFF": ".xx.", "mode != off": "x...", "mode==off and flow<9": ".x..",
+			"flow<low": "", "flux<5": "", "mode<off": "", "flow=>5": "", "2024-03-02..2024-03-01": "", "01/03/2024": "", "..": "", "shutdown": "",
+		},
+		"a\n5\n6\n7\n8\n":                      {"2..3": ".xx.", "4": "...x", "2024-03-01": ""},
+		"time (h),a\n0,1\n0.5,1\n1,1\n1.5,1\n": {"0.5..1": ".xx."},
+	} {
+		whole := must(table.Collect(t.Context(), openText(t, log, table.Options{})))
+		for condition, want := range cases {
+			e, err := table.NewExclusion(whole.Schema(), []string{condition})
+			got := ""
+			for _, excluded := range e.Mark(whole.All()) {
+				got += map[bool]string{true: "x", false: "."}[excluded]
+			}
+			if _, refused := errors.AsType[*table.OptionError](err); got != want || refused != (want == "") {
+				t.Errorf("%q marks %q (%v), want %q", condition, got, err, want)
+			}
+		}
+	}
+}

@@ -1,0 +1,254 @@
+package table_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/mercer/mercer/table"
+)
+
+const (
+	plainLog  = "time,T °C,flow,y\n2024-03-13 23:00,1.5,1200.5,\n2024-03-14 00:00,-2.25,980,7\n2024-03-14 01:00,3,1100,\n"
+	plainRead = "time: 03-13T23:00 03-14T00:00 03-14T01:00; T °C: 1.5 -2.25 3; flow: 1200.5 980 1100; y: NaN 7 NaN"
+)
+
+func TestWaysOfSaving(t *testing.T) {
+	swap := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(plainLog) }
+	times := func(name, a, b, c string) string {
+		return swap("time", name, "2024-03-13 23:00", a, "2024-03-14 00:00", b, "2024-03-14 01:00", c)
+	}
+	lines := strings.SplitAfter(plainLog, "\n")
+	for name, content := range map[string]string{
+		"plain":            plainLog,
+		"mark":             "\ufeff" + plainLog,
+		"utf-16":           must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(plainLog)),
+		"windows-1252":     must(charmap.Windows1252.NewEncoder().String(plainLog)),
+		"crlf":             swap("\n", "\r\n"),
+		"cr":               swap("\n", "\r"),
+		"tabs":             swap(",", "\t"),
+		"decimal commas":   swap(",", ";", "1200.5", "1.200,5", ".", ","),
+		"thousands":        swap("1200.5", `"1,200.5"`, "1100", `"1,100"`),
+		"spaces":           swap(",", " , "),
+		"titles":           "Plant 4\nSerial,1234\n\n# exported\n" + plainLog,
+		"units":            swap("y\n", "y\n-,°C,l/min,ppm\n"),
+		"dashes for units": swap("y\n", "y\n-,-,-,-\n"),
+		"blank rows":       swap("7\n", "7\n\n,,,\n"),
+		"restart":          swap("7\n", "7\n"+lines[0]),
+		"total":            plainLog + "Total,2.25,3280.5,7\n",
+		"missing words":    swap("1200.5,", "1200.5,#N/A", "1100,", "1100,I/O Timeout"),
+		"detection limit":  swap(",7", ",<14"),
+		"newest first":     lines[0] + lines[3] + lines[2] + lines[1],
+		"day first":        times("time", "13/03/2024 23:00", "14/03/2024 00:00", "14/03/2024 01:00"),
+		"am and pm":        times("time", "3/13/24 11:00:00 PM", "3/14/24 12:00:00 AM", "3/14/24 1:00:00 AM"),
+		"zones":            times("time", "2024-03-14T00:00+01:00", "2024-03-14T00:00Z", "2024-03-13T20:00-05:00"),
+		"serials":          times("Date", "45364.9583333", "45365", "45365.0416667"),
+		"unix":             times("timestamp", "1710370800", "1710374400", "1710378000"),
+		"unix ms":          times("ts", "1710370800000", "1710374400000", "1710378000000"),
+		"date and clock":   times("Date,Time", "13.03.2024,23.00.00", "14.03.2024,00.00.00", "14.03.2024,01.00.00"),
+		"parts":            times("year,month,day,hour", "2024,3,13,23", "2024,3,14,0", "2024,3,14,1"),
+		"hour 24":          swap("2024-03-14 00:00", "2024-03-13 24:00"),
+		"late midnight":    swap("2024-03-14 00:00", "2024-03-13 00:00"),
+		"aligned": "            time   T °C    flow  y\n2024-03-13 23:00    1.5  1200.5\n" +
+			"2024-03-14 00:00  -2.25     980  7\n2024-03-14 01:00      3    1100\n",
+		"json lines": `{"time":"2024-03-13 23:00","T \u00b0C":1.5,"flow":1200.5}` + "\n" +
+			`{"y":7,"time":"2024-03-14 00:00","flow":980,"T °C":-2.25,"tags":[1,"]"]}` + "\n" +
+			`{"time":"2024-03-14 01:00","T °C":3,"flow":1.1e3,"y":NaN}`,
+	} {
+		t.Run(name, func(t *testing.T) { equal(t, dump(t, openText(t, content, table.Options{})), plainRead) })
+	}
+}
+
+func TestColumns(t *testing.T) {
+	for _, c := range []struct {
+		name, content, want string
+		options             table.Options
+	}{
+		{name: "no header", content: "1.5,2\n3,4.5\n", want: "c1: 1.5 3; c2: 2 4.5"},
+		{name: "header that counts", content: "1 2 3\n.5 .25 .1\n.7 .8 .9\n", want: "1: 0.5 0.7; 2: 0.25 0.8; 3: 0.1 0.9"},
+		{name: "repeated name", content: "a,a\n1,2\n", want: "a: 1; a_2: 2"},
+		{name: "large is not time", content: "a,b\n1,1700000000\n2,1700000001\n", want: "a: 1 2; b: 1.7e+09 1.700000001e+09"},
+		{name: "stray word", content: "a,b\n1,x\nabout 2,y\n3,x\n", want: "a: 1 NaN 3; b: x|y|x"},
+		{name: "code", content: "a,b\n1,5\n-999,6\n-999,-999\n2,7\n", want: "a: 1 NaN NaN 2; b: 5 6 NaN 7"},
+		{name: "code that occurs once", content: "a\n1\n-999\n2\n", want: "a: 1 -999 2"},
+		{name: "genuine 99", content: "a\n97.5\n99.0\n99.0\n90.1\n", want: "a: 97.5 99 99 90.1"},
+		{name: "99 as a code", content: "a\n1.5\n99.0\n99.0\n4\n", want: "a: 1.5 NaN NaN 4"},
+		{name: "no codes", content: "a\n1\n-999\n-999\n", want: "a: 1 -999 -999", options: table.Options{Missing: []string{"none"}}},
+		{name: "own code", content: "a,b\n0,0\n1,1\n", want: "a: 0 1; b: NaN 1", options: table.Options{Missing: []string{"B=0"}}},
+		{name: "nested keys", content: `[{"a":{"b":1}},{"a":{"b":2}}]`, want: "a.b: 1 2"},
+		{
+			name: "clock change", content: "time,a\n2024-10-27 02:00,1\n2024-10-27 02:30,2\n2024-10-27 02:00,3\n2024-10-27 03:00,4\n",
+			want: "time: 10-27T02:00 10-27T02:30 10-27T02:30 10-27T03:00; a: 1 2 3 4",
+		},
+		{
+			name: "given date order", content: "date,a\n01/03/2024,1\n02/03/2024,2\n03/03/2024,3\n", options: table.Options{DateOrder: "mdy"},
+			want: "time: 01-03T00:00 02-03T00:00 03-03T00:00; a: 1 2 3",
+		},
+	} {
+		t.Run(c.name, func(t *testing.T) { equal(t, dump(t, openText(t, c.content, c.options)), c.want) })
+	}
+}
+
+func TestLateValuesDecideTheType(t *testing.T) {
+	f := openText(t, "a,y,mode\n"+strings.Repeat("1.5,,\n", 50_000)+"2.5,7,off\n", table.Options{})
+	equal(t, f.Schema().Columns[1].Type, table.Number)
+	equal(t, f.Schema().Columns[2].Type, table.Category)
+}
+
+func TestRefusals(t *testing.T) {
+	for content, want := range map[string]string{
+		"":                                      "holds no table",
+		"a,b\n1,2\n3,4\n5,6,7\n8,9\n1,2\n3,4\n": "log.csv:4: the row has 3 cells",
+		"a,b\n1,2\n\"3,4\n5,6\n":                "log.csv:3: a quote",
+		"date,a\n01/02/2024,1\n03/04/2024,2\n":  "--date-order",
+		"a;b\n1,234;2\n5,678;3\n":               "--decimal",
+		"{\"a\":1}\n{\"a\":2,\n":                "ends too soon",
+		"{\"a\":1}\n{\"a\" 2}\n":                "log.csv:2: this is not valid JSON",
+		"\x1f\x8b\x08\x00\x00\x00":              "cut short",
+		"PK\x03\x04 and no more":                "damaged",
+		"PAR1\x15\x00":                          "damaged",
+		"\xd0\xcf\x11\xe0\xa1\xb1":              "save it as .xlsx",
+		"a\n" + strings.Repeat("1", 17<<20):     "longer than the limit",
+		strings.Repeat("1,", 20_001) + "1\n":    "the limit is 20000",
+	} {
+		_, err := table.Open(t.Context(), []string{saved(t, "log.csv", content)}, table.Options{})
+		failsWith(t, err, want)
+	}
+}
+
+func TestOptionErrors(t *testing.T) {
+	for _, options := range []table.Options{
+		{Delimiter: "ab"}, {Decimal: ";"}, {DateOrder: "dym"}, {Encoding: "morse"}, {Header: "0"}, {Sheet: "1"},
+		{Time: []string{"when"}}, {Missing: []string{"z=1"}},
+	} {
+		_, err := table.Open(t.Context(), []string{saved(t, "log.csv", plainLog)}, options)
+		if _, ok := errors.AsType[*table.OptionError](err); !ok {
+			t.Errorf("%+v gives %v", options, err)
+		}
+	}
+}
+
+func TestFind(t *testing.T) {
+	schema := openText(t, plainLog, table.Options{}).Schema()
+	equal(t, must(schema.Find(" t  °c")), 1)
+	_, err := schema.Find("flwo")
+	failsWith(t, err, `did you mean "flow"?`)
+}
+
+func TestLikeOverrulesTheFile(t *testing.T) {
+	trained := openText(t, "date,a,b,mode\n13/03/2024,1,1,x\n14/03/2024,-999,2,y\n15/03/2024,-999,3,x\n", table.Options{})
+	var kept table.Schema
+	if err := json.Unmarshal(must(json.Marshal(trained.Schema())), &kept); err != nil {
+		t.Fatal(err)
+	}
+	later := openText(t, "MODE,date,a,b\n1,01/04/2024,-999,9999\n2,02/04/2024,5,9999\n", table.Options{Like: &kept})
+	equal(t, dump(t, later), "time: 04-01T00:00 04-02T00:00; MODE: 1|2; a: NaN 5; b: 9999 9999")
+}
+
+func TestSeveralFilesAreOneLog(t *testing.T) {
+	later := saved(t, "b.tsv", "Y\ttime\n4\t2024-03-14 03:00\n")
+	f := openPaths(t, table.Options{Stdin: strings.NewReader("time,a,y\n2024-03-14 00:00,1,2\n2024-03-14 01:00,5,3\n")}, later, "-")
+	equal(t, dump(t, f), "time: 03-14T00:00 03-14T01:00 03-14T03:00; Y: 2 3 4; a: 1 5 NaN")
+	equal(t, f.Profile().Absent, 1)
+	equal(t, f.Profile().Backward, 1)
+}
+
+// shuffledLog has the row with y = k at second k, and the rows in a random order.
+func shuffledLog(rows int) string {
+	var text strings.Builder
+	text.WriteString("time,note,y\n")
+	for _, k := range rand.New(rand.NewPCG(1, 2)).Perm(rows) {
+		fmt.Fprintf(&text, "%s,\"a\nb,%d\",%d\n", time.Unix(1.7e9+int64(k), 0).UTC().Format(time.DateTime), k%3, k)
+	}
+	return text.String()
+}
+
+func TestMemoryAndThreadsChangeNothing(t *testing.T) {
+	const rows = 70_000
+	content := shuffledLog(rows)
+	for _, options := range []table.Options{{Threads: 1}, {Threads: 3, MaxMemory: 8 << 20}} {
+		f := openText(t, content, options)
+		var sizes []int
+		next := 0
+		err := f.Scan(t.Context(), func(b *table.Batch) error {
+			for i, y := range b.Columns[2].Numbers {
+				if y != float64(next) || b.Time[i] != (1.7e9+int64(next))*1e9 || b.Columns[1].Strings[i] != fmt.Sprint("a\nb,", next%3) {
+					return fmt.Errorf("%s is out of place", b.Where(i))
+				}
+				next++
+			}
+			sizes = append(sizes, b.Len)
+			return nil
+		})
+		if err != nil || !slices.Equal(sizes, []int{1 << 16, rows - 1<<16}) {
+			t.Fatal(sizes, err)
+		}
+		if written(t, f, table.Annotation{KeepAll: true}) != content {
+			t.Error("the copy differs from the input")
+		}
+	}
+}
+
+func TestCancelInterruptsAWaitingRead(t *testing.T) {
+	silent, _ := io.Pipe()
+	defer silent.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	if _, err := table.Open(ctx, []string{"-"}, table.Options{Stdin: silent}); !errors.Is(err, context.DeadlineExceeded) {
+		t.Error(err)
+	}
+}
+
+// FuzzOpen checks that any bytes give an error, or a table that can be completed and written.
+func FuzzOpen(f *testing.F) {
+	for _, seed := range []string{
+		plainLog, "a;b\r\n1,5;\"x\"\r\n", " a b   c\n 1     2\n 3 4   5\n", `{"ts":1700000000,"a":{"b":null}}`,
+		"#YY MM DD hh\n19 1 2 3\n19 1 2 4\n19 1 2 5\n19 1 2 9\n", "Date,Time,y\n13/1/24,1:00 PM,\n13/1/24,2:00 PM,<1\n13/1/24,3:00 PM,\n13/1/24,6:00 PM,2\n",
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, content []byte) {
+		all, discard := table.Annotation{KeepAll: true}, table.Destination{Writer: io.Discard}
+		if stream, err := table.NewStream(t.Context(), table.Options{Stdin: strings.NewReader(string(content))}); err == nil {
+			_ = table.Annotate(t.Context(), stream, discard, all)
+			_ = stream.Profile()
+			_ = stream.Close()
+		}
+		file, err := table.Open(t.Context(), []string{"-"}, table.Options{Stdin: strings.NewReader(string(content))})
+		if err != nil {
+			return
+		}
+		defer file.Close()
+		equal(t, int64(must(table.Collect(t.Context(), file)).All().Len), file.Profile().Rows)
+		must(json.Marshal(file.Profile()))
+		written(t, file, all)
+		if completed, err := table.Regular(t.Context(), file, ""); err == nil && completed.Inserted < 100 {
+			written(t, completed, all)
+		}
+	})
+}
+
+func BenchmarkOpenAndScan(b *testing.B) {
+	random, text := rand.New(rand.NewPCG(1, 2)), []byte("a,b,c,d,e,f,g,h,i,j,k,l,y\n")
+	for cell := range 2000 * 13 {
+		text = append(fmt.Append(text, random.NormFloat64()), ",,,,,,,,,,,,\n"[cell%13])
+	}
+	path := saved(b, "log.csv", string(text))
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		f := must(table.Open(b.Context(), []string{path}, table.Options{}))
+		if err := errors.Join(f.Scan(b.Context(), func(*table.Batch) error { return nil }), f.Close()); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
