@@ -70,11 +70,12 @@ func (d *decoder) allocate(rows int, keep []bool) {
 	d.batch = &Batch{Columns: make([]Values, len(d.schema.Columns)), places: make([]place, rows), files: d.files}
 	for j, column := range d.schema.Columns {
 		values := &d.batch.Columns[j]
-		if column.Type.HoldsStrings() {
+		switch {
+		case column.Type.HoldsStrings():
 			values.Strings = make([]string, rows)
-		} else if column.Type.HoldsNumbers() && d.part.has[j] {
+		case column.Type.HoldsNumbers() && d.part.has[j]:
 			values.Numbers = make([]float64, rows)
-		} else if column.Type.HoldsNumbers() {
+		case column.Type.HoldsNumbers():
 			values.Numbers = filled(rows, math.NaN())
 		}
 		if keep != nil && keep[j] {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/gob"
+	"errors"
 	"io"
 	"slices"
 	"sort"
@@ -101,7 +102,7 @@ func (c *cursor) refill(files []string) error {
 		return nil
 	}
 	var stored storedBatch
-	if err := c.decoder.Decode(&stored); err == io.EOF {
+	if err := c.decoder.Decode(&stored); errors.Is(err, io.EOF) {
 		return nil
 	} else if err != nil {
 		return err

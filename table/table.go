@@ -70,9 +70,10 @@ func (t *Table) addField(field Field) error {
 		return fmt.Errorf("row %d is infinite; use NaN for a missing value", i+1)
 	}
 	var values Values
-	if kind == Number {
+	switch kind {
+	case Number:
 		values.Numbers = field.Numbers
-	} else if kind == Category {
+	case Category:
 		values.Strings = field.Strings
 	}
 	t.schema.Columns = append(t.schema.Columns, Column{Name: field.Name, Type: kind})

@@ -74,7 +74,8 @@ func (c *Chunker) SkipTo(line int64) error {
 // Next returns about size bytes of records, in buffer if they fit. At the end it returns io.EOF.
 // Blank lines come only with a record that follows them.
 func (c *Chunker) Next(buffer []byte, size int) (Chunk, error) {
-	text := append(buffer[:0], c.pending.Text...)
+	text := buffer[:0]
+	text = append(text, c.pending.Text...)
 	for searched := 0; ; {
 		if c.err != nil && !errors.Is(c.err, io.EOF) {
 			return Chunk{}, c.err

@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// Blanks, as a delimiter, stands for any run of spaces and tabs.
+// Blanks is the delimiter that stands for any run of spaces and tabs.
 const Blanks = ' '
 
 // A Span is where a cell lies in its text, with its quotes and spaces.
