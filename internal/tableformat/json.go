@@ -2,6 +2,7 @@ package tableformat
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,7 +34,7 @@ type jsonParser struct {
 // ReadJSON reads JSON Lines or an array of objects. The keys of a nested object are joined to its
 // own by a point. If live, each row is given as it arrives, and the first row fixes the columns.
 func ReadJSON(reader io.Reader, live bool) *Reader {
-	p := &jsonParser{Reader: &Reader{room: math.MaxInt64, Names: []string{}}, in: bufio.NewReader(reader), live: live, line: 1, columns: map[string]int{}}
+	p := &jsonParser{Reader: &Reader{room: math.MaxInt64, Names: []string{}}, in: bufio.NewReaderSize(reader, 64<<10), live: live, line: 1, columns: map[string]int{}}
 	p.more = func(text []byte) ([]byte, error) {
 		for p.record() {
 			start := len(text)
@@ -43,13 +44,19 @@ func ReadJSON(reader io.Reader, live bool) *Reader {
 				}
 				text, p.cells[j] = append(text, cell...), cell[:0]
 			}
-			if text, p.rows = endRow(text, start), p.rows+1; live || len(text) > pieceSize {
+			if text, p.rows = endRow(text, start), p.rows+1; live && !p.hasLine() || len(text) > pieceSize {
 				break
 			}
 		}
 		return text, p.failure
 	}
 	return p.Reader
+}
+
+// hasLine reports whether another record has arrived whole.
+func (p *jsonParser) hasLine() bool {
+	arrived, _ := p.in.Peek(p.in.Buffered())
+	return bytes.Contains(arrived, []byte("}\n"))
 }
 
 func (p *jsonParser) fail(problem string) {
