@@ -194,15 +194,19 @@ func (p *plan) reviseMarks(file *part, seen *tally) (changed bool) {
 		return false
 	}
 	lead := func(c *columnTally) int64 { return c.marks[numparse.Comma] - c.marks[numparse.Point] }
-	var total int64
+	var total, points int64
 	for j := range seen.columns {
-		total += lead(&seen.columns[j])
+		total, points = total+lead(&seen.columns[j]), points+seen.columns[j].marks[numparse.Point]
 	}
 	expected := p.like != nil && p.like.Decimal == "," && file.delimiter != ','
-	// Other formats store most numbers as such, so only a column of text can have another mark.
-	file.comma = file.format == tableformat.Text && (p.Decimal == "," || p.Decimal == "" && (total > 0 || total == 0 && expected))
+	usual := p.Decimal == "," || p.Decimal == "" && (total > 0 || total == 0 && expected)
+	if file.format == tableformat.Text {
+		file.comma = usual
+	} else { // only numbers stored as text can have a comma
+		usual = total > 0 && points == 0
+	}
 	for j := range seen.columns {
-		c, comma := &seen.columns[j], file.comma
+		c, comma := &seen.columns[j], usual
 		if p.Decimal == "" && lead(c) != 0 {
 			comma = lead(c) > 0
 		}
