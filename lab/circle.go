@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/mathext"
+
+	"github.com/mercer/mercer/internal/bernoulli"
 )
 
 // A circle is the kernel K(u) = 1 + 2·Σ k^(−s)·cos 2πku of the distance u between two points
@@ -14,15 +16,12 @@ type circle struct {
 	terms int     // J, the last k of the sum; 0 for no last, which needs an even s up to 12
 }
 
-// bernoulli holds the Bernoulli numbers b₀ … b₁₂.
-var bernoulli = [...]float64{1, -1.0 / 2, 1.0 / 6, 0, -1.0 / 30, 0, 1.0 / 42, 0, -1.0 / 30, 0, 5.0 / 66, 0, -691.0 / 2730}
-
 func (c circle) eigenvalue(k int) float64 { return math.Pow(float64(max(k, 1)), -c.decay) }
 
 // squared returns K₂, the kernel of L², for which ‖Σ cᵢK(xᵢ, ·)‖² = cᵀK₂c.
 func (c circle) squared() circle { return circle{2 * c.decay, c.terms} }
 
-// function returns K. The endless sum is 1 − (−1)^(s/2)·(2π)ˢ·Bₛ(u)/s!, with Bₛ Bernoulli's polynomial.
+// function returns K.
 func (c circle) function() func(u float64) float64 {
 	if c.terms > 0 {
 		eigenvalues := make([]float64, c.terms+1)
@@ -31,20 +30,7 @@ func (c circle) function() func(u float64) float64 {
 		}
 		return series(eigenvalues)
 	}
-	s := int(c.decay)
-	scale := -math.Pow(-4*math.Pi*math.Pi, c.decay/2)
-	coefficients := make([]float64, s+1) // of uˢ down to u⁰
-	for j := range coefficients {
-		coefficients[j] = scale * bernoulli[j] / (math.Gamma(float64(j+1)) * math.Gamma(float64(s-j+1)))
-	}
-	return func(u float64) float64 {
-		u -= math.Floor(u)
-		var sum float64
-		for _, coefficient := range coefficients {
-			sum = sum*u + coefficient
-		}
-		return 1 + sum
-	}
+	return bernoulli.Circle(int(c.decay))
 }
 
 // kappa2 returns κ² = K(0).

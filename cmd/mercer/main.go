@@ -10,9 +10,13 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/table"
 )
 
 // Exit statuses.
@@ -39,10 +43,18 @@ func usagef(format string, args ...any) error {
 	return usageError{fmt.Errorf(format, args...)}
 }
 
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:           "mercer",
 		Short:         "Kernel regression for logs with few labels",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -67,7 +79,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case ctx.Err() != nil:
 		fmt.Fprintln(stderr, "mercer: interrupted")
 		return exitInterrupted
-	case !started || errors.As(err, new(usageError)):
+	case !started || errors.As(err, new(usageError)) || errors.As(err, new(mercer.OptionError)) || errors.As(err, new(*table.OptionError)):
 		fmt.Fprintf(stderr, "mercer: %v\nSee '%s --help'.\n", err, command.CommandPath())
 		return exitUsage
 	}

@@ -26,6 +26,7 @@ type Matrix[T Float] struct {
 	k     *microKernels[T]
 	data  []T
 	start []int // where column 0 of each panel is, or would be
+	lead  []int // if set, an upper matrix's row i is zero before column lead[i], not before column i
 }
 
 // New returns a matrix of zeros.
@@ -36,8 +37,10 @@ func New[T Float](shape Shape, rows, cols int) *Matrix[T] {
 }
 
 // Reshape gives m another size, in the same memory if that suffices. The contents are then arbitrary.
-func (m *Matrix[T]) Reshape(shape Shape, rows, cols int) {
-	m.Rows, m.Cols, m.shape, m.k, m.start = rows, cols, shape, micro[T](), m.start[:0]
+func (m *Matrix[T]) Reshape(shape Shape, rows, cols int) { m.reshape(shape, rows, cols, nil) }
+
+func (m *Matrix[T]) reshape(shape Shape, rows, cols int, lead []int) {
+	m.Rows, m.Cols, m.shape, m.k, m.start, m.lead = rows, cols, shape, micro[T](), m.start[:0], lead
 	size := 0
 	for p := range m.Panels() {
 		lo, hi := m.span(p)
@@ -82,6 +85,9 @@ func (m *Matrix[T]) span(p int) (lo, hi int) {
 	case Lower:
 		return 0, (p + 1) * h
 	case Upper:
+		if m.lead != nil {
+			p = m.lead[p*h] / h
+		}
 		return p * h, m.tilesAcross() * h
 	}
 	return 0, m.tilesAcross() * h
@@ -134,4 +140,42 @@ func (m *Matrix[T]) Corner(rows, cols int) *Matrix[T] {
 	view := *m
 	view.Rows, view.Cols = rows, cols
 	return &view
+}
+
+// Columns returns a view of a full matrix's columns lo to hi−1, both of them whole tiles.
+func (m *Matrix[T]) Columns(lo, hi int) *Matrix[T] {
+	view := *m
+	view.Cols, view.data = hi-lo, m.data[lo*m.k.height:]
+	return &view
+}
+
+// ClearPadding zeroes the rows that pad the columns lo to hi−1 of panel p.
+func (m *Matrix[T]) ClearPadding(p, lo, hi int) {
+	h := m.k.height
+	if used := m.Rows - p*h; used < h {
+		for columns := m.Panel(p, lo, hi); len(columns) > 0; columns = columns[h:] {
+			clear(columns[used:h])
+		}
+	}
+}
+
+// PanelRows is Panel with each column as a row.
+func (m *Matrix[T]) PanelRows(p, lo, hi int) Rows[T] {
+	return Rows[T]{m.Panel(p, lo, hi), hi - lo, m.k.height, m.k.height}
+}
+
+// PickColumns makes m a copy of some columns of a full matrix.
+func (m *Matrix[T]) PickColumns(from *Matrix[T], columns []int) {
+	m.Reshape(Full, from.Rows, len(columns))
+	for p := range m.Panels() {
+		for j, column := range columns {
+			copy(m.Panel(p, j, j+1), from.Panel(p, column, column+1))
+		}
+	}
+}
+
+// Width is the end of the columns that panel p stores.
+func (m *Matrix[T]) Width(p int) int {
+	_, hi := m.span(p)
+	return hi
 }

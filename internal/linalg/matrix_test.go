@@ -119,7 +119,12 @@ func testFactor[T Float](t *testing.T) {
 			right.SetRow(i, x.Row(i))
 		}
 		expect(t, "solve", right, solved.T())
-		must(t, Invert(three, l, new(Matrix[T]), l, n))
+		some, picked := []int{n / 3, n - 1}[:min(2, n)], new(Matrix[T])
+		must(t, Invert(three, picked, new(Matrix[T]), l, some, n))
+		want := mat.NewDense(len(some), len(some), nil)
+		want.Apply(func(i, j int, _ float64) float64 { return inverse.At(some[i], some[j]) }, want)
+		expect(t, "part of the inverse", picked, want)
+		must(t, Invert(three, l, new(Matrix[T]), l, Count(n), n))
 		expect(t, "inverse", l, &inverse)
 	}
 }

@@ -23,6 +23,7 @@ type microKernels[T Float] struct {
 	decaySquare, decayRoot, decaySlope   func(dst, slope, constants *T, n int)
 	dot                                  func(a, b *T, n int) T
 	axpy                                 func(y, x *T, n int, alpha T)
+	scale                                func(x *T, n int, alpha T)
 	multiply                             func(dst, a, b *T, n int)
 }
 

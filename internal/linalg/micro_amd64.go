@@ -19,6 +19,7 @@ var avx2f64 = microKernels[float64]{
 	decaySlope:  avx2f64DecaySlope,
 	dot:         avx2f64Dot,
 	axpy:        avx2f64Axpy,
+	scale:       avx2f64Scale,
 	multiply:    avx2f64Multiply,
 }
 
@@ -34,6 +35,7 @@ func avx2f64DecayRoot(dst, slope, constants *float64, n int)
 func avx2f64DecaySlope(dst, slope, constants *float64, n int)
 func avx2f64Dot(a, b *float64, n int) float64
 func avx2f64Axpy(y, x *float64, n int, alpha float64)
+func avx2f64Scale(x *float64, n int, alpha float64)
 func avx2f64Multiply(dst, a, b *float64, n int)
 
 var avx512f64 = microKernels[float64]{
@@ -51,6 +53,7 @@ var avx512f64 = microKernels[float64]{
 	decaySlope:  avx512f64DecaySlope,
 	dot:         avx512f64Dot,
 	axpy:        avx512f64Axpy,
+	scale:       avx512f64Scale,
 	multiply:    avx512f64Multiply,
 }
 
@@ -66,6 +69,7 @@ func avx512f64DecayRoot(dst, slope, constants *float64, n int)
 func avx512f64DecaySlope(dst, slope, constants *float64, n int)
 func avx512f64Dot(a, b *float64, n int) float64
 func avx512f64Axpy(y, x *float64, n int, alpha float64)
+func avx512f64Scale(x *float64, n int, alpha float64)
 func avx512f64Multiply(dst, a, b *float64, n int)
 
 var avx2f32 = microKernels[float32]{
@@ -83,6 +87,7 @@ var avx2f32 = microKernels[float32]{
 	decaySlope:  avx2f32DecaySlope,
 	dot:         avx2f32Dot,
 	axpy:        avx2f32Axpy,
+	scale:       avx2f32Scale,
 	multiply:    avx2f32Multiply,
 }
 
@@ -98,6 +103,7 @@ func avx2f32DecayRoot(dst, slope, constants *float32, n int)
 func avx2f32DecaySlope(dst, slope, constants *float32, n int)
 func avx2f32Dot(a, b *float32, n int) float32
 func avx2f32Axpy(y, x *float32, n int, alpha float32)
+func avx2f32Scale(x *float32, n int, alpha float32)
 func avx2f32Multiply(dst, a, b *float32, n int)
 
 var avx512f32 = microKernels[float32]{
@@ -115,6 +121,7 @@ var avx512f32 = microKernels[float32]{
 	decaySlope:  avx512f32DecaySlope,
 	dot:         avx512f32Dot,
 	axpy:        avx512f32Axpy,
+	scale:       avx512f32Scale,
 	multiply:    avx512f32Multiply,
 }
 
@@ -130,4 +137,5 @@ func avx512f32DecayRoot(dst, slope, constants *float32, n int)
 func avx512f32DecaySlope(dst, slope, constants *float32, n int)
 func avx512f32Dot(a, b *float32, n int) float32
 func avx512f32Axpy(y, x *float32, n int, alpha float32)
+func avx512f32Scale(x *float32, n int, alpha float32)
 func avx512f32Multiply(dst, a, b *float32, n int)

@@ -2027,6 +2027,56 @@ l4:
 	VZEROUPPER
 	RET
 
+// func avx2f64Scale(x *float64, n int, alpha float64)
+// Requires: AVX
+TEXT ·avx2f64Scale(SB), NOSPLIT, $0-24
+	MOVQ         x+0(FP), AX
+	MOVQ         n+8(FP), BX
+	VBROADCASTSD alpha+16(FP), Y0
+	CMPQ         BX, $+24
+	JL           l2
+
+l1:
+	VMOVUPS (AX), Y1
+	VMULPD  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)
+	VMOVUPS 32(AX), Y1
+	VMULPD  Y0, Y1, Y1
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS 64(AX), Y1
+	VMULPD  Y0, Y1, Y1
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS 96(AX), Y1
+	VMULPD  Y0, Y1, Y1
+	VMOVUPS Y1, 96(AX)
+	VMOVUPS 128(AX), Y1
+	VMULPD  Y0, Y1, Y1
+	VMOVUPS Y1, 128(AX)
+	VMOVUPS 160(AX), Y1
+	VMULPD  Y0, Y1, Y1
+	VMOVUPS Y1, 160(AX)
+	ADDQ    $+192, AX
+	ADDQ    $-24, BX
+	CMPQ    BX, $+24
+	JGE     l1
+
+l2:
+	CMPQ BX, $+4
+	JL   l4
+
+l3:
+	VMOVUPS (AX), Y1
+	VMULPD  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)
+	ADDQ    $+32, AX
+	ADDQ    $-4, BX
+	CMPQ    BX, $+4
+	JGE     l3
+
+l4:
+	VZEROUPPER
+	RET
+
 // func avx2f64Multiply(dst *float64, a *float64, b *float64, n int)
 // Requires: AVX
 TEXT ·avx2f64Multiply(SB), NOSPLIT, $0-32
@@ -4264,6 +4314,56 @@ l4:
 	VZEROUPPER
 	RET
 
+// func avx512f64Scale(x *float64, n int, alpha float64)
+// Requires: AVX, AVX512F
+TEXT ·avx512f64Scale(SB), NOSPLIT, $0-24
+	MOVQ         x+0(FP), AX
+	MOVQ         n+8(FP), BX
+	VBROADCASTSD alpha+16(FP), Z0
+	CMPQ         BX, $+48
+	JL           l2
+
+l1:
+	VMOVUPS (AX), Z1
+	VMULPD  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(AX), Z1
+	VMULPD  Z0, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS 128(AX), Z1
+	VMULPD  Z0, Z1, Z1
+	VMOVUPS Z1, 128(AX)
+	VMOVUPS 192(AX), Z1
+	VMULPD  Z0, Z1, Z1
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS 256(AX), Z1
+	VMULPD  Z0, Z1, Z1
+	VMOVUPS Z1, 256(AX)
+	VMOVUPS 320(AX), Z1
+	VMULPD  Z0, Z1, Z1
+	VMOVUPS Z1, 320(AX)
+	ADDQ    $+384, AX
+	ADDQ    $-48, BX
+	CMPQ    BX, $+48
+	JGE     l1
+
+l2:
+	CMPQ BX, $+8
+	JL   l4
+
+l3:
+	VMOVUPS (AX), Z1
+	VMULPD  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $-8, BX
+	CMPQ    BX, $+8
+	JGE     l3
+
+l4:
+	VZEROUPPER
+	RET
+
 // func avx512f64Multiply(dst *float64, a *float64, b *float64, n int)
 // Requires: AVX, AVX512F
 TEXT ·avx512f64Multiply(SB), NOSPLIT, $0-32
@@ -6212,6 +6312,56 @@ l3:
 	ADDQ        $-8, CX
 	CMPQ        CX, $+8
 	JGE         l3
+
+l4:
+	VZEROUPPER
+	RET
+
+// func avx2f32Scale(x *float32, n int, alpha float32)
+// Requires: AVX
+TEXT ·avx2f32Scale(SB), NOSPLIT, $0-20
+	MOVQ         x+0(FP), AX
+	MOVQ         n+8(FP), BX
+	VBROADCASTSS alpha+16(FP), Y0
+	CMPQ         BX, $+48
+	JL           l2
+
+l1:
+	VMOVUPS (AX), Y1
+	VMULPS  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)
+	VMOVUPS 32(AX), Y1
+	VMULPS  Y0, Y1, Y1
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS 64(AX), Y1
+	VMULPS  Y0, Y1, Y1
+	VMOVUPS Y1, 64(AX)
+	VMOVUPS 96(AX), Y1
+	VMULPS  Y0, Y1, Y1
+	VMOVUPS Y1, 96(AX)
+	VMOVUPS 128(AX), Y1
+	VMULPS  Y0, Y1, Y1
+	VMOVUPS Y1, 128(AX)
+	VMOVUPS 160(AX), Y1
+	VMULPS  Y0, Y1, Y1
+	VMOVUPS Y1, 160(AX)
+	ADDQ    $+192, AX
+	ADDQ    $-48, BX
+	CMPQ    BX, $+48
+	JGE     l1
+
+l2:
+	CMPQ BX, $+8
+	JL   l4
+
+l3:
+	VMOVUPS (AX), Y1
+	VMULPS  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)
+	ADDQ    $+32, AX
+	ADDQ    $-8, BX
+	CMPQ    BX, $+8
+	JGE     l3
 
 l4:
 	VZEROUPPER
@@ -8316,6 +8466,56 @@ l3:
 	ADDQ        $-16, CX
 	CMPQ        CX, $+16
 	JGE         l3
+
+l4:
+	VZEROUPPER
+	RET
+
+// func avx512f32Scale(x *float32, n int, alpha float32)
+// Requires: AVX, AVX512F
+TEXT ·avx512f32Scale(SB), NOSPLIT, $0-20
+	MOVQ         x+0(FP), AX
+	MOVQ         n+8(FP), BX
+	VBROADCASTSS alpha+16(FP), Z0
+	CMPQ         BX, $+96
+	JL           l2
+
+l1:
+	VMOVUPS (AX), Z1
+	VMULPS  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)
+	VMOVUPS 64(AX), Z1
+	VMULPS  Z0, Z1, Z1
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS 128(AX), Z1
+	VMULPS  Z0, Z1, Z1
+	VMOVUPS Z1, 128(AX)
+	VMOVUPS 192(AX), Z1
+	VMULPS  Z0, Z1, Z1
+	VMOVUPS Z1, 192(AX)
+	VMOVUPS 256(AX), Z1
+	VMULPS  Z0, Z1, Z1
+	VMOVUPS Z1, 256(AX)
+	VMOVUPS 320(AX), Z1
+	VMULPS  Z0, Z1, Z1
+	VMOVUPS Z1, 320(AX)
+	ADDQ    $+384, AX
+	ADDQ    $-96, BX
+	CMPQ    BX, $+96
+	JGE     l1
+
+l2:
+	CMPQ BX, $+16
+	JL   l4
+
+l3:
+	VMOVUPS (AX), Z1
+	VMULPS  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $-16, BX
+	CMPQ    BX, $+16
+	JGE     l3
 
 l4:
 	VZEROUPPER

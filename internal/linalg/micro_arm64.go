@@ -19,6 +19,7 @@ var neonf64 = microKernels[float64]{
 	decaySlope:  neonf64DecaySlope,
 	dot:         neonf64Dot,
 	axpy:        neonf64Axpy,
+	scale:       neonf64Scale,
 	multiply:    neonf64Multiply,
 }
 
@@ -34,6 +35,7 @@ func neonf64DecayRoot(dst, slope, constants *float64, n int)
 func neonf64DecaySlope(dst, slope, constants *float64, n int)
 func neonf64Dot(a, b *float64, n int) float64
 func neonf64Axpy(y, x *float64, n int, alpha float64)
+func neonf64Scale(x *float64, n int, alpha float64)
 func neonf64Multiply(dst, a, b *float64, n int)
 
 var neonf32 = microKernels[float32]{
@@ -51,6 +53,7 @@ var neonf32 = microKernels[float32]{
 	decaySlope:  neonf32DecaySlope,
 	dot:         neonf32Dot,
 	axpy:        neonf32Axpy,
+	scale:       neonf32Scale,
 	multiply:    neonf32Multiply,
 }
 
@@ -66,4 +69,5 @@ func neonf32DecayRoot(dst, slope, constants *float32, n int)
 func neonf32DecaySlope(dst, slope, constants *float32, n int)
 func neonf32Dot(a, b *float32, n int) float32
 func neonf32Axpy(y, x *float32, n int, alpha float32)
+func neonf32Scale(x *float32, n int, alpha float32)
 func neonf32Multiply(dst, a, b *float32, n int)

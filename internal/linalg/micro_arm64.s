@@ -3166,6 +3166,51 @@ l3:
 l4:
 	RET
 
+// func neonf64Scale(x *float64, n int, alpha float64)
+TEXT ·neonf64Scale(SB), NOSPLIT, $0-24
+	MOVD x+0(FP), R0
+	MOVD n+8(FP), R1
+	FMOVD alpha+16(FP), F0
+	VDUP V0.D[0], V0.D2
+	CMP $12, R1
+	BLT l2
+l1:
+	FMOVQ 0(R0), F1
+	WORD $0x6e60dc21 // FMUL V1.D2
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x6e60dc21 // FMUL V1.D2
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x6e60dc21 // FMUL V1.D2
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x6e60dc21 // FMUL V1.D2
+	FMOVQ F1, 48(R0)
+	FMOVQ 64(R0), F1
+	WORD $0x6e60dc21 // FMUL V1.D2
+	FMOVQ F1, 64(R0)
+	FMOVQ 80(R0), F1
+	WORD $0x6e60dc21 // FMUL V1.D2
+	FMOVQ F1, 80(R0)
+	ADD $96, R0
+	ADD $-12, R1
+	CMP $12, R1
+	BGE l1
+l2:
+	CMP $2, R1
+	BLT l4
+l3:
+	FMOVQ 0(R0), F1
+	WORD $0x6e60dc21 // FMUL V1.D2
+	FMOVQ F1, 0(R0)
+	ADD $16, R0
+	ADD $-2, R1
+	CMP $2, R1
+	BGE l3
+l4:
+	RET
+
 // func neonf64Multiply(dst, a, b *float64, n int)
 TEXT ·neonf64Multiply(SB), NOSPLIT, $0-32
 	MOVD dst+0(FP), R0
@@ -6006,6 +6051,51 @@ l3:
 	ADD $16, R1
 	ADD $-4, R2
 	CMP $4, R2
+	BGE l3
+l4:
+	RET
+
+// func neonf32Scale(x *float32, n int, alpha float32)
+TEXT ·neonf32Scale(SB), NOSPLIT, $0-20
+	MOVD x+0(FP), R0
+	MOVD n+8(FP), R1
+	FMOVS alpha+16(FP), F0
+	VDUP V0.S[0], V0.S4
+	CMP $24, R1
+	BLT l2
+l1:
+	FMOVQ 0(R0), F1
+	WORD $0x6e20dc21 // FMUL V1.S4
+	FMOVQ F1, 0(R0)
+	FMOVQ 16(R0), F1
+	WORD $0x6e20dc21 // FMUL V1.S4
+	FMOVQ F1, 16(R0)
+	FMOVQ 32(R0), F1
+	WORD $0x6e20dc21 // FMUL V1.S4
+	FMOVQ F1, 32(R0)
+	FMOVQ 48(R0), F1
+	WORD $0x6e20dc21 // FMUL V1.S4
+	FMOVQ F1, 48(R0)
+	FMOVQ 64(R0), F1
+	WORD $0x6e20dc21 // FMUL V1.S4
+	FMOVQ F1, 64(R0)
+	FMOVQ 80(R0), F1
+	WORD $0x6e20dc21 // FMUL V1.S4
+	FMOVQ F1, 80(R0)
+	ADD $96, R0
+	ADD $-24, R1
+	CMP $24, R1
+	BGE l1
+l2:
+	CMP $4, R1
+	BLT l4
+l3:
+	FMOVQ 0(R0), F1
+	WORD $0x6e20dc21 // FMUL V1.S4
+	FMOVQ F1, 0(R0)
+	ADD $16, R0
+	ADD $-4, R1
+	CMP $4, R1
 	BGE l3
 l4:
 	RET

@@ -66,6 +66,7 @@ func testTwins[T Float](t *testing.T) {
 		compare("columnDots", func(k *microKernels[T], dst []T) { k.columnDots(&dst[1], &a[0], &b[0], n) })
 		compare("dot", func(k *microKernels[T], dst []T) { dst[0] = k.dot(&a[0], &b[0], length) })
 		compare("axpy", func(k *microKernels[T], dst []T) { k.axpy(&dst[1], &a[0], length, 3) })
+		compare("scale", func(k *microKernels[T], dst []T) { k.scale(&dst[1], length, 3) })
 		compare("multiply", func(k *microKernels[T], dst []T) { k.multiply(&dst[1], &a[0], &b[0], length) })
 		for variant := range 8 {
 			compare("pairs", func(k *microKernels[T], dst []T) {

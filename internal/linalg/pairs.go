@@ -1,27 +1,5 @@
 package linalg
 
-// Rows is a plain matrix: Count rows of Length values, Stride apart.
-type Rows[T Float] struct {
-	Data                  []T
-	Count, Length, Stride int
-}
-
-// NewRows returns count rows of zeros.
-func NewRows[T Float](count, length int) Rows[T] {
-	return Rows[T]{Allocate[T](count * length), count, length, length}
-}
-
-// Row returns row i.
-func (r Rows[T]) Row(i int) []T { return r.Data[i*r.Stride:][:r.Length] }
-
-// Slice returns the rows lo to hi−1.
-func (r Rows[T]) Slice(lo, hi int) Rows[T] {
-	return Rows[T]{r.Data[min(lo*r.Stride, len(r.Data)):], hi - lo, r.Length, r.Stride}
-}
-
-// Columns returns the columns lo to hi−1.
-func (r Rows[T]) Columns(lo, hi int) Rows[T] { return Rows[T]{r.Data[lo:], r.Count, hi - lo, r.Stride} }
-
 // Dots sets dst[j][i] to the product of row j of x with row first+i of m. Both first and the length
 // of dst's rows are whole panels, and m is full unless they cover just one.
 func (m *Matrix[T]) Dots(dst Rows[T], first int, x Rows[T]) {

@@ -16,7 +16,7 @@ func portableKernels[T Float](lanes, height int) *microKernels[T] {
 		product: p.product, solveTile: p.solveTile, columnDots: p.columnDots,
 		dots4: p.pairs(4, false), dots1: p.pairs(1, false), distances3: p.pairs(3, true), distances1: p.pairs(1, true),
 		decaySquare: p.decaySquare, decayRoot: p.decayRoot, decaySlope: p.decaySlope,
-		dot: p.dot, axpy: p.axpy, multiply: p.multiply,
+		dot: p.dot, axpy: p.axpy, scale: p.scale, multiply: p.multiply,
 	}
 }
 
@@ -137,6 +137,14 @@ func (portable[T]) axpy(y, x *T, n int, alpha T) {
 	ys := unsafe.Slice(y, n)
 	for i, v := range unsafe.Slice(x, n) {
 		ys[i] += alpha * v
+	}
+}
+
+// scale multiplies x by alpha.
+func (portable[T]) scale(x *T, n int, alpha T) {
+	xs := unsafe.Slice(x, n)
+	for i := range xs {
+		xs[i] *= alpha
 	}
 }
 

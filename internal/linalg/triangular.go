@@ -11,7 +11,7 @@ import (
 // SolveRight replaces the full or upper b by B·L⁻ᵀ: each row x becomes L⁻¹x.
 func SolveRight[T Float](team parallel.Team, b, l *Matrix[T]) error {
 	side := b.k.blockPanels(max(b.Panels(), l.Panels()))
-	return team.Chunks(b.Panels(), side, func(_, top, bottom int) {
+	return team.Chunks(b.Panels(), max(1, min(side, b.Panels()/4)), func(_, top, bottom int) {
 		from, _ := b.span(top)
 		for left := from / b.k.height; left < l.Panels() && team.Err() == nil; left += side {
 			at := block{top, bottom, left, min(left+side, l.Panels())}
@@ -21,19 +21,18 @@ func SolveRight[T Float](team parallel.Team, b, l *Matrix[T]) error {
 	})
 }
 
-// Invert sets inverse to the lower triangle of (LLᵀ)⁻¹, at least within band of the diagonal, and
-// scratch to L⁻ᵀ. It reshapes both, and inverse may be l.
-func Invert[T Float](team parallel.Team, inverse, scratch, l *Matrix[T], band int) error {
-	n := l.Rows
-	scratch.Reshape(Upper, n, n)
+// Invert sets inverse to the lower triangle of (LLᵀ)⁻¹ on the given rows and columns, which ascend,
+// at least within band of its diagonal. It reshapes inverse and scratch, and inverse may be l.
+func Invert[T Float](team parallel.Team, inverse, scratch, l *Matrix[T], rows []int, band int) error {
+	scratch.reshape(Upper, len(rows), l.Rows, rows)
 	clear(scratch.data)
-	for i := range n {
-		*scratch.At(i, i) = 1
+	for i, row := range rows {
+		*scratch.At(i, row) = 1
 	}
 	if err := SolveRight(team, scratch, l); err != nil {
 		return err
 	}
-	inverse.Reshape(Lower, n, n)
+	inverse.Reshape(Lower, len(rows), len(rows))
 	clear(inverse.data)
 	return productWithin(team, inverse, 1, scratch, scratch, band)
 }

@@ -49,3 +49,15 @@ func Convert[To, From Float](dst []To, src []From) {
 		dst[i] = To(v)
 	}
 }
+
+// Scale multiplies x by alpha.
+func Scale[T Float](x []T, alpha T) {
+	k := micro[T]()
+	for n := k.vectorPart(len(x)); n > 0; n = k.vectorPart(len(x)) {
+		k.scale(&x[0], n, alpha)
+		x = x[n:]
+	}
+	for i := range x {
+		x[i] *= alpha
+	}
+}

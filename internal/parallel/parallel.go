@@ -10,8 +10,9 @@ import (
 
 // A Team is a budget of goroutines that stops taking tasks once its context is done.
 type Team struct {
-	ctx  context.Context
-	size int
+	ctx    context.Context
+	size   int
+	report func(done float64)
 }
 
 // NewTeam returns a team of the given size, or of one goroutine a processor if size is 0.
@@ -19,7 +20,7 @@ func NewTeam(ctx context.Context, size int) Team {
 	if size <= 0 {
 		size = runtime.GOMAXPROCS(0)
 	}
-	return Team{ctx, size}
+	return Team{ctx: ctx, size: size}
 }
 
 // Size is the number of workers.
@@ -29,10 +30,25 @@ func (t Team) Size() int { return t.size }
 func (t Team) Err() error { return t.ctx.Err() }
 
 // Share returns the part of the team that each of n simultaneous tasks may use.
-func (t Team) Share(n int) Team { return Team{t.ctx, max(1, t.size/max(1, n))} }
+func (t Team) Share(n int) Team { return Team{ctx: t.ctx, size: max(1, t.size/max(1, n))} }
 
 // Alone returns a team of one.
-func (t Team) Alone() Team { return Team{t.ctx, 1} }
+func (t Team) Alone() Team { return Team{ctx: t.ctx, size: 1} }
+
+// Watched returns a team whose reports go to report, possibly from several goroutines at once.
+func (t Team) Watched(report func(done float64)) Team { return Team{t.ctx, t.size, report} }
+
+// Report says what share of the team's job is done.
+func (t Team) Report(done float64) {
+	if t.report != nil {
+		t.report(done)
+	}
+}
+
+// Part returns a team whose job is part i of n equal ones of this team's.
+func (t Team) Part(i, n int) Team {
+	return t.Watched(func(done float64) { t.Report((float64(i) + done) / float64(n)) })
+}
 
 // For calls do for the tasks 0 to n−1, starting them in that order. No two simultaneous calls have
 // the same worker, which is below Size. It fails only if the context ends.

@@ -40,6 +40,7 @@ var routines = []routine{
 	{"decaySlope", decaying, func(t *target) { t.decay(true, true) }},
 	{"dot", takes("a b", "n", "").returning(), (*target).dot},
 	{"axpy", takes("y x", "n", "alpha"), (*target).axpy},
+	{"scale", takes("x", "n", "alpha"), (*target).scale},
 	{"multiply", takes("dst a b", "n", ""), (*target).multiply},
 }
 
@@ -392,6 +393,20 @@ func (t *target) axpy() {
 			t.load(value, x, i*t.lanes)
 			t.mulAdd(sum, value, alpha)
 			t.store(sum, y, i*t.lanes)
+		}
+	})
+}
+
+func (t *target) scale() {
+	const x, n reg = 0, 1
+	const alpha, value vec = 0, 1
+	t.args("x", "n")
+	t.splatArg(alpha, "alpha")
+	t.sweep(n, []reg{x}, func(vectors int) {
+		for i := range vectors {
+			t.load(value, x, i*t.lanes)
+			t.binary(mul, value, value, alpha)
+			t.store(value, x, i*t.lanes)
 		}
 	})
 }

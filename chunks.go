@@ -1,0 +1,68 @@
+package mercer
+
+import (
+	"math"
+
+	"github.com/mercer/mercer/internal/ensemble"
+	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/table"
+)
+
+const chunkRows = 6144
+
+// chunks returns a scan of all the rows of a table that an ensemble trains on. The counter's columns
+// are the ensemble's targets.
+func (j *job) chunks(data table.Source, decoder *features.Decoder, e *ensemble.Ensemble, counter *features.Sample) func(func(ensemble.Chunk) error) error {
+	low, high := e.Plausible()
+	return func(yield func(ensemble.Chunk) error) error {
+		var chunk ensemble.Chunk
+		row, z := make([]float64, decoder.Plan.Width()), []float64(nil)
+		flush := func() error {
+			if chunk.X.Count == 0 {
+				return nil
+			}
+			err := yield(chunk)
+			chunk = ensemble.Chunk{X: rows{Data: chunk.X.Data[:0]}, Y: rows{Data: chunk.Y.Data[:0]}, Weights: chunk.Weights[:0]}
+			return err
+		}
+		err := decoder.Each(j.ctx, j.watched("summing", data), func(b *table.Batch, i int, _ []float64, flags features.Flags) error {
+			verdict, err := counter.Judge(decoder, b, i, flags)
+			if err != nil || !verdict.Usable || !verdict.Labelled && e.Method != ensemble.Semi {
+				return err
+			}
+			z = counter.LabelsAt(z, b, i)
+			for t := range z {
+				if z[t] = e.Targets[t].Standard(z[t]); math.IsNaN(z[t]) == verdict.Labelled {
+					return errUnshared
+				}
+			}
+			if z[0] < low || z[0] > high {
+				counter.Labels, counter.LabelWeight, counter.Wild = counter.Labels-1, counter.LabelWeight-verdict.Weight, counter.Wild+1
+				return nil
+			}
+			decoder.Features(row)
+			chunk.X.Append(row)
+			chunk.Y.Append(z)
+			if chunk.Weights = append(chunk.Weights, verdict.Weight/e.WeightUnit); chunk.X.Count < chunkRows {
+				return nil
+			}
+			return flush()
+		})
+		if err != nil {
+			return err
+		}
+		return flush()
+	}
+}
+
+// noteUnused says which of a target's labels were left out.
+func (c *content) noteUnused(target string, s *features.Sample, wild int64) {
+	for _, left := range []struct {
+		count  int64
+		reason string
+	}{{s.Stale, "an input had been blank for too long"}, {s.Weightless, "the weight is 0"}, {wild, "they lie far beyond all the others"}} {
+		if left.count > 0 {
+			c.warn("%s of %s went unused, because %s.", counted(left.count, "label"), target, left.reason)
+		}
+	}
+}

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/table"
+)
+
+func init() { commands = append(commands, fitCommand, fillCommand) }
+
+func fitCommand() *cobra.Command {
+	var f fitFlags
+	var output string
+	c := &cobra.Command{
+		Use:   "fit DATA… --target COL",
+		Short: "Learn a column from the others, and save the model",
+		Example: `  mercer fit plant.csv --target purity
+  mercer fit sensors.csv --labels lab.xlsx --target purity -o purity.mercer
+  mercer fit table.csv --target y --independent --kernel matern52`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	c.Flags().StringVarP(&output, "output", "o", "", "the model's file (default: DATA's name with .mercer)")
+	f.register(c)
+	c.RunE = func(c *cobra.Command, paths []string) (err error) {
+		if err := f.parse(c); err != nil {
+			return err
+		}
+		defer f.progress.clear()
+		if output, err = savedName(output, paths[0], ".mercer", append(paths, f.labels)); err != nil {
+			return err
+		}
+		in, err := f.load(c.Context(), paths)
+		if err != nil {
+			return err
+		}
+		defer in.file.Close()
+		model, err := mercer.Fit(c.Context(), in.Source, f.options)
+		if err != nil {
+			return err
+		}
+		return f.saveModel(c, model, output)
+	}
+	return c
+}
+
+// savedName returns the checked name of a binary output, which is by default the data's with another extension.
+func savedName(output, data, extension string, inputs []string) (string, error) {
+	if output == "-" || output == "" && data == "-" {
+		return "", usagef("name a file for the result with -o")
+	}
+	if output == "" {
+		output = strings.TrimSuffix(strings.TrimSuffix(data, ".gz"), ".zst")
+		output = strings.TrimSuffix(output, filepath.Ext(output)) + extension
+	}
+	return output, checkOutput(output, inputs...)
+}
+
+func (f *common) saveModel(c *cobra.Command, model *mercer.Model, path string) error {
+	if err := model.Save(c.Context(), path); err != nil {
+		return err
+	}
+	if err := f.print(c.OutOrStdout(), model.Summary()); err != nil || f.quiet || f.json {
+		return err
+	}
+	_, err := fmt.Fprintln(c.OutOrStdout(), "Saved", path)
+	return err
+}
+
+func fillCommand() *cobra.Command {
+	var f fitFlags
+	var output string
+	var regular bool
+	c := &cobra.Command{
+		Use:   "fill DATA… --target COL",
+		Short: "Write the data with a column's blanks filled",
+		Example: `  mercer fill plant.csv --target purity -o filled.csv
+  mercer fill sensors.csv --labels lab.xlsx --target purity --regular -o filled.xlsx`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	c.Flags().StringVarP(&output, "output", "o", "", "the file to write, whose extension picks the format (default: stdout)")
+	c.Flags().BoolVar(&regular, "regular", false, "also insert and fill absent time steps")
+	f.register(c)
+	c.RunE = func(c *cobra.Command, paths []string) error {
+		if err := f.parse(c); err != nil {
+			return err
+		}
+		defer f.progress.clear()
+		if err := checkOutput(output, append(paths, f.labels)...); err != nil {
+			return err
+		}
+		in, err := f.load(c.Context(), paths)
+		if err != nil {
+			return err
+		}
+		defer in.file.Close()
+		if regular {
+			completed, err := table.Regular(c.Context(), in.Source, f.options.Group)
+			if err != nil {
+				return err
+			}
+			in.wrap(completed, fmt.Sprintf("--regular inserted %d rows, at steps of %s.", completed.Inserted, completed.Step))
+			f.options.Notes = in.notes
+		}
+		model, err := mercer.Fill(c.Context(), in.Source, table.Destination{Path: output, Writer: c.OutOrStdout()}, f.options)
+		if err != nil {
+			return err
+		}
+		return f.print(aside(c, output), model.Summary())
+	}
+	return c
+}

@@ -1,0 +1,186 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/table"
+)
+
+// common holds the flags of every command that reads a table.
+type common struct {
+	read      table.Options
+	resources mercer.Resources
+	maxMemory string
+	json      bool
+	quiet     bool
+
+	labels           string
+	tolerance, delay time.Duration
+
+	progress *progress
+}
+
+func (f *common) register(c *cobra.Command) {
+	flags := c.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVar(&f.read.Time, "time", nil, `the time's column, or "none"; repeat it for a time in several columns`)
+	flags.StringArrayVar(&f.read.Missing, "missing", nil, `a missing-value code, as CODE or COL=CODE; "none" stops the search for them`)
+	flags.StringVar(&f.read.Delimiter, "delimiter", "", `one character, "tab" or "space"`)
+	flags.StringVar(&f.read.Decimal, "decimal", "", `the decimal mark, "." or ","`)
+	flags.StringVar(&f.read.DateOrder, "date-order", "", "dmy, mdy or ymd")
+	flags.StringVar(&f.read.Encoding, "encoding", "", "the text's encoding, such as windows-1250")
+	flags.StringVar(&f.read.Sheet, "sheet", "", "an Excel sheet's name or number")
+	flags.StringVar(&f.read.Header, "header", "", `the line with the column names, or "none"`)
+	f.registerRun(c)
+}
+
+func (f *common) registerRun(c *cobra.Command) {
+	flags := c.Flags()
+	flags.IntVar(&f.resources.Threads, "threads", 0, "how many to use (default: one for each processor)")
+	flags.StringVar(&f.maxMemory, "max-memory", "", "such as 2GiB (default: most of the machine's)")
+	flags.StringVar(&f.resources.Device, "device", "auto", "auto, cpu or cuda")
+	flags.BoolVar(&f.json, "json", false, "print the summary as JSON")
+	flags.BoolVar(&f.quiet, "quiet", false, "print no summary or progress")
+}
+
+func (f *common) registerLabels(c *cobra.Command) {
+	flags := c.Flags()
+	flags.StringVar(&f.labels, "labels", "", "a file of lab values, to join to the last row at or before each")
+	flags.DurationVar(&f.delay, "label-delay", 0, "how long before its written time each sample was taken, such as 45m")
+	flags.DurationVar(&f.tolerance, "label-tolerance", 0, "how much later than its row a sample may be (default: one step)")
+}
+
+// prepare checks the flags, and applies those that concern the whole process.
+func (f *common) prepare(c *cobra.Command) (err error) {
+	if f.json && f.quiet {
+		return usagef("--json prints the summary that --quiet leaves out; give one of them")
+	}
+	if c.Flags().Lookup("labels") != nil && f.labels == "" {
+		if err := refuseFlags(c, "a run without --labels", "label-delay", "label-tolerance"); err != nil {
+			return err
+		}
+	}
+	if f.maxMemory != "" {
+		if f.resources.MaxMemory, err = parseSize(f.maxMemory); err != nil {
+			return err
+		}
+	}
+	// Garbage is collected seldom, but always in time to stay within the limit.
+	debug.SetMemoryLimit(max(f.resources.Memory()/10*9, 64<<20))
+	debug.SetGCPercent(200)
+	f.read.Threads, f.read.MaxMemory, f.read.Stdin = f.resources.Threads, min(f.resources.Memory(), 4<<30), c.InOrStdin()
+	if !f.quiet {
+		if f.progress = newProgress(c.ErrOrStderr()); f.progress != nil {
+			f.resources.Progress = f.progress.show
+		}
+	}
+	return nil
+}
+
+func parseSize(text string) (int64, error) {
+	lower := strings.ToLower(strings.TrimSpace(text))
+	number := strings.TrimRight(lower, "kmgtib ")
+	unit := strings.TrimSpace(lower[len(number):])
+	value, err := strconv.ParseFloat(number, 64)
+	scale, known := map[string]float64{
+		"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40,
+		"kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40, "ki": 1 << 10, "mi": 1 << 20, "gi": 1 << 30, "ti": 1 << 40,
+	}[unit]
+	if bytes := value * scale; err == nil && known && bytes >= 1<<20 && bytes < 1<<62 {
+		return int64(bytes), nil
+	}
+	return 0, usagef("--max-memory %q: give a size of 1MiB or more, such as 512MiB or 2GiB", text)
+}
+
+// An input is a log, with any labels joined to it.
+type input struct {
+	table.Source
+	file   *table.File
+	joined *table.Joined
+	notes  []string // beyond those that the package finds in a plain file
+}
+
+// open reads the files as one log. like is nil for a fit. The caller must close the input's file.
+func (f *common) open(ctx context.Context, paths []string, like *table.Schema, labels table.LabelOptions) (*input, error) {
+	options := f.read
+	options.Like = like
+	file, err := table.Open(ctx, paths, options)
+	if err != nil {
+		return nil, err
+	}
+	in := &input{Source: file, file: file}
+	if f.labels == "" {
+		return in, nil
+	}
+	labels.Tolerance, labels.Delay = f.tolerance, f.delay
+	labels.Read = table.Options{DateOrder: f.read.DateOrder, Threads: f.read.Threads, MaxMemory: f.read.MaxMemory, Stdin: f.read.Stdin}
+	if in.joined, err = table.JoinLabels(ctx, file, f.labels, labels); err != nil {
+		file.Close()
+		return nil, err
+	}
+	in.wrap(in.joined, in.joined.Notes...)
+	return in, nil
+}
+
+func (in *input) wrap(source table.Source, notes ...string) {
+	if in.Source == table.Source(in.file) {
+		in.notes = append(in.notes, in.file.Profile().Notes...)
+	}
+	in.Source, in.notes = source, append(in.notes, notes...)
+}
+
+// refuseOverwrite fails if the output is one of the inputs, under any name.
+func refuseOverwrite(output string, inputs ...string) error {
+	out, err := os.Stat(output)
+	for _, path := range inputs {
+		if in, inErr := os.Stat(path); err == nil && inErr == nil && out.Mode().IsRegular() && os.SameFile(in, out) {
+			return usagef("%s is an input and would be replaced; choose another name for the output", path)
+		}
+	}
+	return nil
+}
+
+// checkOutput is refuseOverwrite, and also fails before any work is done if the output has nowhere to go.
+func checkOutput(output string, inputs ...string) error {
+	if output == "" || output == "-" {
+		return nil
+	}
+	if info, err := os.Stat(output); err == nil && info.IsDir() {
+		return usagef("%s is a folder; name a file in it", output)
+	}
+	if _, err := os.Stat(filepath.Dir(output)); err != nil {
+		return fmt.Errorf("cannot write %s: there is no folder %s", output, filepath.Dir(output))
+	}
+	return refuseOverwrite(output, inputs...)
+}
+
+// print writes a summary, as the flags ask.
+func (f *common) print(w io.Writer, summary fmt.Stringer) error {
+	switch f.progress.clear(); {
+	case f.quiet:
+		return nil
+	case f.json:
+		return writeIndented(w, summary)
+	}
+	_, err := fmt.Fprintln(w, summary)
+	return err
+}
+
+// aside is where a summary goes when a table is written to the given output.
+func aside(c *cobra.Command, output string) io.Writer {
+	if output == "" || output == "-" {
+		return c.ErrOrStderr()
+	}
+	return c.OutOrStdout()
+}

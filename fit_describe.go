@@ -1,0 +1,201 @@
+package mercer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/mercer/mercer/internal/ensemble"
+	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/solve"
+	"github.com/mercer/mercer/table"
+)
+
+func (c *content) warn(format string, args ...any) {
+	if message := fmt.Sprintf(format, args...); !slices.Contains(c.Stated.Warnings, message) {
+		c.Stated.Warnings = append(c.Stated.Warnings, message)
+	}
+}
+
+func (f *fitter) beginSummary() {
+	schema := f.data.Schema()
+	f.Stated = Summary{Rows: f.found.Rows, Group: f.found.Plan(features.Raw).Group, Features: []string{}, Ignored: []Ignored{}, Warnings: []string{}, Level: f.Level}
+	if schema.HasTime() {
+		f.Stated.Time = new(schema.TimeName())
+	}
+	inputs := f.found.Plan(features.Raw).Inputs
+	for _, column := range schema.Columns {
+		if slices.ContainsFunc(inputs, func(input features.Input) bool { return input.Name == column.Name }) {
+			f.Stated.Features = append(f.Stated.Features, column.Name)
+		}
+	}
+	for _, ignored := range f.found.Ignored {
+		f.Stated.Ignored = append(f.Stated.Ignored, Ignored(ignored))
+	}
+	for _, t := range f.found.Targets {
+		f.Stated.Targets = append(f.Stated.Targets, TargetSummary{Name: t.Name, Method: f.options.Method})
+	}
+	if file, ok := f.data.(*table.File); ok {
+		f.Stated.Warnings = append(f.Stated.Warnings, file.Profile().Notes...)
+	}
+	f.Stated.Warnings = append(f.Stated.Warnings, f.options.Notes...)
+	if f.found.Excluded > 0 {
+		f.warn("--exclude kept %s out of training and memory.", counted(f.found.Excluded, "row"))
+	}
+}
+
+// noteFilled says how often each input was blank.
+func (c *content) noteFilled(filled []int64) {
+	if note := filledNote(c.Plan, filled); note != "" {
+		c.warn("%s", note)
+	}
+}
+
+func filledNote(plan *features.Plan, filled []int64) string {
+	list := countsByInput(plan, filled)
+	switch {
+	case list == "":
+		return ""
+	case plan.Inputs[0].StaleAfter == 0:
+		return "Blank inputs were taken as their mean: " + list + "."
+	}
+	return "Blank inputs were carried forward until stale: " + list + "."
+}
+
+func countsByInput(plan *features.Plan, counts []int64) string {
+	var parts []string
+	for j, count := range counts {
+		if count > 0 {
+			parts = append(parts, fmt.Sprintf("%s (%s)", plan.Inputs[j].Name, counted(count, "row")))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// describe fills in a target's summary, once its problem is solved. outcome is the leading member's.
+func (f *fitter) describe(stated *TargetSummary, p *problem, t int, outcome ensemble.Outcome, independent bool) {
+	s, target, leader := p.sample, p.Targets[t], p.Members[p.Leader()]
+	wild := int64(len(p.wild))
+	if p.summed != nil {
+		wild = p.summed.Wild
+	}
+	stated.Labelled, stated.Unlabelled = s.Labels-wild, s.Unlabelled
+	stated.EffectiveLabels, stated.EffectiveDimension = float64(stated.Labelled), outcome.Dimension
+	if !independent {
+		stated.EffectiveLabels /= p.Dependence(f.team, f.Plan.Names(), t, outcome.Smoothed)
+	}
+	f.describeSolution(stated, p.Ensemble, outcome.Solution)
+	if stated.Kernel = leader.Kernel.String(); p.study == nil && len(leader.Kernel.Lengthscales) == 1 {
+		stated.Lengthscale = leader.Kernel.Lengthscales[0]
+	}
+	for i := 0; p.study != nil && i < len(p.Members); i++ {
+		stated.Views = append(stated.Views, View{p.Members[i].View, p.Members[i].Gaps, p.Members[i].Later})
+	}
+	f.noteUnused(target.Name, s, wild)
+	if beyond := p.Beyond(t); beyond > 0 && !target.Piled {
+		f.warn("--range does not hold %s of %s.", counted(int64(beyond), "label"), target.Name)
+	}
+	switch e := stated.Error; {
+	case f.options.NoValidate:
+	case e.Later == nil:
+		f.warn("%s has too few labels to estimate an error or intervals.", target.Name)
+	case *e.Baseline > 0 && *e.Later > 0.97**e.Baseline:
+		f.warn("The inputs say nothing about %s on later rows: its mean does as well.", target.Name)
+	}
+	if f.options.Smoothness != 0 {
+		f.describeSchedule(stated)
+	}
+}
+
+func (c *content) describeSolution(stated *TargetSummary, e *ensemble.Ensemble, solution *solve.Solution) {
+	leader := e.Members[e.Leader()]
+	stated.Solver, stated.Lambda, stated.Centres = Solver(leader.Solver), e.Lambda, 0
+	stated.Iterations, stated.Residual = solution.Iterations, solution.Residual
+	weight := e.Totals.LabelWeight
+	switch e.Method {
+	case ensemble.Auto:
+		stated.Lambda = leader.Noise / weight
+	case ensemble.Semi:
+		weight += e.Totals.BlankWeight
+	}
+	if stated.Solver == Nystrom {
+		stated.Centres = leader.Centres.Count
+		if solution.Reason != "" {
+			c.warn("%s is a Nyström approximation: %s.", stated.Name, solution.Reason)
+		}
+	}
+	if e.Sampled && len(leader.Drift) > 0 {
+		c.warn("Size limits the drift of %s to %d of its labels.", stated.Name, e.X.Count)
+	}
+	if stated.ExtraLambda = solution.ExtraNoise / weight; stated.ExtraLambda > 0 {
+		c.warn("The system for %s is singular, so the penalty λ was raised by %.2g, the least that works.", stated.Name, stated.ExtraLambda)
+	}
+}
+
+func (f *fitter) describeSchedule(stated *TargetSummary) {
+	schedule, _ := f.options.schedule(stated.Labelled) // the grid has checked it
+	stated.Rate = schedule.Rate
+	if f.options.Method != Semi {
+		return
+	}
+	stated.EnoughUnlabelled = new(!schedule.Overflow && stated.Unlabelled >= schedule.Unlabelled)
+	switch {
+	case schedule.Overflow:
+		f.warn("Tong and Ng's theorem asks for 10^%.0f unlabelled rows for %s, and the log has only %d.", schedule.Log10Rows, stated.Name, stated.Unlabelled)
+	case *stated.EnoughUnlabelled:
+		f.warn("Tong and Ng's theorem asks for %d unlabelled rows for %s, and the log has enough: %d.", schedule.Unlabelled, stated.Name, stated.Unlabelled)
+	default:
+		f.warn("Tong and Ng's theorem asks for %d unlabelled rows for %s, and the log has only %d.", schedule.Unlabelled, stated.Name, stated.Unlabelled)
+	}
+}
+
+// rankInputs says how much each input moves the predictions, and through what delay.
+func (f *fitter) rankInputs(p *problem) error {
+	shares, err := p.Influence(f.team, f.Plan)
+	for t, target := range p.Targets {
+		stated := &f.Stated.Targets[f.place(target.Name)]
+		for j := 0; err == nil && j < len(f.Plan.Inputs); j++ {
+			input := Input{Name: f.Plan.Inputs[j].Name, Importance: shares.Row(t)[j]}
+			if p.study != nil {
+				input.Delay, input.HalfLife = p.study.LagOf(j)
+			}
+			stated.Inputs = append(stated.Inputs, input)
+		}
+		slices.SortStableFunc(stated.Inputs, func(a, b Input) int { return cmp.Compare(b.Importance, a.Importance) })
+	}
+	return err
+}
+
+// nameGiveaways finds the one or two inputs that all but reproduce a target, and fits it again without them.
+func (f *fitter) nameGiveaways(problems []*problem) error {
+	for _, p := range problems {
+		if f.probing || f.options.NoValidate || p.study == nil || len(f.Plan.Inputs) < 2 {
+			continue
+		}
+		var names []string
+		for _, j := range p.Giveaways(f.Plan) {
+			names = append(names, f.Plan.Inputs[j].Name)
+		}
+		if names == nil || len(names) == len(f.Plan.Inputs) {
+			continue
+		}
+		stated, o := &f.Stated.Targets[f.place(p.Targets[0].Name)], f.options
+		o.Targets, o.Ignore, o.Kernel.Kind = []string{stated.Name}, nil, ""
+		o.Features = slices.DeleteFunc(slices.Clone(f.Stated.Features), func(name string) bool { return slices.Contains(names, name) })
+		without, err := Fit(context.WithValue(f.ctx, probingKey{}, true), f.data, o)
+		if err != nil {
+			return err
+		}
+		stated.Giveaways, stated.WithoutGiveaways = names, &without.saved.Stated.Targets[0].Error
+		later := math.NaN()
+		if stated.WithoutGiveaways.Later != nil {
+			later = *stated.WithoutGiveaways.Later
+		}
+		f.warn("%s is all but reproduced by %s. If that will not be known in time, pass --ignore: the error on later rows is then %s.",
+			stated.Name, strings.Join(names, " and "), figure(later))
+	}
+	return nil
+}

@@ -1,0 +1,262 @@
+package auto
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mercer/mercer/internal/ensemble"
+	"github.com/mercer/mercer/internal/knob"
+	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/internal/tune"
+	"github.com/mercer/mercer/kernel"
+)
+
+// A Study finds the members for one target. Begin may add features to the bank's plan, and Finish
+// then needs rows that have them.
+type Study struct {
+	Lags     []Lag
+	Drifting bool // the labels depend on their neighbours beyond what the inputs say
+
+	bank       *Bank
+	names      []string // of the columns of the rows at hand
+	candidates []*candidate
+	pending    []view
+	warp       *ensemble.Warp
+	weights    []float64
+}
+
+// firstSample is the most labels that every view is tuned on.
+var firstSample = int(knob.Get("first", 700))
+
+var evaluations = int(knob.Get("evals", 25))
+
+// Begin tunes the views that are known beforehand, and looks for dead times.
+func (b *Bank) Begin(team parallel.Team, e *ensemble.Ensemble, names []string, histories *Histories) (*Study, error) {
+	s := &Study{bank: b, names: names, Drifting: b.depends || b.ordered && Serial(e.Y.Row(0)), weights: e.Weights}
+	s.warp = unskew(linalg.Pick(e.Y.Row(0), linalg.Spread(e.X.Count, 4000)))
+	views := []view{{name: Plain, inputs: b.plain}}
+	switch {
+	case e.X.Count < 12 || len(b.plain) == 0:
+	case b.depends && b.memories != nil:
+		views = append(views, b.memories...)
+	default:
+		views = append(views, view{name: "plain, smooth", inputs: b.plain, shape: kernel.KindGaussian})
+		if s.warp != nil {
+			views = append(views, view{name: "plain, unskewed", inputs: b.plain, warp: true})
+		}
+	}
+	if err := s.tuneViews(team, e, views); err != nil {
+		return nil, err
+	}
+	if b.ordered && !s.Drifting && e.X.Count >= 30 { // strong inputs can hide dependent noise
+		evidence, err := new(tune.Tuner).Evidence(team, &s.candidates[0].Process, names, s.block(e, s.candidates[0], runs(e.X.Count, firstSample, 4, 0)))
+		if s.Drifting = err == nil && Serial(evidence.Coefficients); s.Drifting {
+			s.candidates = nil
+			if err := s.tuneViews(team, e, views); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if histories == nil || len(histories.labels) < 16 || !knob.On("learn", 1) {
+		return s, nil
+	}
+	var err error
+	if s.Lags, err = histories.learnFilters(team, b.member(s.candidates[0]), e, names); len(s.Lags) > 0 {
+		s.pending = []view{b.learned(s.Lags)}
+		if warped := s.pending[0]; s.warp != nil && knob.On("learnwarp", 1) {
+			warped.name, warped.warp = warped.name+", unskewed", true
+			s.pending = append(s.pending, warped)
+		}
+	}
+	return s, err
+}
+
+// Serial reports whether successive values are correlated beyond chance.
+func Serial(values []float64) bool {
+	n := len(values)
+	return n >= 8 && stat.Correlation(values[1:], values[:n-1], nil) > 3/math.Sqrt(float64(n+16))
+}
+
+// runs returns at most so many of n rows, in runs of a length that are spread evenly. Those of
+// different phases, from 0 to 1, differ.
+func runs(n, most, length int, phase float64) (picked []int) {
+	if n <= most {
+		return linalg.Count(n)
+	}
+	count := max(1, most/length)
+	for k := range count {
+		lo, hi := k*n/count, (k+1)*n/count
+		// The golden ratio keeps runs from falling in step with a cycle.
+		_, place := math.Modf(phase + float64(k)*math.Phi)
+		start := lo + int(place*float64(hi-lo-length+1))
+		for i := start; i < min(hi, start+length); i++ {
+			picked = append(picked, i)
+		}
+	}
+	return picked
+}
+
+func (s *Study) block(e *ensemble.Ensemble, c *candidate, which []int) tune.Block {
+	b := tune.Block{X: e.X.Pick(which), Y: linalg.Pick(e.Y.Row(0), which), Weights: linalg.Pick(s.weights, which)}
+	for i, z := range b.Y {
+		b.Y[i] = c.warp.Apply(z)
+	}
+	return b
+}
+
+func (s *Study) tuneViews(team parallel.Team, e *ensemble.Ensemble, views []view) error {
+	var fresh []*candidate
+	for _, v := range views {
+		c := s.bank.candidate(v, s.Drifting)
+		if v.warp {
+			c.warp = s.warp
+		}
+		fresh = append(fresh, c)
+	}
+	s.candidates = append(s.candidates, fresh...)
+	return s.tune(team, e, fresh, [][]int{runs(e.X.Count, firstSample, 4, 0)}, evaluations)
+}
+
+// tune maximises each candidate's likelihood on the samples, the widest candidates first.
+func (s *Study) tune(team parallel.Team, e *ensemble.Ensemble, candidates []*candidate, samples [][]int, evaluations int) error {
+	candidates = slices.SortedStableFunc(slices.Values(candidates), func(a, b *candidate) int { return cmp.Compare(len(b.inputs), len(a.inputs)) })
+	tuners, names := make([]tune.Tuner, team.Size()), s.names
+	return team.For(len(candidates), func(worker, i int) {
+		c := candidates[i]
+		var blocks []tune.Block
+		for _, sample := range samples {
+			blocks = append(blocks, s.block(e, c, sample))
+		}
+		c.loss, _ = tuners[worker].Maximise(team.Share(len(candidates)), &c.Process, names, blocks, evaluations) // it fails only with the team
+		team.Report(float64(i+1) / float64(len(candidates)))
+	})
+}
+
+// Finish gives the ensemble its members, not yet trained or weighted. With many labels, screen says
+// which of them are worth solving: it gets a small ensemble, and must train and weigh it.
+func (s *Study) Finish(team parallel.Team, e *ensemble.Ensemble, screen func(*ensemble.Ensemble) error) error {
+	s.names = s.bank.Plan.Names()
+	if err := s.tuneViews(team, e, s.pending); err != nil {
+		return err
+	}
+	n := e.X.Count
+	if knob.On("robust", 0) && n <= firstSample {
+		c := s.candidates[0]
+		for _, other := range s.candidates {
+			if other.warp == nil && other.loss < c.loss {
+				c = other
+			}
+		}
+		evidence, err := new(tune.Tuner).Evidence(team, &c.Process, s.names, s.block(e, c, linalg.Count(n)))
+		if err != nil {
+			return err
+		}
+		var doubted int
+		if s.weights, doubted = trust(evidence, c.Noise(), e.Weights); doubted > 0 {
+			e.Weights = s.weights
+			if err := s.tune(team, e, s.candidates, [][]int{linalg.Count(n)}, 10); err != nil {
+				return err
+			}
+		}
+	}
+	if n > 2500 && len(s.candidates) > 1 {
+		small := e.Subset(runs(n, 1500, 4, 0.5), []int{0})
+		s.enlist(small)
+		if err := screen(small); err != nil {
+			return err
+		}
+		s.shortlist(small, n)
+	}
+	if n > firstSample*5/4 && knob.On("second", 1) {
+		if err := s.tune(team, e, s.candidates, s.samples(e), int(knob.Get("evals2", 12))); err != nil {
+			return err
+		}
+	}
+	s.enlist(e)
+	if knob.On("debug", 0) {
+		fmt.Fprintln(os.Stderr, s.Lags, s.bank.calendar)
+		for _, c := range s.candidates {
+			fmt.Fprintf(os.Stderr, "%s loss %.1f freedom %.1f noise %.3g:", c.name, c.loss, c.Freedom(), c.Noise())
+			for _, t := range c.Terms() {
+				fmt.Fprintf(os.Stderr, " %.3g", t.Variance)
+				if l := t.Parts[len(t.Parts)-1]; l.Kind == kernel.KindLaplacian {
+					fmt.Fprintf(os.Stderr, "(%.0f)", l.Lengthscales[0])
+				}
+			}
+			fmt.Fprintln(os.Stderr)
+		}
+	}
+	return nil
+}
+
+func (s *Study) enlist(e *ensemble.Ensemble) {
+	e.Members = nil
+	for _, c := range s.candidates {
+		e.Members = append(e.Members, s.bank.member(c))
+	}
+}
+
+// shortlist keeps the candidates that weigh most, and fewer of them the more labels there are.
+func (s *Study) shortlist(weighed *ensemble.Ensemble, n int) {
+	weight := func(i int) float64 { return weighed.Members[i].Gaps + weighed.Members[i].Later }
+	order := linalg.Count(len(s.candidates))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weight(b), weight(a)) })
+	most := int(knob.Get("most", 4))
+	switch {
+	case !s.Drifting && !s.bank.depends && n > 5000:
+		most = 1
+	case n > 15_000:
+		most = 2
+	}
+	order = slices.DeleteFunc(order[:min(most, len(order))], func(i int) bool { return weight(i) < 0.1*weight(order[0]) })
+	s.candidates = linalg.Pick(s.candidates, order)
+}
+
+// samples returns the blocks of the second tuning.
+func (s *Study) samples(e *ensemble.Ensemble) [][]int {
+	n, size := e.X.Count, int(knob.Get("size2", 1000))
+	if n <= size*3/2 {
+		return [][]int{linalg.Count(n)}
+	}
+	var samples [][]int
+	count := min(int(knob.Get("blocks", 3)), n/size)
+	for k := range count {
+		length := 1
+		if s.Drifting {
+			length = []int{4, 16, 64}[k%3]
+		}
+		samples = append(samples, runs(n, size, length, float64(k+1)/float64(count+1)))
+	}
+	return samples
+}
+
+// Optimism is the factor by which held-out squared errors are too low, because the same n labels
+// tuned the kernels: exp(2p/n) for p parameters, as in Akaike's criterion.
+func (s *Study) Optimism(e *ensemble.Ensemble) float64 {
+	var freedom, total float64
+	for _, m := range e.Members {
+		c := s.candidates[slices.IndexFunc(s.candidates, func(c *candidate) bool { return c.name == m.View })]
+		own := c.Freedom()
+		if len(s.pending) > 0 && slices.Equal(c.inputs, s.pending[0].inputs) {
+			own += 2 * float64(len(s.Lags))
+		}
+		freedom, total = freedom+own*(m.Gaps+m.Later), total+m.Gaps+m.Later
+	}
+	return math.Exp(min(1, knob.Get("optim", 2)*freedom/max(total, 2)/float64(e.X.Count)))
+}
+
+// LagOf returns the strongest lag that was learned for an input, or zeros.
+func (s *Study) LagOf(input int) (delay int, halfLife float64) {
+	for _, lag := range s.Lags {
+		if s.bank.Plan.Channels[lag.Channel].Input == input {
+			return lag.Delay, lag.HalfLife
+		}
+	}
+	return 0, 0
+}

@@ -1,0 +1,205 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/kernel"
+)
+
+// Points are rows as each leaf of one kernel sees them.
+type Points[T linalg.Float] struct {
+	Count  int
+	kernel *Kernel[T]
+	leaves []leafPoints[T]
+}
+
+type leafPoints[T linalg.Float] struct {
+	rows   linalg.Rows[T]
+	packed linalg.Matrix[T]
+	plain  linalg.Rows[float64] // for a kernel.Func
+}
+
+// Embed sets p to the points of the rows x, in p's memory where it can. They serve as the second
+// side of a block.
+func (k *Kernel[T]) Embed(p *Points[T], x linalg.Rows[float64]) {
+	p.Count, p.kernel = x.Count, k
+	for len(p.leaves) < len(k.leaves) {
+		p.leaves = append(p.leaves, leafPoints[T]{})
+	}
+	for i := range k.leaves {
+		l, to := &k.leaves[i], &p.leaves[i]
+		if l.own != nil {
+			to.plain = x.PickColumns(l.columns)
+			continue
+		}
+		to.rows.Resize(x.Count, l.width())
+		for r := range x.Count {
+			l.embed(to.rows.Row(r), x.Row(r))
+		}
+	}
+}
+
+// Pack is Embed for points that serve as either side of a block. A nil p is allocated.
+func (k *Kernel[T]) Pack(p *Points[T], x linalg.Rows[float64]) *Points[T] {
+	if p == nil {
+		p = new(Points[T])
+	}
+	k.Embed(p, x)
+	for i := range k.leaves {
+		to := &p.leaves[i]
+		to.packed.Reshape(linalg.Full, to.rows.Count, to.rows.Length)
+		clear(to.packed.Data())
+		for r := range to.rows.Count {
+			to.packed.SetRow(r, to.rows.Row(r))
+		}
+	}
+	return p
+}
+
+// Scratch is one goroutine's working memory. The zero value is ready.
+type Scratch[T linalg.Float] struct {
+	term, factor, base, block linalg.Rows[T]
+	own                       []float64
+	queries                   Points[T]
+}
+
+// stage is the most values computed at once, so that they stay in the first-level cache.
+const stage = 2304
+
+// block sets dst[j][i] to the kernel at p's point first+i and q's point from+j. The rows of dst
+// are whole panels with no gaps between them, and values beyond p's last point are arbitrary.
+func (p *Points[T]) block(dst linalg.Rows[T], first int, q *Points[T], from int, s *Scratch[T]) {
+	k, step := p.kernel, max(1, stage/dst.Length)
+	for lo := 0; lo < dst.Count; lo += step {
+		out := dst.Slice(lo, min(lo+step, dst.Count))
+		sum := flat(out)
+		if len(k.terms) == 0 {
+			clear(sum)
+		}
+		for t, term := range k.terms {
+			product := out
+			if t > 0 {
+				s.term.Resize(out.Count, out.Length)
+				product = s.term
+			}
+			p.leafBlock(term.first, product, first, q, from+lo, s)
+			for l := term.first + 1; l < term.end; l++ {
+				s.factor.Resize(out.Count, out.Length)
+				p.leafBlock(l, s.factor, first, q, from+lo, s)
+				linalg.Multiply(flat(product), flat(product), s.factor.Data)
+			}
+			if t > 0 {
+				linalg.Axpy(sum, 1, s.term.Data)
+			}
+		}
+		addConstant(sum, T(k.constant))
+	}
+}
+
+func flat[T linalg.Float](r linalg.Rows[T]) []T { return r.Data[:r.Count*r.Length] }
+
+var ones32, ones64 = linalg.Filled[float32](stage, 1), linalg.Filled[float64](stage, 1)
+
+func ones[T linalg.Float]() []T {
+	if values, ok := any(&ones32).(*[]T); ok {
+		return *values
+	}
+	return *any(&ones64).(*[]T)
+}
+
+func addConstant[T linalg.Float](values []T, constant T) {
+	for ; constant != 0 && len(values) > 0; values = values[min(stage, len(values)):] {
+		linalg.Axpy(values, constant, ones[T]()[:min(stage, len(values))])
+	}
+}
+
+func (p *Points[T]) leafBlock(index int, dst linalg.Rows[T], first int, q *Points[T], from int, s *Scratch[T]) {
+	l, a, b := &p.kernel.leaves[index], &p.leaves[index], &q.leaves[index]
+	switch {
+	case l.own != nil:
+		count := min(dst.Length, p.Count-first)
+		s.own = append(s.own[:0], make([]float64, count)...)
+		for j := range dst.Count {
+			l.own.Fill(s.own, b.plain.Row(from+j), flat(a.plain.Slice(first, first+count)))
+			row := dst.Row(j)
+			for i, v := range s.own {
+				row[i] = T(l.variance * v)
+			}
+			clear(row[count:])
+		}
+	case l.takesDots():
+		a.packed.Dots(dst, first, b.rows.Slice(from, from+dst.Count))
+		if l.Kind == kernel.KindPolynomial {
+			s.base.Resize(dst.Count, dst.Length)
+			copy(s.base.Data, flat(dst))
+			for range l.Degree - 1 {
+				linalg.Multiply(flat(dst), flat(dst), s.base.Data)
+			}
+		}
+	default:
+		a.packed.Distances(dst, first, b.rows.Slice(from, from+dst.Count))
+		l.decay.Apply(flat(dst))
+	}
+}
+
+// FillPanel sets the columns lo to hi−1 of a panel of m, with m[i][j] the kernel at p's point i and
+// q's point j, and zeros in the padding.
+func (p *Points[T]) FillPanel(m *linalg.Matrix[T], index, lo, hi int, q *Points[T], s *Scratch[T]) {
+	end := max(lo, min(hi, q.Count))
+	p.block(m.PanelRows(index, lo, end), index*linalg.Height[T](), q, lo, s)
+	clear(m.Panel(index, end, hi))
+	m.ClearPadding(index, lo, end)
+}
+
+// Fill sets the full or lower matrix m to the kernel between p's points and q's.
+func (p *Points[T]) Fill(team parallel.Team, m *linalg.Matrix[T], q *Points[T]) error {
+	scratch := make([]Scratch[T], team.Size())
+	return team.For(m.Panels(), func(worker, index int) {
+		p.FillPanel(m, index, 0, m.Width(index), q, &scratch[worker])
+	})
+}
+
+// Diagonal returns the kernel at point i and itself.
+func (p *Points[T]) Diagonal(i int) float64 {
+	k := p.kernel
+	sum := k.constant
+	for _, term := range k.terms {
+		product := 1.0
+		for index := term.first; index < term.end; index++ {
+			switch l, points := &k.leaves[index], &p.leaves[index]; {
+			case l.own != nil:
+				value := make([]float64, 1)
+				l.own.Fill(value, points.plain.Row(i), points.plain.Row(i))
+				product *= l.variance * value[0]
+			case l.takesDots():
+				product *= math.Pow(float64(linalg.Dot(points.rows.Row(i), points.rows.Row(i))), float64(max(1, l.Degree)))
+			default:
+				product *= l.variance
+			}
+		}
+		sum += product
+	}
+	return sum
+}
+
+// Factor sets l to the Cholesky factor of K + diag(noise), which it never builds whole.
+func (p *Points[T]) Factor(team parallel.Team, l *linalg.Matrix[T], noise []float64) error {
+	l.Reshape(linalg.Lower, p.Count, p.Count)
+	scratch := make([]Scratch[T], team.Size())
+	return linalg.Cholesky(team, l, func(worker, index, lo, hi int) {
+		p.FillPanel(l, index, lo, hi, p, &scratch[worker])
+		addDiagonal(l, index, hi, noise)
+		if x := float64(lo) / float64(p.Count); index == l.Panels()-1 {
+			team.Report(x * x * (3 - 2*x))
+		}
+	})
+}
+
+// addDiagonal adds values to the diagonal of a panel, if that lies before column hi.
+func addDiagonal[T linalg.Float](m *linalg.Matrix[T], index, hi int, values []float64) {
+	for i := index * linalg.Height[T](); i < min(hi, m.Rows); i++ {
+		*m.At(i, i) += T(values[i])
+	}
+}

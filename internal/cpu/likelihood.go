@@ -1,0 +1,230 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/kernel"
+)
+
+// A Likelihood evaluates a Gaussian process's marginal likelihood, and keeps its memory from one
+// call to the next. The zero value is ready. Its kernels are Gaussian, Matérn, linear and Laplacian;
+// a Laplacian's lengthscales have one gradient in common, which is given for the first.
+type Likelihood[T linalg.Float] struct {
+	points          Points[T]
+	factor, scratch linalg.Matrix[T]
+	leaves          []leafMemory[T]
+	workers         []Scratch[T]
+}
+
+type leafMemory[T linalg.Float] struct {
+	values, slopes linalg.Matrix[T]
+	decay          linalg.Decay[T]
+	coordinates    linalg.Rows[T] // one row for each, and then a row of ones
+	slopeFactor    float64        // with the slopes, it makes −2·∂k/∂r²
+}
+
+// Evidence is the negative log marginal likelihood, less its constant, and what comes with it.
+type Evidence struct {
+	Loss float64
+	// Gradient is by the logarithms of each term's variance and then its leaves' lengthscales, term
+	// by term, and last by that of a factor on the noise.
+	Gradient []float64
+	// Coefficients is A⁻¹y and Precision is the diagonal of A⁻¹. Their ratio is the leave-one-out residual.
+	Coefficients, Precision []float64
+}
+
+// Evaluate returns, for A = K + diag(noise) and c = A⁻¹y,
+//
+//	loss = ½yᵀc + ½ ln det A,    ∂loss/∂θ = ½ Σᵢⱼ (A⁻¹ − ccᵀ)ᵢⱼ · ∂Aᵢⱼ/∂θ.
+func (g *Likelihood[T]) Evaluate(team parallel.Team, k *Kernel[T], x linalg.Rows[float64], y, noise []float64) (Evidence, error) {
+	n := x.Count
+	g.prepare(team, k, x)
+	err := linalg.Cholesky(team, &g.factor, func(worker, p, lo, hi int) {
+		g.fill(p, lo, hi, &g.workers[worker])
+		addDiagonal(&g.factor, p, hi, noise)
+	})
+	if err != nil {
+		return Evidence{}, err
+	}
+	c := linalg.NewRows[T](1, linalg.Padded[T](n))
+	linalg.Convert(c.Data, y)
+	linalg.SolveLower(&g.factor, c)
+	e := Evidence{Coefficients: make([]float64, n), Precision: make([]float64, n)}
+	e.Loss = (float64(linalg.Dot(c.Data, c.Data)) + linalg.LogDet(&g.factor)) / 2
+	linalg.SolveUpper(&g.factor, c)
+	if err := linalg.Invert(team, &g.factor, &g.scratch, &g.factor, linalg.Count(n), n); err != nil {
+		return Evidence{}, err
+	}
+	var byNoise float64
+	for i := range n {
+		e.Coefficients[i], e.Precision[i] = float64(c.Data[i]), float64(*g.factor.At(i, i))
+		byNoise += (e.Precision[i] - e.Coefficients[i]*e.Coefficients[i]) * noise[i] / 2
+	}
+	parts := make([][]float64, g.factor.Panels())
+	err = team.For(len(parts), func(worker, task int) {
+		p := len(parts) - 1 - task // the longest first
+		parts[p] = g.panelGradient(p, c.Data, &g.workers[worker])
+	})
+	if err != nil {
+		return Evidence{}, err
+	}
+	for _, part := range parts[1:] {
+		linalg.Axpy(parts[0], 1, part)
+	}
+	e.Gradient = append(parts[0], byNoise) //nolint:gocritic // parts ends here
+	return e, nil
+}
+
+func (g *Likelihood[T]) prepare(team parallel.Team, k *Kernel[T], x linalg.Rows[float64]) {
+	n := x.Count
+	k.Pack(&g.points, x)
+	g.factor.Reshape(linalg.Lower, n, n)
+	g.workers = append(g.workers, make([]Scratch[T], max(0, team.Size()-len(g.workers)))...)
+	g.leaves = append(g.leaves, make([]leafMemory[T], max(0, len(k.leaves)-len(g.leaves)))...)
+	for i := range k.leaves {
+		l, m, points := &k.leaves[i], &g.leaves[i], g.points.leaves[i].rows
+		m.values.Reshape(linalg.Lower, n, n)
+		m.slopes.Reshape(linalg.Lower, n, n)
+		m.slopeFactor = 1
+		switch l.Kind {
+		case kernel.KindLaplacian: // (1+r)·e⁻ʳ, to go beside e⁻ʳ
+			m.decay = linalg.NewDecay[T](l.variance, 1, true, 1, 0)
+			continue
+		case kernel.KindMatern32:
+			m.slopeFactor = 3
+		case kernel.KindMatern52:
+			m.decay, m.slopeFactor = linalg.NewDecay[T](l.variance, math.Sqrt(5), true, math.Sqrt(5), 0), 5.0/3
+		}
+		m.coordinates.Resize(points.Length+1, linalg.Padded[T](n))
+		clear(m.coordinates.Data)
+		for r := range n {
+			for j, v := range points.Row(r) {
+				m.coordinates.Data[j*m.coordinates.Stride+r] = v
+			}
+			m.coordinates.Row(points.Length)[r] = 1
+		}
+	}
+}
+
+// fill writes part of a panel of K, and keeps each leaf's values and slopes for the gradient.
+func (g *Likelihood[T]) fill(p, lo, hi int, s *Scratch[T]) {
+	k, h := g.points.kernel, linalg.Height[T]()
+	end := min(hi, g.points.Count)
+	clear(g.factor.Panel(p, lo, hi))
+	for from := lo; from < end; from += stage / h {
+		to := min(from+stage/h, end)
+		sum := g.factor.Panel(p, from, to)
+		for _, term := range k.terms {
+			s.term.Resize(to-from, h)
+			product := g.fillLeaf(term.first, p, from, to)
+			for l := term.first + 1; l < term.end; l++ {
+				linalg.Multiply(s.term.Data, product, g.fillLeaf(l, p, from, to))
+				product = s.term.Data
+			}
+			linalg.Axpy(sum, 1, product)
+		}
+		addConstant(sum, T(k.constant))
+	}
+	g.factor.ClearPadding(p, lo, hi)
+}
+
+func (g *Likelihood[T]) fillLeaf(index, p, lo, hi int) []T {
+	l, m, points := &g.points.kernel.leaves[index], &g.leaves[index], &g.points.leaves[index]
+	values, slopes := m.values.PanelRows(p, lo, hi), m.slopes.PanelRows(p, lo, hi)
+	first, rows := p*values.Length, points.rows.Slice(lo, hi)
+	switch l.Kind {
+	case kernel.KindLinear:
+		points.packed.Dots(values, first, rows)
+	case kernel.KindLaplacian:
+		points.packed.Distances(slopes, first, rows)
+		m.decay.ApplyWithExponential(slopes.Data, values.Data)
+		linalg.Axpy(slopes.Data, -1, values.Data)
+	case kernel.KindMatern32:
+		points.packed.Distances(values, first, rows)
+		l.decay.ApplyWithExponential(values.Data, slopes.Data)
+	case kernel.KindMatern52:
+		points.packed.Distances(values, first, rows)
+		copy(slopes.Data, values.Data)
+		l.decay.Apply(values.Data)
+		m.decay.Apply(slopes.Data)
+	default:
+		points.packed.Distances(values, first, rows)
+		l.decay.Apply(values.Data)
+		copy(slopes.Data, values.Data)
+	}
+	return values.Data
+}
+
+// panelGradient returns one panel's share of the gradient. It overwrites the panel's slopes.
+func (g *Likelihood[T]) panelGradient(p int, c []T, s *Scratch[T]) (gradient []float64) {
+	k, h := g.points.kernel, linalg.Height[T]()
+	end := min((p+1)*h, g.points.Count)
+	w := g.factor.PanelRows(p, 0, end)
+	for j := range end {
+		linalg.Axpy(w.Row(j), -c[j], c[p*h:][:h])
+	}
+	// The lower triangle is half of the sum, but the diagonal tile is stored whole.
+	linalg.Scale(w.Data[p*h*h:], 0.5)
+	s.term.Resize(end, h)
+	for _, term := range k.terms {
+		for l := term.first; l < term.end; l++ {
+			weights := w.Data // times the term's other leaves
+			for other := term.first; other < term.end; other++ {
+				if other != l {
+					linalg.Multiply(s.term.Data, weights, g.leaves[other].values.Panel(p, 0, end))
+					weights = s.term.Data
+				}
+			}
+			if l == term.first {
+				gradient = append(gradient, float64(linalg.Dot(weights, g.leaves[l].values.Panel(p, 0, end))))
+			}
+			at := len(gradient)
+			gradient = append(gradient, make([]float64, len(k.leaves[l].Lengthscales))...)
+			g.lengthscaleGradient(gradient[at:], l, p, weights, s)
+		}
+	}
+	return gradient
+}
+
+// lengthscaleGradient adds Σᵢⱼ weightᵢⱼ·∂kᵢⱼ/∂ln ℓ. For a coordinate a, and G = weight∘slope,
+//
+//	Σ Gᵢⱼ(aᵢ − aⱼ)² = Σᵢ aᵢ²(G1)ᵢ − 2Σᵢ aᵢ(Ga)ᵢ + Σⱼ aⱼ²(Gᵀ1)ⱼ,
+//
+// so one product with G serves all coordinates.
+func (g *Likelihood[T]) lengthscaleGradient(gradient []float64, index, p int, weights []T, s *Scratch[T]) {
+	l, m, h := &g.points.kernel.leaves[index], &g.leaves[index], linalg.Height[T]()
+	end, width := len(weights)/h, len(l.columns)
+	slopes := m.slopes.Panel(p, 0, end)
+	switch {
+	case len(gradient) == 0:
+		return
+	case l.Kind == kernel.KindLaplacian:
+		gradient[0] += float64(linalg.Dot(weights, slopes))
+		return
+	case l.Kind == kernel.KindLinear:
+		copy(slopes, weights)
+	default:
+		linalg.Multiply(slopes, slopes, weights)
+	}
+	s.block.Resize(width+1, h)
+	m.slopes.Dots(s.block, p*h, m.coordinates.Columns(0, end))
+	if l.Kind == kernel.KindLinear {
+		for j, slot := range l.slots {
+			gradient[slot] -= 2 * float64(linalg.Dot(s.block.Row(j), m.coordinates.Row(j)[p*h:]))
+		}
+		return
+	}
+	s.factor.Resize(2, (p+1)*h)
+	sums, weighted := s.factor.Row(0), s.factor.Row(1)
+	clear(sums)
+	m.slopes.AddColumnDots(sums[:end], p, ones[T]())
+	linalg.Axpy(sums[p*h:], 1, s.block.Row(width))
+	for j, slot := range l.slots {
+		a := m.coordinates.Row(j)
+		linalg.Multiply(weighted, sums, a)
+		linalg.Axpy(weighted[p*h:], -2, s.block.Row(j))
+		gradient[slot] += m.slopeFactor * float64(linalg.Dot(weighted, a))
+	}
+}

@@ -1,0 +1,135 @@
+package cpu
+
+import (
+	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/parallel"
+)
+
+// The products below work through the kernel matrix in strips of this size, and store no more of it.
+// A run is a whole number of panels on every instruction set.
+const (
+	run   = 384
+	strip = stage / run
+)
+
+// strips calls use with the kernel between p's points first to end−1 and q's points lo to hi−1, a
+// row at a time: values[i] is for p's point at+i and q's point j.
+func (p *Points[T]) strips(first, end int, q *Points[T], lo, hi int, s *Scratch[T], use func(values []T, at, j int)) {
+	for at := first; at < end; at += run {
+		count := min(run, end-at)
+		for from := lo; from < hi; from += strip {
+			s.block.Resize(min(strip, hi-from), linalg.Padded[T](count))
+			p.block(s.block, at, q, from, s)
+			for j := range s.block.Count {
+				use(s.block.Row(j)[:count], at, from+j)
+			}
+		}
+	}
+}
+
+// Evaluate sets dst[r][j] to Σᵢ c[r][i]·k(pᵢ, xⱼ). A row's result does not depend on the rows beside it.
+func (p *Points[T]) Evaluate(dst linalg.Rows[float64], c linalg.Rows[T], x linalg.Rows[float64], s *Scratch[T]) {
+	p.kernel.Embed(&s.queries, x)
+	for r := range dst.Count {
+		clear(dst.Row(r))
+	}
+	p.strips(0, p.Count, &s.queries, 0, x.Count, s, func(values []T, at, j int) {
+		for r := range c.Count {
+			dst.Data[r*dst.Stride+j] += float64(linalg.Dot(values, c.Data[r*c.Stride+at:]))
+		}
+	})
+}
+
+// Predict is Evaluate by a team, into new rows.
+func (p *Points[T]) Predict(team parallel.Team, c linalg.Rows[T], x linalg.Rows[float64]) (linalg.Rows[float64], error) {
+	dst, scratch := linalg.NewRows[float64](c.Count, x.Count), make([]Scratch[T], team.Size())
+	return dst, team.Chunks(x.Count, 96, func(worker, lo, hi int) {
+		p.Evaluate(dst.Columns(lo, hi), c, x.Slice(lo, hi), &scratch[worker])
+	})
+}
+
+// Unexplained sets dst[j] to k(xⱼ, xⱼ) − ‖Wkⱼ‖², where kⱼ is the kernel between p's points and xⱼ.
+// With W = L⁻¹ from Factor, that is a Gaussian process's variance. p has at most 384 points.
+func (p *Points[T]) Unexplained(dst []float64, w *linalg.Matrix[T], x linalg.Rows[float64], s *Scratch[T]) {
+	p.kernel.Embed(&s.queries, x)
+	s.block.Resize(x.Count, linalg.Padded[T](p.Count))
+	p.block(s.block, 0, &s.queries, 0, s)
+	s.term.Resize(x.Count, s.block.Length)
+	for h, at := linalg.Height[T](), 0; at < p.Count; at += h {
+		w.Dots(s.term.Columns(at, at+h), at, s.block.Columns(0, min(at+h, p.Count)))
+	}
+	for j := range x.Count {
+		dst[j] = max(0, s.queries.Diagonal(j)-float64(linalg.Dot(s.term.Row(j), s.term.Row(j))))
+	}
+}
+
+// Multiply sets each row of dst to K times that row of v, computing half of K.
+//
+// The points are cut into groups. Round r takes the pairs of groups whose numbers add up to r,
+// modulo their count, so no two tasks of a round touch the same group and the sums have a fixed order.
+func (p *Points[T]) Multiply(team parallel.Team, dst, v linalg.Rows[T]) error {
+	size := run * min(4, 1+p.Count/(32*run))
+	groups, scratch := (p.Count+size-1)/size, make([]Scratch[T], team.Size())
+	for r := range dst.Count {
+		clear(dst.Row(r))
+	}
+	for round := range groups {
+		err := team.For(groups, func(worker, a int) {
+			b := (round - a + groups) % groups
+			if b > a {
+				return
+			}
+			p.strips(a*size, min(p.Count, (a+1)*size), p, b*size, min(p.Count, (b+1)*size), &scratch[worker], func(values []T, at, j int) {
+				for r := range v.Count {
+					in, out := v.Data[r*v.Stride:], dst.Data[r*dst.Stride:]
+					out[j] += linalg.Dot(values, in[at:])
+					if a != b {
+						linalg.Axpy(out[at:], in[j], values)
+					}
+				}
+			})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Normal returns, for each row r of c, the sum over the rows j of x of kⱼ·weigh(r, j, kⱼ·c[r]), where
+// kⱼ is the kernel between p's points and xⱼ. Each kernel value is computed once.
+func (p *Points[T]) Normal(team parallel.Team, c linalg.Rows[T], x linalg.Rows[float64], weigh func(r, j int, fitted T) T) (linalg.Rows[T], error) {
+	const chunk = 2048
+	const wave = 64 * chunk // bounds the partial sums that are held at once
+	type memory struct {
+		Scratch[T]
+		values linalg.Rows[T]
+	}
+	sum, workers := linalg.NewRows[T](c.Count, c.Length), make([]memory, team.Size())
+	for start := 0; start < x.Count; start += wave {
+		count := min(wave, x.Count-start)
+		partial := linalg.NewRows[T]((count+chunk-1)/chunk, len(sum.Data))
+		err := team.Chunks(count, chunk, func(worker, lo, hi int) {
+			m, out := &workers[worker], partial.Row(lo/chunk)
+			p.kernel.Embed(&m.queries, x.Slice(start+lo, start+hi))
+			m.values.Resize(2*strip, p.Count)
+			for from := 0; from < hi-lo; from += 2 * strip {
+				to := min(from+2*strip, hi-lo)
+				p.strips(0, p.Count, &m.queries, from, to, &m.Scratch, func(values []T, at, j int) { copy(m.values.Row(j - from)[at:], values) })
+				for j := from; j < to; j++ {
+					values := m.values.Row(j - from)
+					for r := range c.Count {
+						linalg.Axpy(out[r*c.Length:], weigh(r, start+lo+j, linalg.Dot(values, c.Row(r))), values)
+					}
+				}
+			}
+		})
+		if err != nil {
+			return sum, err
+		}
+		for i := range partial.Count {
+			linalg.Axpy(sum.Data, 1, partial.Row(i))
+		}
+	}
+	return sum, nil
+}

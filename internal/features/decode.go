@@ -1,0 +1,145 @@
+package features
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/mercer/mercer/internal/drift"
+	"github.com/mercer/mercer/table"
+)
+
+// A Decoder turns the batches of one table into raw rows.
+type Decoder struct {
+	*Reader
+	// Ends, if set, has for each series the time up to which Each passes rows to Seen, if that is set, and no further.
+	Ends []float64
+	Seen func(b *table.Batch, i int, raw []float64) error
+
+	inputs        []int
+	group, weight int // −1 for none
+	exclusion     *table.Exclusion
+	raws          rows
+}
+
+// Bind finds the plan's columns in a table. Conditions are what the table's rows are excluded by.
+func (r *Reader) Bind(schema *table.Schema, conditions []string) (*Decoder, error) {
+	d := &Decoder{Reader: r, group: -1, weight: -1}
+	for _, input := range r.Plan.Inputs {
+		j, err := schema.Find(input.Name)
+		if err != nil {
+			return nil, fmt.Errorf("the model needs the input %q: %w", input.Name, err)
+		}
+		if kind := schema.Columns[j].Type; kind != table.Empty && (kind == table.Time || kind.HoldsStrings() != (input.Levels != nil)) {
+			return nil, fmt.Errorf("column %q has the type %s, unlike in the model's training rows", input.Name, kind)
+		}
+		d.inputs = append(d.inputs, j)
+	}
+	var err error
+	if r.Plan.Group != "" {
+		if d.group, err = schema.Find(r.Plan.Group); err != nil {
+			return nil, fmt.Errorf("the model needs the group %q: %w", r.Plan.Group, err)
+		}
+	}
+	if j, err := schema.Find(r.Plan.Weight); err == nil && r.Plan.Weight != "" {
+		d.weight = j
+	}
+	if len(conditions) > 0 {
+		d.exclusion, err = table.NewExclusion(schema, conditions)
+	}
+	return d, err
+}
+
+// GroupColumn is the index of the group's column, or −1.
+func (d *Decoder) GroupColumn() int { return d.group }
+
+// Excluded marks the rows of a batch that are. It returns nil if none is.
+func (d *Decoder) Excluded(b *table.Batch) []bool { return d.exclusion.Mark(b) }
+
+// Word returns a cell as the name of a group.
+func Word(column table.Values, i int) string {
+	switch {
+	case column.IsMissing(i):
+		return ""
+	case column.Numbers != nil:
+		return strconv.FormatFloat(column.Numbers[i], 'f', -1, 64)
+	}
+	return column.Strings[i]
+}
+
+// A grouping numbers the series of a batch's rows.
+func (r *Reader) grouping(b *table.Batch, group int) func(i int) int {
+	series := -1
+	return func(i int) int {
+		if group < 0 {
+			if series < 0 {
+				series = r.SeriesOf("")
+			}
+		} else if column := b.Columns[group]; series < 0 || column.Numbers == nil || column.Numbers[i] != column.Numbers[i-1] {
+			series = r.SeriesOf(Word(column, i))
+		}
+		return series
+	}
+}
+
+func (r *Reader) stamp(raw []float64, series int, b *table.Batch, i int, excluded bool) {
+	if r.Plan.Timed && b.Time != nil {
+		r.Stamp(raw, series, b.Time[i], b.Wall(i), excluded)
+	} else {
+		r.StampNext(raw, series, excluded)
+	}
+}
+
+// Decode returns the raw rows of a batch. They last until the next call.
+func (d *Decoder) Decode(b *table.Batch) rows {
+	d.raws.Resize(b.Len, d.Plan.RawWidth())
+	excluded, seriesOf := d.exclusion.Mark(b), d.grouping(b, d.group)
+	for i := range b.Len {
+		raw := d.raws.Row(i)
+		d.stamp(raw, seriesOf(i), b, i, excluded != nil && excluded[i])
+		for j, index := range d.inputs {
+			if column := &b.Columns[index]; column.Strings != nil {
+				raw[firstInput+j] = d.Level(j, column.Strings[i])
+			} else {
+				raw[firstInput+j] = column.Numbers[i]
+			}
+		}
+	}
+	return d.raws
+}
+
+// Weight returns a row's weight. A blank one is 1 on an unlabelled row.
+func (d *Decoder) Weight(b *table.Batch, i int, labelled bool) (float64, error) {
+	if d.weight < 0 {
+		return 1, nil
+	}
+	w := b.Columns[d.weight].Numbers[i]
+	switch {
+	case math.IsNaN(w) && !labelled:
+		return 1, nil
+	case !(w >= 0):
+		return 0, fmt.Errorf("%s: column %q: a labelled row's weight is blank or negative; give 0 or more", b.Where(i), d.Plan.Weight)
+	}
+	return w, nil
+}
+
+// Each advances through a table, and calls visit after each row.
+func (d *Decoder) Each(ctx context.Context, source table.Source, visit func(b *table.Batch, i int, raw []float64, flags Flags) error) error {
+	return source.Scan(ctx, func(b *table.Batch) error {
+		raws := d.Decode(b)
+		for i := range b.Len {
+			var err error
+			raw := raws.Row(i)
+			if series := int(raw[drift.GroupColumn]); series >= len(d.Ends) || raw[drift.TimeColumn] > d.Ends[series] {
+				err = visit(b, i, raw, d.Advance(raw))
+			} else if d.Seen != nil {
+				err = d.Seen(b, i, raw)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,413 @@
+package features
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/mercer/mercer/internal/drift"
+	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/mixing"
+	"github.com/mercer/mercer/table"
+)
+
+// Roles say what a table's columns are for.
+type Roles struct {
+	Targets, Features, Ignore []string
+	Group, Weight             string
+	Exclude                   []string
+	Independent               bool
+}
+
+// A Survey is what one pass over a table shows.
+type Survey struct {
+	Rows, Excluded int64
+	Span           float64 // the last time, in steps
+	Targets        []Target
+	Ignored        []Ignored
+
+	roles      Roles
+	schema     *table.Schema
+	plan       *Plan // without inputs
+	clock      *Reader
+	group      int
+	exclusion  *table.Exclusion
+	candidates []*tally
+	head       []*table.Batch // nil once it has been studied
+	first      *table.Batch
+	live       []int64 // for each target, the rows with any input: unlabelled, and labelled
+	labelled   int64   // rows with any label
+}
+
+// A Target is a column to be learned.
+type Target struct {
+	Name     string
+	Column   int
+	Labelled int64
+	Pattern  uint64 // a hash of which rows are labelled
+	// CorrelationLength is the lag, in rows, at which its autocorrelation falls to 1/e.
+	CorrelationLength float64
+}
+
+// Ignored is a column that is no input, and why.
+type Ignored struct {
+	Column string `json:"column"`
+	Reason string `json:"reason"`
+}
+
+// A RoleError is a role that cannot apply to the table.
+type RoleError struct{ error }
+
+// The head of a table, from which time scales are read, has this many rows or cells.
+const headRows, headCells = 1 << 15, 1 << 21
+
+// NewSurvey reads the table once.
+func NewSurvey(ctx context.Context, team parallel.Team, source table.Source, roles Roles) (*Survey, error) {
+	s := &Survey{roles: roles, schema: source.Schema(), group: -1, head: []*table.Batch{}}
+	if err := s.assignRoles(); err != nil {
+		return nil, err
+	}
+	held := 0
+	err := source.Scan(ctx, func(b *table.Batch) error {
+		if s.head == nil {
+			return s.count(team, b)
+		}
+		if s.head, held = append(s.head, b), held+b.Len; held < headRows && held*len(b.Columns) < headCells {
+			return nil
+		}
+		return s.studyHead(team)
+	})
+	if err == nil && s.head != nil {
+		err = s.studyHead(team)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, target := range s.Targets {
+		if target.Labelled == 0 {
+			return nil, fmt.Errorf("column %q has no value to learn from; fill in a few, or join them with --labels", target.Name)
+		}
+	}
+	s.chooseInputs()
+	return s, nil
+}
+
+func (s *Survey) assignRoles() error {
+	roles, taken := s.roles, map[int]string{}
+	s.plan = &Plan{Timed: s.schema.HasTime(), Calendar: s.schema.HasCalendar(), Independent: roles.Independent, Step: 1}
+	s.clock, s.live = NewReader(s.plan, &State{}), make([]int64, 2*len(roles.Targets))
+	if len(roles.Targets) == 0 {
+		return RoleError{errors.New("name the column to learn with --target")}
+	}
+	for _, role := range []struct {
+		flag  string
+		names []string
+	}{{"target", roles.Targets}, {"group", optional(roles.Group)}, {"weight", optional(roles.Weight)}, {"ignore", roles.Ignore}, {"features", roles.Features}} {
+		for _, name := range role.names {
+			j, err := s.schema.Find(name)
+			if err != nil {
+				return fmt.Errorf("--%s: %w", role.flag, err)
+			}
+			column := s.schema.Columns[j]
+			if other, twice := taken[j]; twice {
+				return RoleError{fmt.Errorf("column %q is named by both --%s and --%s; give it one role", column.Name, other, role.flag)}
+			}
+			if column.Type == table.Time && role.flag != "ignore" {
+				return RoleError{fmt.Errorf("--%s: column %q is read as the rows' time; pass --time none to use it as a number", role.flag, column.Name)}
+			}
+			if !column.Type.HoldsNumbers() && (role.flag == "target" || role.flag == "weight") {
+				return fmt.Errorf("--%s: column %q holds words, not numbers; see how it was read with mercer inspect", role.flag, column.Name)
+			}
+			switch taken[j] = role.flag; role.flag {
+			case "target":
+				s.Targets = append(s.Targets, Target{Name: column.Name, Column: j})
+			case "group":
+				s.group, s.plan.Group = j, column.Name
+			case "weight":
+				s.plan.Weight = column.Name
+			}
+		}
+	}
+	for j, column := range s.schema.Columns {
+		switch role := taken[j]; {
+		case role == "ignore" && column.Type == table.Time:
+			return RoleError{fmt.Errorf("--ignore: column %q is read as the rows' time; pass --time none as well", column.Name)}
+		case role == "ignore":
+			s.Ignored = append(s.Ignored, Ignored{column.Name, "named by --ignore"})
+		case role == "features" || role == "" && column.Type != table.Time && len(roles.Features) == 0:
+			s.candidates = append(s.candidates, newTally(j, column, len(s.Targets)))
+		case role == "" && column.Type != table.Time:
+			s.Ignored = append(s.Ignored, Ignored{column.Name, "not in --features"})
+		}
+	}
+	// In the order of their names, so that the order of the columns cannot matter.
+	slices.SortFunc(s.candidates, func(a, b *tally) int { return strings.Compare(a.Name, b.Name) })
+	var err error
+	if len(roles.Exclude) > 0 {
+		if s.exclusion, err = table.NewExclusion(s.schema, roles.Exclude); err == nil {
+			s.plan.Exclude = s.exclusion.Lasting()
+		}
+	}
+	return err
+}
+
+func optional(name string) []string {
+	if name == "" {
+		return nil
+	}
+	return []string{name}
+}
+
+// studyHead measures the time step and each column's time scales on the first rows, and then counts them.
+func (s *Survey) studyHead(team parallel.Team) error {
+	head := s.head
+	if s.head = nil; len(head) == 0 {
+		return errors.New("the table has no rows")
+	}
+	s.first = head[0]
+	type place struct{ batch, row int }
+	var series [][]place
+	for k, b := range head {
+		seriesOf, excluded := s.clock.grouping(b, s.group), s.exclusion.Mark(b)
+		for i := range b.Len {
+			index := seriesOf(i)
+			if index == len(series) {
+				series = append(series, nil)
+			}
+			if excluded == nil || !excluded[i] {
+				series[index] = append(series[index], place{k, i})
+			}
+		}
+	}
+	if s.plan.Timed {
+		var steps []float64
+		for _, rows := range series {
+			for i := 1; i < len(rows); i++ {
+				if step := head[rows[i].batch].Time[rows[i].row] - head[rows[i-1].batch].Time[rows[i-1].row]; step > 0 {
+					steps = append(steps, float64(step))
+				}
+			}
+		}
+		if s.plan.Origin = head[0].Time[0]; len(steps) > 0 {
+			slices.Sort(steps)
+			s.plan.Step = steps[len(steps)/2]
+		}
+	}
+	if order := slices.Concat(series...); !s.roles.Independent {
+		inOrder := func(column int) []float64 {
+			values, codes := make([]float64, len(order)), map[string]float64{"": math.NaN()}
+			for i, at := range order {
+				if cells := head[at.batch].Columns[column]; cells.Numbers != nil {
+					values[i] = cells.Numbers[at.row]
+				} else {
+					if _, ok := codes[cells.Strings[at.row]]; !ok {
+						codes[cells.Strings[at.row]] = float64(len(codes))
+					}
+					values[i] = codes[cells.Strings[at.row]]
+				}
+			}
+			return values
+		}
+		for t := range s.Targets {
+			s.Targets[t].CorrelationLength = mixing.CorrelationLength(inOrder(s.Targets[t].Column))
+		}
+		if err := team.For(len(s.candidates), func(_, c int) { s.candidates[c].study(inOrder(s.candidates[c].index)) }); err != nil {
+			return err
+		}
+	}
+	for _, b := range head {
+		if err := s.count(team, b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A census is what the tallies need to know about the rows of a batch.
+type census struct {
+	rows     []int // those not excluded
+	series   []int
+	times    []float64
+	live     []bool      // some numeric input has a value
+	labelled []bool      // some target has
+	targets  [][]float64 // their values
+}
+
+func (s *Survey) count(team parallel.Team, b *table.Batch) error {
+	c := census{series: make([]int, b.Len), times: make([]float64, b.Len), live: make([]bool, b.Len), labelled: make([]bool, b.Len)}
+	excluded, seriesOf, raw := s.exclusion.Mark(b), s.clock.grouping(b, s.group), make([]float64, firstInput)
+	c.rows = make([]int, 0, b.Len)
+	for i := range b.Len {
+		c.series[i] = seriesOf(i)
+		s.clock.stamp(raw, c.series[i], b, i, false)
+		c.times[i] = raw[drift.TimeColumn]
+		if s.Span = max(s.Span, c.times[i]); excluded != nil && excluded[i] {
+			s.Excluded++
+			continue
+		}
+		c.rows = append(c.rows, i)
+		c.live[i] = slices.ContainsFunc(s.candidates, func(t *tally) bool { return t.Type == table.Number && !math.IsNaN(b.Columns[t.index].Numbers[i]) })
+	}
+	for t := range s.Targets {
+		target := &s.Targets[t]
+		values := b.Columns[target.Column].Numbers
+		c.targets = append(c.targets, values)
+		for _, i := range c.rows {
+			side := 2 * t
+			if !math.IsNaN(values[i]) {
+				side, c.labelled[i] = side+1, true
+				target.Labelled++
+				target.Pattern = (target.Pattern^uint64(s.Rows+int64(i)+1))*0x9e3779b97f4a7c15 + 1
+			}
+			if c.live[i] {
+				s.live[side]++
+			}
+		}
+	}
+	for _, i := range c.rows {
+		if c.labelled[i] && c.live[i] {
+			s.labelled++
+		}
+	}
+	if s.Rows += int64(b.Len); len(s.clock.State.Series) > MaxSeries {
+		return fmt.Errorf("column %q has over %d groups, which is the limit; leave out --group, or name a coarser column", s.plan.Group, MaxSeries)
+	}
+	if b.Len*len(s.candidates) < 1<<16 {
+		team = team.Alone()
+	}
+	return team.For(len(s.candidates), func(_, j int) { s.candidates[j].add(b.Columns[s.candidates[j].index], &c) })
+}
+
+// MaxSeries is the most groups that a table may have.
+const MaxSeries = 100_000
+
+// dependent is the correlation length from which a column counts as dependent: ρ₁ is then 0.2.
+const dependent = 0.62
+
+// InputsDepend reports whether some input resembles its earlier values.
+func (s *Survey) InputsDepend() bool {
+	return slices.ContainsFunc(s.candidates, func(t *tally) bool { return t.correlationLength > dependent })
+}
+
+// isLog reports whether the order of the rows says something about a blank input.
+func (s *Survey) isLog() bool { return !s.roles.Independent && (s.plan.Timed || s.InputsDepend()) }
+
+// InputCorrelationLength is the median of the inputs', in rows.
+func (s *Survey) InputCorrelationLength() float64 {
+	lengths := []float64{0}
+	for _, t := range s.candidates {
+		lengths = append(lengths, t.correlationLength)
+	}
+	slices.Sort(lengths)
+	return lengths[len(lengths)/2]
+}
+
+// Series is the number of groups.
+func (s *Survey) Series() int { return len(s.clock.State.Series) }
+
+// chooseInputs leaves out the columns that cannot serve, unless they were asked for or are all there is.
+func (s *Survey) chooseInputs() {
+	only := len(s.candidates) == 1 && s.candidates[0].Type == table.Number && s.candidates[0].low < s.candidates[0].high
+	s.candidates = slices.DeleteFunc(s.candidates, func(t *tally) bool {
+		reason := s.objection(t)
+		if reason == "" || len(s.roles.Features) > 0 || only {
+			return false
+		}
+		s.Ignored = append(s.Ignored, Ignored{t.Name, reason})
+		return true
+	})
+	slices.SortFunc(s.Ignored, func(a, b Ignored) int { return strings.Compare(a.Column, b.Column) })
+}
+
+func (s *Survey) objection(t *tally) string {
+	switch {
+	case t.count == 0:
+		return "empty"
+	case t.Type == table.Text:
+		return "free text"
+	case t.low == t.high || len(t.words) == 1:
+		return "constant"
+	case t.isCounter():
+		return "row counter"
+	}
+	for k := 0; k < len(s.live); k += 2 {
+		if s.live[k] >= 10 && s.live[k+1] > 0 {
+			unlabelled, labelled := float64(t.blanks[k])/float64(s.live[k]), float64(t.blanks[k+1])/float64(s.live[k+1])
+			if unlabelled > 0.25 && unlabelled > 3*labelled+0.15 || 1-labelled > 3*(1-unlabelled)+0.15 {
+				return "another lab value, blank where the target is"
+			}
+		}
+	}
+	useless := t.stale
+	if !s.isLog() {
+		useless = t.blankLabelled / 3 // a blank then costs no row
+	}
+	if float64(useless) > 0.3*float64(s.labelled) {
+		return fmt.Sprintf("blank on %.0f%% of the labelled rows", 100*float64(t.blankLabelled)/float64(s.labelled))
+	}
+	return ""
+}
+
+// A Scaling says how inputs become channels.
+type Scaling int
+
+// The scalings.
+const (
+	Standard Scaling = iota // mean 0 and variance 1
+	Raw                     // as they are
+	Unit                    // from 0 to 1
+	Robust                  // standard but for wild readings, with angles as points on a circle
+)
+
+// Plan returns a plan whose features are the inputs' channels.
+func (s *Survey) Plan(scaling Scaling) *Plan {
+	p := s.plan.Clone()
+	for j, t := range s.candidates {
+		input := Input{Name: t.Name, Levels: t.levels(), CorrelationLength: t.correlationLength}
+		if s.isLog() {
+			input.StaleAfter = t.staleAfter
+		}
+		p.Inputs, p.Channels = append(p.Inputs, input), append(p.Channels, t.channels(j, input.Levels, scaling)...)
+	}
+	for c := range p.Channels {
+		p.Features = append(p.Features, Feature{Name: p.Channels[c].Name, Kind: Signal, A: c, B: -1, Scale: 1})
+	}
+	return p
+}
+
+// Cycle returns the period, in rows, that stands out most in the inputs, or 0.
+func (s *Survey) Cycle() float64 {
+	var best cycle
+	for _, t := range s.candidates {
+		if c := findCycle(t.head); c.strength > best.strength {
+			best = c
+		}
+	}
+	return best.period
+}
+
+// Spreads returns the root mean square of each of a plan's features, on the table's first rows.
+func (s *Survey) Spreads(plan *Plan) ([]float64, error) {
+	d, err := NewReader(plan, &State{}).Bind(s.schema, s.roles.Exclude)
+	if err != nil {
+		return nil, err
+	}
+	raws := d.Decode(s.first.Slice(0, min(s.first.Len, 8192)))
+	row, spreads, count := make([]float64, plan.Width()), make([]float64, len(plan.Features)), 0.0
+	for i := range raws.Count {
+		if d.Advance(raws.Row(i))&Excluded == 0 && i%(1+raws.Count/1500) == 0 {
+			d.Features(row)
+			for j, v := range row[leading:] {
+				spreads[j] += v * v
+			}
+			count++
+		}
+	}
+	for j, square := range spreads {
+		spreads[j] = math.Sqrt(square / max(1, count))
+	}
+	return spreads, nil
+}

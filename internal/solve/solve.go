@@ -1,0 +1,309 @@
+// Package solve finds the coefficients of kernel ridge regression, and what the same fit would
+// predict for rows that it had not seen.
+package solve
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/mercer/mercer/internal/cpu"
+	"github.com/mercer/mercer/internal/drift"
+	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/kernel"
+)
+
+type rows = linalg.Rows[float64]
+
+// A System is (K + D + Noise·W⁻¹)c = y, where K is the kernel's matrix on the rows X, D that of the
+// drift and W the diagonal matrix of the weights.
+type System struct {
+	Kernel  kernel.Kernel
+	Drift   drift.Terms
+	Names   []string  // of the columns of X
+	X       rows      // in time order
+	Y       rows      // a row for each right-hand side
+	Weights []float64 // positive; nil for ones
+	Noise   float64
+	Folds   []Fold
+	Pool    rows // more rows from which centres may be drawn
+	Centres rows // if set, the Nyström solver takes these
+}
+
+// A Fold leaves out some rows and predicts some of those. Both lists ascend.
+type Fold struct{ Out, Scored []int }
+
+// The solvers.
+const (
+	Auto      = "auto"
+	Exact     = "exact"
+	Iterative = "iterative"
+	Nystrom   = "nystrom"
+)
+
+// Options say how to solve.
+type Options struct {
+	Team        parallel.Team
+	Solver      string
+	Centres     int     // for Nystrom; 0 to choose
+	MostCentres int     // if not 0, the most to choose
+	Memory      float64 // bytes that the plan may count on
+	// Available returns the bytes that are free now. It is asked only before a large allocation.
+	Available func() float64
+	Seed      uint64
+	Systems   int  // how many like this one the fit solves
+	Rough     bool // three digits are enough
+	Probe     bool // also fill in Solution.Dimension and Solution.Smoothed
+}
+
+// A Solution is a fitted function for each right-hand side.
+type Solution struct {
+	Solver string
+	Reason string // for an approximation
+
+	Centres      rows // none if they are the rows X
+	Coefficients rows // on the centres
+	Drift        rows // the drift's coefficients on the rows X
+	HeldOut      rows // the predictions for the folds' scored rows, fold after fold
+
+	ExtraNoise float64 // what had to be added to Noise
+	Residual   float64 // ‖y − Ac‖/‖y‖, of an iteration
+	Iterations int
+
+	Dimension float64 // the trace of S, the matrix that takes labels to fitted values
+	Smoothed  rows    // S times white noise, on the first rows
+}
+
+// Row counts at which the choice of a solver changes.
+const (
+	alwaysExact   = 10_000  // up to here, if it fits in memory
+	neverNystrom  = 30_000  // up to here for one system, unless it is asked for
+	alwaysNystrom = 150_000 // beyond here, unless another is asked for
+)
+
+var errSlow = errors.New("the iteration converges too slowly")
+
+// Solve solves the system with the solver asked for, or the fastest that keeps the answer.
+func Solve(s System, o Options) (*Solution, error) {
+	n := s.X.Count
+	switch {
+	case o.Solver == Nystrom || s.Centres.Count > 0:
+		return nystrom(s, o)
+	case o.Solver == Iterative:
+		return iterative(s, o, math.Inf(1))
+	case s.IsPrimal():
+		return primal(s, o)
+	case o.Solver == Exact || o.HasClosedForms(n):
+		return exact(s, o)
+	}
+	var approximate *Solution
+	if float64(n)*math.Cbrt(float64(max(1, o.Systems))) > neverNystrom {
+		var enough bool
+		var err error
+		if approximate, enough, err = growCentres(s, o); err != nil || enough || n > alwaysNystrom {
+			return approximate, err
+		}
+	}
+	full, err := fastestFull(s, o)
+	if _, tooLarge := errors.AsType[*MemoryError](err); !tooLarge && !errors.Is(err, errSlow) {
+		return full, err
+	}
+	if approximate != nil {
+		return approximate, nil
+	}
+	return nystrom(s, o)
+}
+
+// fastestFull iterates for as long as that promises to beat a factorisation.
+func fastestFull(s System, o Options) (*Solution, error) {
+	n := float64(s.X.Count)
+	budget := n * n * n / 3
+	if exactBytes[float32](s.X.Count) > o.Memory {
+		return iterative(s, o, max(1e14, 4*budget))
+	}
+	solution, err := iterative(s, o, 0.7*budget)
+	if errors.Is(err, errSlow) {
+		return exact(s, o)
+	}
+	return solution, err
+}
+
+// HasClosedForms reports whether n rows will be solved exactly, so that many small folds are cheap.
+func (o Options) HasClosedForms(n int) bool {
+	return o.Solver == Exact || o.Solver == Auto && n <= alwaysExact && exactBytes[float64](n) <= o.Memory
+}
+
+// A MemoryError refuses a problem before anything is allocated for it.
+type MemoryError struct {
+	What       string
+	Need, Have float64
+}
+
+func (e *MemoryError) Error() string {
+	return fmt.Sprintf("%s needs %s of memory, and %s is available; raise --max-memory, or use --solver nystrom with fewer --centers",
+		e.What, size(e.Need), size(e.Have))
+}
+
+// Needs returns the bytes that the exact or the iterative solver takes for n rows of a width.
+func Needs(solver string, n int64, width int) float64 {
+	if solver == Exact {
+		return exactBytes[float32](int(n)) + 64*float64(n)*float64(width)
+	}
+	return float64(n) * (64*float64(width) + 4*pivotBlock)
+}
+
+func size(bytes float64) string {
+	if bytes < 1<<30 {
+		return fmt.Sprintf("%.1f MiB", bytes/(1<<20))
+	}
+	return fmt.Sprintf("%.1f GiB", bytes/(1<<30))
+}
+
+func (o Options) reserve(bytes float64, format string, args ...any) error {
+	have := o.Memory
+	if bytes > 1<<28 && o.Available != nil {
+		have = min(have, o.Available())
+	}
+	if bytes > have {
+		return &MemoryError{fmt.Sprintf(format, args...), bytes, have}
+	}
+	return nil
+}
+
+func (o Options) random(purpose uint64) *rand.Rand { return rand.New(rand.NewPCG(o.Seed, purpose)) }
+
+// noises returns the variance of each row's own noise, given that of a row of weight 1.
+func noises(n int, noise float64, weights []float64) []float64 {
+	each := linalg.Filled(n, noise)
+	for i, w := range weights {
+		each[i] /= w
+	}
+	return each
+}
+
+func (s System) noises(extra float64) []float64 { return noises(s.X.Count, s.Noise+extra, s.Weights) }
+
+// without returns the noises with those of some rows infinite, which is the same as leaving them out.
+func without(noises []float64, out []int) []float64 {
+	noises = slices.Clone(noises)
+	for _, i := range out {
+		noises[i] = math.Inf(1)
+	}
+	return noises
+}
+
+// variants lists what each fit leaves out: nothing, and then each fold's rows.
+func (s System) variants() [][]int {
+	all := [][]int{nil}
+	for _, fold := range s.Folds {
+		all = append(all, fold.Out)
+	}
+	return all
+}
+
+// Scored lists the folds' scored rows, fold after fold.
+func Scored(folds []Fold) (all []int) {
+	for _, fold := range folds {
+		all = append(all, fold.Scored...)
+	}
+	return all
+}
+
+func pack[T linalg.Float](k kernel.Kernel, names []string, x rows) *cpu.Points[T] {
+	return cpu.Compile[T](k, names, x.Row(x.Count/2)).Pack(nil, x)
+}
+
+// peak returns the largest diagonal element of the kernel's matrix.
+func peak(points *cpu.Points[float64]) (float64, error) {
+	largest := math.SmallestNonzeroFloat32
+	for i := range points.Count {
+		largest = max(largest, points.Diagonal(i))
+	}
+	if !(largest < 1e150) {
+		return 0, errors.New("the kernel's values overflow; use a larger --lengthscale, or leave out --raw")
+	}
+	return largest, nil
+}
+
+// SuitsFloat32 reports whether the noise exceeds float32's rounding of a kernel matrix by a margin.
+// Those errors have a spectral norm of about 10⁻⁷·peak·√n.
+func SuitsFloat32(noises []float64, peak, margin float64) bool {
+	return peak > 1e-12 && peak < 1e12 && slices.Max(noises) < 1e25 &&
+		slices.Min(noises) > margin*1e-7*peak*math.Sqrt(float64(len(noises)))
+}
+
+// signs returns white noise of ±1.
+func signs(random *rand.Rand, count, length int) rows {
+	z := linalg.NewRows[float64](count, length)
+	for i := range z.Data {
+		z.Data[i] = float64(2*random.IntN(2) - 1)
+	}
+	return z
+}
+
+// probe sets the dimension to the mean of zᵀSz, which estimates tr S, from solved = A⁻¹z.
+// Since S = I − noise·A⁻¹, it turns solved into Sz.
+func (solution *Solution) probe(z, solved rows, noises []float64) {
+	for r := range z.Count {
+		row := solved.Row(r)
+		for i, v := range z.Row(r) {
+			row[i] = v - noises[i]*row[i]
+		}
+		solution.Dimension += linalg.Dot(z.Row(r), row) / float64(z.Count)
+	}
+	solution.Smoothed, solution.Dimension = solved, max(0, solution.Dimension)
+}
+
+// atPrecision applies a linear map that works on padded rows of another precision.
+func atPrecision[T linalg.Float](dst, v rows, apply func(linalg.Rows[T]) (linalg.Rows[T], error)) error {
+	in := linalg.NewRows[T](v.Count, linalg.Padded[T](v.Length))
+	for r := range v.Count {
+		linalg.Convert(in.Row(r), v.Row(r))
+	}
+	out, err := apply(in)
+	for r := 0; r < v.Count && err == nil; r++ {
+		linalg.Convert(dst.Row(r), out.Row(r)[:dst.Length])
+	}
+	return err
+}
+
+// solveWith sets each row of dst to (LLᵀ)⁻¹ times that row of v.
+func solveWith[T linalg.Float](team parallel.Team, l *linalg.Matrix[T], dst, v rows) error {
+	return atPrecision(dst, v, func(x linalg.Rows[T]) (linalg.Rows[T], error) { return x, linalg.Solve(team, l, x) })
+}
+
+// multiply sets each row of dst to (K + diag(noises)) times that row of v.
+func multiply[T linalg.Float](team parallel.Team, points *cpu.Points[T], noises []float64, dst, v rows) error {
+	err := atPrecision(dst, v, func(x linalg.Rows[T]) (linalg.Rows[T], error) {
+		product := linalg.NewRows[T](x.Count, x.Length)
+		return product, points.Multiply(team, product, x)
+	})
+	for r := range v.Count {
+		out := dst.Row(r)
+		for i, value := range v.Row(r) {
+			out[i] += noises[i] * value
+		}
+	}
+	return err
+}
+
+// subtractFrom replaces each row of a by that row of b, less it.
+func subtractFrom(a, b rows) {
+	for r := range a.Count {
+		linalg.Scale(a.Row(r), -1)
+		linalg.Axpy(a.Row(r), 1, b.Row(r))
+	}
+}
+
+// relative returns the largest ‖residual‖/‖y‖ among the rows.
+func relative(residual, y rows) (worst float64) {
+	for r := range y.Count {
+		worst = max(worst, math.Sqrt(square(residual.Row(r))/max(square(y.Row(r)), 1e-300)))
+	}
+	return worst
+}
+
+func square(v []float64) float64 { return linalg.Dot(v, v) }

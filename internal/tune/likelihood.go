@@ -1,0 +1,209 @@
+package tune
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/optimize"
+
+	"github.com/mercer/mercer/internal/cpu"
+	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/internal/solve"
+	"github.com/mercer/mercer/kernel"
+)
+
+// A Process is a Gaussian process with a prior on its parameters. The logarithm of each is its
+// centre plus some shifts. The shifts are independent and normal, and parameters may share them.
+type Process struct {
+	terms  [][]kernel.Kernel
+	params []Param // in the order of cpu.Evidence's gradient, without the noise
+	noise  Param
+	shifts []shift
+}
+
+// A Param is a positive parameter.
+type Param struct {
+	Centre float64
+	Shifts []int
+}
+
+type shift struct {
+	width float64
+	unit  float64 // the optimiser's step, about the posterior's width
+	value float64
+}
+
+// Shift adds a shift with the given prior width. Information guesses the likelihood's curvature in it.
+func (p *Process) Shift(width, information float64) int {
+	p.shifts = append(p.shifts, shift{width: width, unit: 1 / math.Sqrt(1/(width*width)+information)})
+	return len(p.shifts) - 1
+}
+
+// Free returns a parameter with a shift of its own.
+func (p *Process) Free(centre, width, information float64) Param {
+	return Param{centre, []int{p.Shift(width, information)}}
+}
+
+// A Factor is a kernel whose lengthscales are parameters.
+type Factor struct {
+	Kernel       kernel.Kernel
+	Lengthscales []Param
+}
+
+// Add adds the product of the factors to the covariance, and returns the term's number.
+func (p *Process) Add(variance Param, factors ...Factor) int {
+	var term []kernel.Kernel
+	p.params = append(p.params, variance)
+	for _, f := range factors {
+		f.Kernel.Lengthscales = make([]float64, len(f.Lengthscales))
+		term, p.params = append(term, f.Kernel), append(p.params, f.Lengthscales...)
+	}
+	p.terms = append(p.terms, term)
+	return len(p.terms) - 1
+}
+
+// SetNoise sets the variance of the noise on a label of weight 1.
+func (p *Process) SetNoise(noise Param) { p.noise = noise }
+
+// widest bounds how far a parameter's logarithm goes from its centre.
+const widest = 14
+
+func (p *Process) value(param Param) float64 {
+	var sum float64
+	for _, s := range param.Shifts {
+		sum += p.shifts[s].value
+	}
+	return param.Centre * math.Exp(min(max(sum, -widest), widest))
+}
+
+// leastNoise keeps the covariance of a noiseless target well away from singular.
+const leastNoise = 1e-6
+
+// Noise is the variance of the noise at the current parameters.
+func (p *Process) Noise() float64 { return leastNoise + p.value(p.noise) }
+
+// Terms returns each term, as a product, at the current parameters.
+func (p *Process) Terms() (terms []kernel.Kernel) {
+	params := p.params
+	next := func() float64 {
+		v := p.value(params[0])
+		params = params[1:]
+		return v
+	}
+	for _, factors := range p.terms {
+		term := kernel.Product(slices.Clone(factors)...).Scaled(next())
+		for i := range term.Parts {
+			scales := make([]float64, len(term.Parts[i].Lengthscales))
+			for j := range scales {
+				scales[j] = next()
+			}
+			term.Parts[i].Lengthscales = scales
+		}
+		terms = append(terms, term)
+	}
+	return terms
+}
+
+// Freedom estimates how many parameters the data have determined, as Σ(shift/width)² (MacKay 1992).
+func (p *Process) Freedom() (sum float64) {
+	for _, s := range p.shifts {
+		sum += min(2, s.value*s.value/(s.width*s.width))
+	}
+	return sum
+}
+
+// A Block is rows that are tuned on together. Blocks count as independent of each other.
+type Block struct {
+	X          linalg.Rows[float64]
+	Y, Weights []float64
+}
+
+// A Tuner holds the memory for one tuning at a time. The zero value is ready.
+type Tuner struct {
+	single cpu.Likelihood[float32]
+	double cpu.Likelihood[float64]
+}
+
+// Evidence evaluates a process on a block, in float32 where that is accurate enough.
+func (t *Tuner) Evidence(team parallel.Team, p *Process, names []string, b Block) (cpu.Evidence, error) {
+	terms, noises := p.Terms(), linalg.Filled(len(b.Y), p.Noise())
+	for i, w := range b.Weights {
+		noises[i] /= w
+	}
+	peak := 1.0
+	for _, term := range terms {
+		peak += term.Factor()
+	}
+	k, origin := kernel.Sum(append(terms, kernel.Constant())...), b.X.Row(b.X.Count/2)
+	if solve.SuitsFloat32(noises, peak, 30) {
+		if e, err := t.single.Evaluate(team, cpu.Compile[float32](k, names, origin), b.X, b.Y, noises); !errors.Is(err, linalg.ErrIndefinite) {
+			return e, err
+		}
+	}
+	return t.double.Evaluate(team, cpu.Compile[float64](k, names, origin), b.X, b.Y, noises)
+}
+
+// objective returns the negative log posterior, and sets its gradient by the optimiser's variables.
+func (t *Tuner) objective(team parallel.Team, p *Process, names []string, blocks []Block, gradient []float64) (loss float64, err error) {
+	for i, s := range p.shifts {
+		loss, gradient[i] = loss+s.value*s.value/(2*s.width*s.width), s.value/(s.width*s.width)
+	}
+	for _, b := range blocks {
+		e, err := t.Evidence(team, p, names, b)
+		if err != nil {
+			return 0, err
+		}
+		loss += e.Loss
+		e.Gradient[len(p.params)] *= 1 - leastNoise/p.Noise()
+		for i, param := range append(p.params[:len(p.params):len(p.params)], p.noise) {
+			for _, s := range param.Shifts {
+				gradient[s] += e.Gradient[i]
+			}
+		}
+	}
+	return loss, nil
+}
+
+// Maximise moves the parameters towards the posterior's mode, by L-BFGS with at most so many
+// evaluations. The covariance also has a constant term of 1. It returns the negative log posterior.
+func (t *Tuner) Maximise(team parallel.Team, p *Process, names []string, blocks []Block, evaluations int) (float64, error) {
+	var labels float64
+	for _, b := range blocks {
+		labels += float64(len(b.Y))
+	}
+	size := math.Sqrt(max(1, labels/500)) // more labels narrow the posterior
+	start := slices.Clone(p.shifts)
+	move := func(x []float64) {
+		for i, s := range start {
+			p.shifts[i].value = s.value + x[i]*s.unit/size
+		}
+	}
+	best, least, gradient := make([]float64, len(start)), math.Inf(1), make([]float64, len(start))
+	problem := optimize.Problem{
+		Func: func(x []float64) float64 {
+			move(x)
+			loss, err := t.objective(team, p, names, blocks, gradient)
+			if err != nil || math.IsNaN(loss) {
+				clear(gradient)
+				return math.MaxFloat32
+			}
+			if loss < least {
+				least = loss
+				copy(best, x)
+			}
+			return loss
+		},
+		Grad: func(dst, _ []float64) { // the line search has just asked for the value there
+			for i, s := range start {
+				dst[i] = gradient[i] * s.unit / size
+			}
+		},
+	}
+	settings := &optimize.Settings{FuncEvaluations: evaluations, Converger: &optimize.FunctionConverge{Absolute: 0.02 * size * size, Iterations: 3}}
+	// A failed line search means that rounding hides any further gain, and the best point stands.
+	_, _ = optimize.Minimize(problem, slices.Clone(best), settings, &optimize.LBFGS{Linesearcher: &optimize.MoreThuente{CurvatureFactor: 0.9}})
+	move(best)
+	return least, team.Err()
+}

@@ -1,0 +1,155 @@
+package mercer
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/mercer/mercer/internal/ensemble"
+	"github.com/mercer/mercer/table"
+)
+
+// Scores compare a model's predictions with labels.
+type Scores struct {
+	Targets  []Score  `json:"targets"`
+	Warnings []string `json:"warnings"`
+}
+
+// A Score is one target's part of [Scores]. Excluded rows do not count.
+type Score struct {
+	Name     string   `json:"name"`
+	Labelled int64    `json:"labelled"`
+	RMSE     float64  `json:"rmse"`
+	MAE      float64  `json:"mae"`
+	R2       *float64 `json:"r2"`       // nil if the labels are all the same
+	Bias     float64  `json:"bias"`     // the mean of prediction less label
+	Coverage *float64 `json:"coverage"` // the share of labels inside their intervals
+	Expected *float64 `json:"expected"` // the RMSE that the fit announced for later rows
+	// Stale says that the RMSE is over 1.5 times the expected one, by more than chance explains.
+	Stale bool `json:"stale"`
+}
+
+type scoreSums struct {
+	count, miss, absolute, square, inside, intervals float64
+	mean, spread                                     float64 // of the labels, by Welford's method
+}
+
+func (s *scoreSums) add(label float64, r ensemble.Result, i int) {
+	miss, step := r.Value[i]-label, label-s.mean
+	s.count, s.miss, s.absolute, s.square = s.count+1, s.miss+miss, s.absolute+math.Abs(miss), s.square+miss*miss
+	s.mean += step / s.count
+	s.spread += step * (label - s.mean)
+	if r.Status != nil && !math.IsNaN(r.Low[i]) {
+		if s.intervals++; r.Low[i] <= label && label <= r.High[i] {
+			s.inside++
+		}
+	}
+}
+
+func (s *scoreSums) score(stated TargetSummary) Score {
+	score := Score{Name: stated.Name, Labelled: int64(s.count), RMSE: math.Sqrt(s.square / s.count), MAE: s.absolute / s.count, Bias: s.miss / s.count}
+	if s.spread > 0 {
+		score.R2 = new(1 - s.square/s.spread)
+	}
+	if s.intervals > 0 {
+		score.Coverage = new(s.inside / s.intervals)
+	}
+	if later := stated.Error.Later; later != nil {
+		// The RMSE of n normal errors has a relative spread of 1/√(2n).
+		score.Expected, score.Stale = new(*later), score.RMSE > *later*max(1.5, 1+3/math.Sqrt(2*s.count))
+	}
+	return score
+}
+
+// Score predicts the data's labelled rows, and compares.
+func (m *Model) Score(ctx context.Context, data table.Source, options RunOptions) (*Scores, error) {
+	r, err := m.newRun(ctx, data.Schema(), options, nil)
+	if err != nil {
+		return nil, err
+	}
+	columns, err := m.targetColumns(data.Schema())
+	if err != nil {
+		return nil, err
+	}
+	sums := make([]scoreSums, len(columns))
+	err = r.watched("scoring", data).Scan(ctx, func(b *table.Batch) error {
+		excluded, labelled := r.decoder.Excluded(b), []int{}
+		for i := range b.Len {
+			for _, j := range columns {
+				if j >= 0 && !b.Columns[j].IsMissing(i) && (excluded == nil || !excluded[i]) {
+					labelled = append(labelled, i)
+					break
+				}
+			}
+		}
+		results, err := r.predict(b, labelled)
+		for t, result := range results {
+			for k := 0; columns[t] >= 0 && k < len(labelled); k++ {
+				if label := b.Columns[columns[t]].Numbers[labelled[k]]; !math.IsNaN(label) {
+					sums[t].add(label, result, k)
+				}
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	scores := &Scores{Warnings: append([]string{}, r.finish()...)}
+	for t, stated := range m.saved.Stated.Targets {
+		if sums[t].count == 0 {
+			scores.Warnings = append(scores.Warnings, fmt.Sprintf("No row has a value of %s.", stated.Name))
+			continue
+		}
+		score := sums[t].score(stated)
+		if scores.Targets = append(scores.Targets, score); score.Stale {
+			scores.Warnings = append(scores.Warnings, fmt.Sprintf("The model of %s has gone stale: its error is %s where it announced %s. Update it, or fit it again.",
+				score.Name, figure(score.RMSE), figure(*score.Expected)))
+		}
+	}
+	if scores.Targets == nil {
+		return nil, fmt.Errorf("no row has a value of %s to compare with; join some with --labels", strings.Join(m.Targets(), " or "))
+	}
+	return scores, nil
+}
+
+// targetColumns finds each target in a table, with −1 for one that it lacks. It needs one at least.
+func (m *Model) targetColumns(schema *table.Schema) (columns []int, err error) {
+	found := false
+	for _, name := range m.Targets() {
+		j, lacking := schema.Find(name)
+		if lacking == nil && !schema.Columns[j].Type.HoldsNumbers() {
+			return nil, fmt.Errorf("column %q holds words, not numbers", name)
+		}
+		if columns, found = append(columns, j), found || lacking == nil; lacking != nil {
+			err = lacking
+		}
+	}
+	if found {
+		return columns, nil
+	}
+	return nil, err
+}
+
+// String gives the scores in plain words.
+func (s Scores) String() string {
+	var lines []string
+	for _, t := range s.Targets {
+		line := fmt.Sprintf("%s: %s, RMSE %s, MAE %s, bias %s", t.Name, counted(t.Labelled, "label"), figure(t.RMSE), figure(t.MAE), figure(t.Bias))
+		if t.R2 != nil {
+			line += fmt.Sprintf(", R² %.3f", *t.R2)
+		}
+		if t.Coverage != nil {
+			line += fmt.Sprintf(", interval coverage %.0f%%", 100**t.Coverage)
+		}
+		if t.Expected != nil {
+			line += fmt.Sprintf(" (the fit announced an RMSE of %s)", figure(*t.Expected))
+		}
+		lines = append(lines, printable(line))
+	}
+	for _, warning := range s.Warnings {
+		lines = append(lines, printable("Note: "+warning))
+	}
+	return strings.Join(lines, "\n")
+}
