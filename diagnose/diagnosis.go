@@ -1,0 +1,101 @@
+// Package diagnose says how dependent a log's rows are, what its labels are worth, and what more
+// labels would buy.
+//
+// Lags, lengths and spacings are in steps: the log's usual time between rows, or rows if it has no times.
+package diagnose
+
+import (
+	"github.com/mercer/mercer/mixing"
+)
+
+// A Diagnosis is what [Run] finds for one target. All its numbers are finite.
+type Diagnosis struct {
+	Target      string  `json:"target"`
+	Rows        int64   `json:"rows"`
+	StepSeconds float64 `json:"step_seconds"` // 0 if the log has no times
+	Labelled    int64   `json:"labelled"`
+	Unlabelled  int64   `json:"unlabelled"`
+	// EffectiveLabels estimates how many labels with independent noise would do as well.
+	EffectiveLabels float64 `json:"effective_labels"`
+
+	// Findings are the conclusions in plain words, a short paragraph each.
+	Findings []string `json:"findings"`
+
+	// Inputs and Residuals are empty if the rows were declared independent.
+	Inputs    []Series `json:"inputs"`
+	Residuals *Series  `json:"residuals"` // the labels, less what the inputs explain
+	// Stationary says that no series shows a change, so that nothing speaks against the theory.
+	Stationary bool `json:"stationary"`
+
+	Capacity Capacity `json:"capacity"`
+	// Gaps and Later follow the errors of those names in [mercer.Errors]. Both are nil with too
+	// few labels, and Gaps also where there are too few blank rows for twice the labels.
+	Gaps    *Curve   `json:"gaps"`
+	Later   *Curve   `json:"later"`
+	Spacing *Spacing `json:"spacing"` // nil without Residuals
+
+	Warnings []string `json:"warnings"` // the fit's, and what the diagnosis left out
+}
+
+// A Series describes how one column depends on its own past.
+type Series struct {
+	Name string `json:"name"`
+	// CorrelationLength is the lag at which the autocorrelation falls to 1/e, or 0 if none shows.
+	CorrelationLength float64       `json:"correlation_length"`
+	Decay             mixing.Decay  `json:"decay"`
+	Changes           []Change      `json:"changes"`
+	Correlations      []Correlation `json:"correlations"` // at ever wider lags, for a plot
+}
+
+// A Correlation is the autocorrelation at one lag.
+type Correlation struct {
+	Lag   float64 `json:"lag"`
+	Value float64 `json:"value"`
+}
+
+// A Change is a sign that a series is not stationary.
+type Change struct {
+	mixing.Change
+	At float64 `json:"at"` // how far through the log, from 0 to 1
+}
+
+// Capacity is the effective dimension N(λ) of the fit's kernel on a sample of all rows, labelled
+// or not, and the law N = Constant·λ^(−Beta) that its last stretch follows.
+type Capacity struct {
+	Kernel   string      `json:"kernel"`
+	Rows     int         `json:"rows"` // in the sample
+	Curve    []Dimension `json:"curve"`
+	Beta     float64     `json:"beta"`
+	Constant float64     `json:"constant"`
+	Fit      Dimension   `json:"fit"` // the fit's own, on the labelled rows
+}
+
+// A Dimension is N(λ) at one λ.
+type Dimension struct {
+	Lambda float64 `json:"lambda"`
+	Value  float64 `json:"dimension"`
+}
+
+// A Curve is the error against the number of labels, when they are spread as the log's are.
+type Curve struct {
+	Measured []Point `json:"measured"` // ascending, up to all the labels
+	Slope    float64 `json:"slope"`    // of ln Error on ln Labels, as extrapolated
+	Forecast []Point `json:"forecast"` // for twice and four times the labels
+}
+
+// A Point is a root mean square error in the target's units, with a range of about 90%.
+type Point struct {
+	Labels int64   `json:"labels"`
+	Error  float64 `json:"error"`
+	Low    float64 `json:"low"`
+	High   float64 `json:"high"`
+}
+
+// Spacing says how far apart labels are and should be.
+type Spacing struct {
+	Now float64 `json:"now"` // the median
+	// Least is the spacing below which labels repeat each other, or 0 if none shows.
+	Least float64 `json:"least"`
+	// Doubled is the spacing of twice the labels, spread evenly over the log.
+	Doubled float64 `json:"doubled"`
+}
