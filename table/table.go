@@ -20,12 +20,13 @@ type Table struct {
 	shuffled bool // time order is not the order in which the rows were given
 }
 
-// A Field is a named column for [New]. Exactly one of its slices is set.
+// A Field is a named column for [New]. Exactly one of Numbers, Strings and Times is set.
 type Field struct {
 	Name    string
 	Numbers []float64 // NaN is missing
 	Strings []string  // categories; "" is missing
 	Times   []int64   // Unix nanoseconds; at most one field has them
+	Walls   []int64   // beside Times, what [Batch.Wall] returns; nil for UTC
 }
 
 // New returns a table of the fields. It keeps their slices, which the caller must then leave
@@ -61,7 +62,10 @@ func (t *Table) addField(field Field) error {
 		return errors.New("two columns have this name")
 	case len(field.Times) > 0 && t.schema.HasTime():
 		return errors.New("only one column can hold the times")
+	case field.Walls != nil && len(field.Walls) != len(field.Times):
+		return errors.New("it needs as many Walls as Times")
 	case len(field.Times) > 0:
+		t.all.wall = field.Walls
 		kind, t.all.Time, t.schema.Time = Time, field.Times, []TimePart{{field.Name, roleStamp}}
 	case len(field.Strings) > 0:
 		kind = Category
