@@ -13,12 +13,17 @@ import (
 // A State carries the memory of the inputs from one run to the next. A run that is given one starts
 // from it and leaves it as it stands after the last row. The zero State is no memory yet.
 // It stays valid when its model is updated.
+//
+// That of a [Stream] also holds what its labels have shown, for another stream of the very same model.
 type State struct{ saved savedState }
 
 type savedState struct {
 	Plan   uint64          `json:"plan"`
 	Memory *features.State `json:"memory"`
+	Lab    *savedLab       `json:"lab,omitempty"`
 }
+
+var errForeignState = errors.New("the state belongs to another model; delete it to start afresh")
 
 // identity is the same for plans whose states are interchangeable.
 func identity(plan *features.Plan) uint64 {
@@ -57,7 +62,7 @@ func (m *Model) memory(state *State, timed, continues bool) (*features.State, er
 	switch {
 	case state != nil && state.saved.Memory != nil:
 		if state.saved.Plan != identity(m.saved.Plan) || state.saved.Memory.Check(m.saved.Plan) != nil {
-			return nil, errors.New("the state belongs to another model; delete it to start afresh")
+			return nil, errForeignState
 		}
 		return state.saved.Memory.Clone().Following(m.saved.State), nil
 	case continues || timed && m.saved.Plan.Timed:
@@ -70,6 +75,6 @@ func (m *Model) memory(state *State, timed, continues bool) (*features.State, er
 
 func (s *State) keep(reader *features.Reader) {
 	if s != nil {
-		s.saved = savedState{identity(reader.Plan), reader.State}
+		s.saved = savedState{Plan: identity(reader.Plan), Memory: reader.State}
 	}
 }

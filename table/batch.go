@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 )
 
@@ -60,6 +61,15 @@ func describePlace(files []string, p place) string {
 // Wall returns the time of row i as the clock on the wall showed it, in the form of [Batch.Time].
 // Time of day and day of week are read from it.
 func (b *Batch) Wall(i int) int64 { return b.walls()[i] }
+
+// SetTime gives row i an instant and, from its zone, a time on the wall. It is for a batch's maker.
+func (b *Batch) SetTime(i int, t time.Time) {
+	if b.wall == nil {
+		b.wall = slices.Clone(b.Time)
+	}
+	_, offset := t.Zone()
+	b.Time[i], b.wall[i] = t.UnixNano(), t.UnixNano()+int64(offset)*int64(time.Second)
+}
 
 func (b *Batch) walls() []int64 {
 	if b.wall != nil {

@@ -52,17 +52,22 @@ func (e *Exclusion) Mark(b *Batch) (excluded []bool) {
 	if e == nil {
 		return nil
 	}
-	for _, rule := range e.rules {
-		for i := range b.Len {
-			if !slices.ContainsFunc(rule, func(passes test) bool { return !passes(b, i) }) {
-				if excluded == nil {
-					excluded = make([]bool, b.Len)
-				}
-				excluded[i] = true
+	for i := range b.Len {
+		if e.Has(b, i) {
+			if excluded == nil {
+				excluded = make([]bool, b.Len)
 			}
+			excluded[i] = true
 		}
 	}
 	return excluded
+}
+
+// Has reports whether row i of the batch is excluded.
+func (e *Exclusion) Has(b *Batch, i int) bool {
+	return e != nil && slices.ContainsFunc(e.rules, func(rule []test) bool {
+		return !slices.ContainsFunc(rule, func(passes test) bool { return !passes(b, i) })
+	})
 }
 
 // Lasting returns the conditions that also apply to other files: all but those on row numbers.
