@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/mercer/mercer/internal/delimited"
@@ -25,6 +26,26 @@ func (a alignment) inHead() alignment {
 		return alignment{}
 	}
 	return a
+}
+
+// withPlainGaps makes spaces of the no-break spaces in lines of names that are short of cells without
+// them. Elsewhere they hold a name or a number together.
+func withPlainGaps(head delimited.Chunk) delimited.Chunk {
+	noBreak := []byte("\u00a0")
+	if !bytes.Contains(head.Text, noBreak) {
+		return head
+	}
+	records := recordsOf(head, delimited.Blanks, alignment{})
+	_, width := bodyOf(records)
+	for i, r := range records {
+		if i > 0 && r.hasValue() && records[i-1].hasValue() && len(r.cells) == width {
+			break
+		}
+		if len(r.cells) < width && !r.hasValue() {
+			head.Text = bytes.Replace(head.Text, r.text, bytes.ReplaceAll(r.text, noBreak, []byte(" ")), 1)
+		}
+	}
+	return head
 }
 
 // findAlignment looks for a line of names with whose words all later lines line up.

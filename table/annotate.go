@@ -11,7 +11,7 @@ import (
 
 // An Annotation says what [Annotate] writes.
 type Annotation struct {
-	// KeepAll copies every column, and in text the dialect too. Otherwise Keep lists the columns to
+	// KeepAll copies every column, and in text the dialect, titles and units too. Otherwise Keep lists the columns to
 	// copy, by their indices in the schema.
 	KeepAll bool
 	Keep    []int
@@ -110,7 +110,7 @@ func (a *Annotation) check(schema *Schema) error {
 func (a *Annotation) layout(schema *Schema, t *transcript) *layout {
 	l := &layout{from: t, dialect: dialect{delimiter: ','}}
 	if a.KeepAll {
-		l.dialect = t.dialect
+		l.dialect, l.titles, l.units = t.dialect, t.heading.titles, t.heading.units
 	}
 	var names []string
 	for _, j := range a.Keep {

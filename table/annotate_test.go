@@ -17,11 +17,15 @@ import (
 
 func TestFillKeepsEveryOtherCell(t *testing.T) {
 	for input, want := range map[string]string{
-		"\ufeff\"a\";y;b\r\n007;;\"x;y\"\r\n1,50;2,0;NA\r\n": "\ufeff\"a\";y;b;filled\r\n007;0,5;\"x;y\";true\r\n1,50;2,0;NA;false\r\n",
-		"a,y\n-999,-999\n-999,1\n1,-999\n":                   "a,y,filled\n-999,0.5,true\n-999,1,false\n1,1.5,true\n",
-		"  a   y   b\n1.0       2\n2.0   3\n":                "a y b filled\n1.0 0.5 2 true\n2.0 3 NA false\n",
-		"y,filled\n,1\n2,1\n":                                "y,filled,filled_2\n0.5,1,true\n2,1,false\n",
-		"a,y\n":                                              "a,y,filled\n",
+		"\ufeff\"a\";y;b\r\n007;;\"x;y\"\r\n1,50;2,0;NA\r\n":     "\ufeff\"a\";y;b;filled\r\n007;0,5;\"x;y\";true\r\n1,50;2,0;NA;false\r\n",
+		"a,y\n-999,-999\n-999,1\n1,-999\n":                       "a,y,filled\n-999,0.5,true\n-999,1,false\n1,1.5,true\n",
+		"  a   y   b\n1.0       2\n2.0   3\n":                    "a y b filled\n1.0 0.5 2 true\n2.0 3 NA false\n",
+		"y,filled\n,1\n2,1\n":                                    "y,filled,filled_2\n0.5,1,true\n2,1,false\n",
+		"Pump 7\n# by  hand\na;y\n[m];[kg]\n# note\n1,5;\n2;3\n": "Pump 7\n# by  hand\na;y;filled\n[m];[kg];\n# note\n1,5;0,5;true\n2;3;false\n",
+		"Log of  pump seven\na y\nm kg\n1 NA\n2 3\n":             "Log of  pump seven\na y filled\nm kg -\n1 0.5 true\n2 3 false\n",
+		"\u00a0\u00a0a\u00a0\u00a0\u00a0y\n1.0  NA\n2.0   3\n":   "a y filled\n1.0 0.5 true\n2.0 3 false\n",
+		"a\u00a0b y\n1\u00a0000 NA\n2 3\n":                       "a\u00a0b y filled\n1\u00a0000 0.5 true\n2 3 false\n",
+		"a,y\n":                                                  "a,y,filled\n",
 		"time,y\n2024-01-03,\n2024-01-01,\n?,5\n2024-01-02,\n2024-01-04,1\nTotal,6\n": "time,y,filled\n2024-01-03,2.5,true\n2024-01-01,0.5,true\n" +
 			"?,5,\n2024-01-02,1.5,true\n2024-01-04,1,false\nTotal,6,\n",
 	} {

@@ -20,6 +20,7 @@ type record struct {
 	cells      [][]byte
 	line, next int64
 	comment    bool
+	text       []byte // without its line end
 }
 
 func (r record) cell(i int) []byte {
@@ -46,7 +47,7 @@ func recordsOf(head delimited.Chunk, delimiter byte, aligned alignment) []record
 			for i := range cells {
 				cells[i] = r.Raw(i)
 			}
-			all = append(all, record{cells, r.Line, r.NextLine(), isComment(cells[0])})
+			all = append(all, record{cells, r.Line, r.NextLine(), isComment(cells[0]), bytes.TrimRight(r.Text[r.Start:r.End], "\r\n")})
 		}
 	}
 	return all

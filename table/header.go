@@ -17,6 +17,8 @@ type heading struct {
 	written  []string // the cells of the header as they are; nil if there is none
 	dataLine int64
 	notes    []string
+
+	titles, units []record // the other lines above the header, and those between it and the rows
 }
 
 var errNoTable = errors.New("the file holds no table; was the export cut short?")
@@ -177,6 +179,7 @@ func (h *headerSearch) headingAt(at int) heading {
 	var above []record
 	if at >= 0 {
 		above, found.dataLine = h.records[:at], h.records[at].next
+		found.titles = above
 		for _, cell := range h.records[at].cells {
 			found.written = append(found.written, string(cell))
 		}
@@ -188,6 +191,11 @@ func (h *headerSearch) headingAt(at int) heading {
 		isUnits = isUnits || at >= 0 && i < 3 && len(bytes.Trim(bytes.Join(r.cells, nil), "-= ")) == 0
 		if !r.comment && !isTitle && !isUnits {
 			break
+		}
+		if at < 0 {
+			found.titles = append(found.titles, r)
+		} else {
+			found.units = append(found.units, r)
 		}
 		if found.dataLine = r.next; isUnits {
 			found.notes = append(found.notes, fmt.Sprintf("line %d, below the names, holds units or the like and was skipped", r.line))
@@ -211,6 +219,9 @@ func (h *headerSearch) name(found *heading, at int) {
 					logged = append(logged, column.Name)
 				}
 			}
+		}
+		if h.like != nil && len(h.like.Logged) == h.width {
+			logged = distinctNames(h.like.Logged)
 		}
 		if found.names = logged; len(logged) == h.width {
 			found.notes = append(found.notes, "there is no header, so the columns are taken to be those of the model's log, in order")

@@ -24,6 +24,8 @@ type layout struct {
 	from    *transcript
 	columns []outputColumn
 	dialect dialect
+
+	titles, units []record // that text keeps around its header
 }
 
 type outputColumn struct {

@@ -62,6 +62,9 @@ func (p *part) examine(head delimited.Chunk, s *settings) (err error) {
 			p.delimiter = findDelimiter(head)
 		}
 	}
+	if p.delimiter == delimited.Blanks {
+		head = withPlainGaps(head)
+	}
 	line := int64(s.headerLine)
 	if p.aligned = (alignment{}); p.delimiter == delimited.Blanks && line >= 0 {
 		if found, at := findAlignment(head.From(line)); line == 0 || line == at {

@@ -37,7 +37,7 @@ func newPlan(parts []*part, s *settings) (*plan, error) {
 		return nil, err
 	}
 	p.fixedType, p.seeksCodes = make([]bool, len(p.schema.Columns)), filled(len(p.schema.Columns), true)
-	p.schema.DateOrder = s.DateOrder
+	p.schema.DateOrder, p.schema.Logged = s.DateOrder, parts[0].heading.names
 	if p.like != nil {
 		p.followModel()
 	}

@@ -22,19 +22,21 @@ type Stream struct {
 	chunks  *delimited.Chunker
 	json    *tableformat.Reader
 	times   *timeline
+	ended   func() error // of the context that stops the reading
 	scanned bool
 	whole   *File // if the format cannot be read until it has ended
 }
 
 // NewStream waits for the header and the first row of [Options.Stdin]. Later rows cannot change how
 // it is read, so [Options.Like] should be set; then the header may also be missing, as it is from
-// tail -f. Reading stops when ctx ends. The caller must call Close.
+// tail -f. When ctx ends, so does the input, after its last whole row; a scan whose own context
+// goes on then succeeds. The caller must call Close.
 func NewStream(ctx context.Context, options Options) (*Stream, error) {
 	settings, err := options.parse()
 	if err != nil {
 		return nil, err
 	}
-	s := &Stream{}
+	s := &Stream{ended: ctx.Err}
 	p := &part{input: input{name: stdinName, info: identity(settings.stdin())}}
 	if s.text, err = newTextReader(&interruptible{ctx: ctx, reader: settings.stdin()}, settings); err != nil {
 		return nil, inFile(p.name, err)
@@ -160,6 +162,8 @@ func (s *Stream) transcribe(keep []bool) *transcript {
 			var err error
 			if chunk, err = s.chunks.Next(chunk.Text, 1<<20); errors.Is(err, io.EOF) {
 				return nil
+			} else if err != nil && errors.Is(err, s.ended()) {
+				return ctx.Err()
 			} else if err != nil {
 				return inFile(stdinName, err)
 			}

@@ -14,7 +14,8 @@ type transcript struct {
 	scan        func(context.Context, func(*Batch) error) error
 	columns     []outputColumn // parallel to the schema's
 	dialect     dialect
-	shuffled    bool // time order is not the input's
+	heading     heading // of the first file
+	shuffled    bool    // time order is not the input's
 	newestFirst bool
 	order       timeparse.Order
 	asides      []aside // that scan has met, and that are yet to be written
@@ -72,7 +73,7 @@ func newTranscript(schema *Schema) *transcript {
 func (p *plan) transcript() *transcript {
 	t, first := newTranscript(&p.schema), p.parts[0]
 	t.dialect, t.memory, t.threads, t.isText = first.dialect, share(p.MaxMemory), p.Threads, true
-	t.order = timeparse.Order(p.schema.DateOrder)
+	t.heading, t.order = first.heading, timeparse.Order(p.schema.DateOrder)
 	_, sample := p.firstRows()
 	for j, column := range p.schema.Columns {
 		t.columns[j].stored, t.columns[j].comma = storedLike(column, &p.seen.columns[j], len(p.schema.Time) > 1, sample[j]), first.commas[j]

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"math"
@@ -52,6 +53,9 @@ func (l *layout) appendHeader(line []byte) []byte {
 	if l.dialect.bom {
 		line = append(line, "\ufeff"...)
 	}
+	for _, title := range l.titles {
+		line = l.appendOther(line, title, 0)
+	}
 	for k, column := range l.columns {
 		if k > 0 {
 			line = append(line, l.dialect.delimiter)
@@ -60,6 +64,37 @@ func (l *layout) appendHeader(line []byte) []byte {
 			line = l.appendWritten(line, *column.heading)
 		} else {
 			line = l.appendString(line, column.name)
+		}
+	}
+	line = l.endLine(line)
+	for _, units := range l.units {
+		if units.comment {
+			line = l.appendOther(line, units, 0)
+		} else {
+			line = l.appendOther(line, units, len(l.columns))
+		}
+	}
+	return line
+}
+
+// appendOther copies a line that is neither names nor a row, padded to so many cells.
+func (l *layout) appendOther(line []byte, r record, width int) []byte {
+	switch same := l.dialect.delimiter == l.from.dialect.delimiter; {
+	case width == 0 && l.from.isText && same:
+		return l.endLine(append(line, r.text...))
+	case bytes.Contains(r.text, []byte("sep=")) && len(r.text) < 8: // it names the former delimiter
+		return line
+	case width == 0 && l.from.dialect.delimiter == delimited.Blanks: // prose, and not cells
+		return l.endLine(delimited.AppendRaw(line, string(r.text), l.dialect.delimiter))
+	}
+	for k := range max(width, len(r.cells)) {
+		if k > 0 {
+			line = append(line, l.dialect.delimiter)
+		}
+		if len(r.cell(k)) > 0 {
+			line = l.appendWritten(line, string(r.cells[k]))
+		} else if l.dialect.delimiter == delimited.Blanks {
+			line = append(line, '-')
 		}
 	}
 	return l.endLine(line)
