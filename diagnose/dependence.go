@@ -1,0 +1,88 @@
+package diagnose
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/mixing"
+)
+
+// studyDependence fills in the series and the spacing. ranked are the inputs with their importance.
+func (d *Diagnosis) studyDependence(f *fit, inputs *recording, ranked []mercer.Input) error {
+	residuals, err := f.residuals()
+	if err != nil {
+		return err
+	}
+	d.Inputs = make([]Series, len(f.Plan.Inputs))
+	err = f.team.For(len(d.Inputs), func(_, j int) {
+		input := f.Plan.Inputs[j]
+		d.Inputs[j], _ = inputs.describe(j, input.Name)
+		if input.Levels == nil { // the mean of a category's codes says nothing
+			d.Inputs[j].Changes = inputs.changes(j, inputs)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	noise, spacing := residuals.describe(0, "residuals")
+	noise.Changes = residuals.changes(0, inputs)
+	d.Residuals = &noise
+	d.Stationary = !slices.ContainsFunc(append(d.Inputs, noise), func(s Series) bool { return len(s.Changes) > 0 })
+	d.Spacing = &Spacing{
+		Now:     spacing,
+		Least:   d.leastSpacing(ranked),
+		Doubled: float64(d.Labelled+d.Unlabelled) / float64(2*d.Labelled),
+	}
+	if int64(inputs.head.Count) < inputs.seen {
+		d.Warnings = append(d.Warnings, fmt.Sprintf("The inputs' correlations are from the first %d rows.", inputs.head.Count))
+	}
+	return nil
+}
+
+// describe measures a column's correlations, and also returns the median spacing of its values.
+func (r *recording) describe(column int, name string) (Series, float64) {
+	grid, cell := r.onGrid(column)
+	length := mixing.CorrelationLength(grid)
+	s := Series{Name: name, CorrelationLength: cell * length, Decay: mixing.FitDecay(grid), Changes: []Change{}, Correlations: []Correlation{}}
+	if s.Decay.Law == mixing.Polynomial {
+		s.Decay.Scale *= math.Pow(cell, s.Decay.Rate)
+	} else {
+		s.Decay.Rate /= cell
+	}
+	rho := mixing.Autocorrelation(grid, min(len(grid)/4, int(max(24, 8*length))))
+	for lag := 1; lag < len(rho); lag += 1 + lag/12 {
+		if !math.IsNaN(rho[lag]) {
+			s.Correlations = append(s.Correlations, Correlation{cell * float64(lag), rho[lag]})
+		}
+	}
+	return s, cell
+}
+
+// changes finds those of a column, and places them within the span of the log.
+func (r *recording) changes(column int, log *recording) []Change {
+	values, shares := r.inTimeOrder(column, log.first, log.last)
+	changes := []Change{}
+	for _, c := range mixing.Changes(values) {
+		changes = append(changes, Change{c, shares[c.Row]})
+	}
+	return changes
+}
+
+// leastSpacing is the lag at which two labels have only e⁻² in common. They overlap as far as both
+// their noise and their inputs do (see mixing.VarianceFactor), so the two rates of decay add.
+// Without inputs that depend on time, only the noise's mean is at stake, and it alone decides.
+func (d *Diagnosis) leastSpacing(ranked []mercer.Input) float64 {
+	if d.Residuals.CorrelationLength == 0 {
+		return 0
+	}
+	rate := 1 / d.Residuals.CorrelationLength
+	for _, input := range ranked {
+		j := slices.IndexFunc(d.Inputs, func(s Series) bool { return s.Name == input.Name })
+		if j >= 0 && d.Inputs[j].CorrelationLength > 0 {
+			rate += input.Importance / d.Inputs[j].CorrelationLength
+		}
+	}
+	return math.Ceil(2 / rate)
+}

@@ -1,0 +1,154 @@
+package diagnose
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/mercer/mercer/mixing"
+)
+
+func (d *Diagnosis) findings() []string {
+	return slices.DeleteFunc([]string{d.onWorth(), d.onMoreLabels(), d.onSpacing(), d.onMemory(), d.onChanges(), d.onCapacity()},
+		func(finding string) bool { return finding == "" })
+}
+
+func (d *Diagnosis) onWorth() string {
+	text := fmt.Sprintf("The %d labels of %s are worth about %.0f independent ones", d.Labelled, d.Target, d.EffectiveLabels)
+	if d.EffectiveLabels < 0.8*float64(d.Labelled) {
+		text += ", since neighbours share their noise"
+	}
+	return text + "."
+}
+
+func (d *Diagnosis) onMoreLabels() string {
+	c, where := d.Gaps, "in the gaps"
+	if c == nil {
+		c, where = d.Later, "on later rows"
+	}
+	if c == nil {
+		return fmt.Sprintf("There is no learning curve: that takes %d labels or more, and some error to lower.", 2*fewestLabels)
+	}
+	now, next := c.Measured[len(c.Measured)-1], c.Forecast[0]
+	text := fmt.Sprintf("Twice the labels would lower the error %s by about %.0f%%, from %s to", where, 100*(1-next.Error/now.Error), figure(now.Error))
+	if next.Error > 0.98*now.Error {
+		text = fmt.Sprintf("Twice the labels would buy little: the error %s is %s, and would be", where, figure(now.Error))
+	}
+	text += fmt.Sprintf(" %s (likely %s to %s).", figure(next.Error), figure(next.Low), figure(next.High))
+	if d.Gaps == nil && d.Spacing != nil {
+		text += " That is for labels twice as dense; a longer log also brings new conditions, and may buy more."
+	}
+	return text
+}
+
+func (d *Diagnosis) onSpacing() string {
+	s := d.Spacing
+	switch {
+	case s == nil || d.Labelled < 2*fewestLabels:
+		return ""
+	case s.Least == 0 && s.Doubled < 1:
+		return "Neighbouring labels do not share their noise, so they may be as close as they are now."
+	case s.Least == 0:
+		return fmt.Sprintf("Labels are typically %s apart, and share no noise at that distance. Spread twice as many evenly, %s apart.",
+			d.span(s.Now), d.span(s.Doubled))
+	}
+	text := fmt.Sprintf("Take labels at least %s apart, as closer ones partly repeat each other; they are typically %s apart now.", d.span(s.Least), d.span(s.Now))
+	if s.Doubled >= s.Least {
+		return text + fmt.Sprintf(" Twice as many fit in a log this long, %s apart.", d.span(s.Doubled))
+	}
+	return text + fmt.Sprintf(" For twice as many to count in full, the log must be %.1f times as long.", s.Least/s.Doubled)
+}
+
+func (d *Diagnosis) onMemory() string {
+	if d.Residuals == nil {
+		return ""
+	}
+	text := "The residuals show no memory."
+	if length := d.Residuals.CorrelationLength; length > 0 {
+		text = fmt.Sprintf("The residuals stay alike for about %s.", d.span(length))
+	} else if d.Labelled < 2*fewestLabels {
+		text = "The labels are too few to show whether the residuals have a memory."
+	}
+	if len(d.Inputs) == 0 {
+		return text
+	}
+	longest := slices.MaxFunc(d.Inputs, func(a, b Series) int { return cmp.Compare(a.CorrelationLength, b.CorrelationLength) })
+	if longest.CorrelationLength == 0 {
+		return "No input stays alike from row to row. " + text
+	}
+	text = fmt.Sprintf("The inputs stay alike for up to %s (%s). %s", d.span(longest.CorrelationLength), longest.Name, text)
+	if slow := d.named(func(s Series) bool { return s.Decay.Law == mixing.Polynomial && s.Decay.Rate < 1 && !s.Decay.Rough }); slow != "" {
+		text += fmt.Sprintf(" The memory of %s fades slowly enough to lower the papers' rates.", slow)
+	}
+	return text
+}
+
+func (d *Diagnosis) onChanges() string {
+	switch {
+	case d.Residuals == nil:
+		return ""
+	case d.Stationary:
+		return "Nothing shows that the log changes its behaviour over time, so the papers' theory may apply."
+	}
+	text := fmt.Sprintf("The log does not look stationary: %s changed over time, so the papers' theory does not apply.",
+		d.named(func(s Series) bool { return len(s.Changes) > 0 }))
+	if len(d.Residuals.Changes) > 0 {
+		text += " As the residuals are among them, keep taking labels and update the model."
+	}
+	return text
+}
+
+func (d *Diagnosis) onCapacity() string {
+	c := d.Capacity
+	return fmt.Sprintf("The fit spends about %.0f degrees of freedom. Its kernel has the capacity β ≈ %.2f on these rows, "+
+		"on a scale from 0 (a few shapes will do) to 1 (each gain needs many more labels).", c.Fit.Value, c.Beta)
+}
+
+// series lists the inputs and then the residuals.
+func (d *Diagnosis) series() []Series {
+	if d.Residuals == nil {
+		return nil
+	}
+	return append(slices.Clone(d.Inputs), *d.Residuals)
+}
+
+// named lists the first few series that pass a test.
+func (d *Diagnosis) named(test func(Series) bool) string {
+	const most = 4
+	var names []string
+	for _, s := range d.series() {
+		if test(s) {
+			names = append(names, s.Name)
+		}
+	}
+	if len(names) > most {
+		names = append(names[:most-1], fmt.Sprintf("%d more", len(names)-most+1))
+	}
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return strings.Join(names, "")
+}
+
+// span writes a number of steps in the unit that suits it.
+func (d *Diagnosis) span(steps float64) string {
+	value, name := steps, "row"
+	for i, unit := range []struct {
+		name    string
+		seconds float64
+	}{{"second", 1}, {"minute", 60}, {"hour", 3600}, {"day", 86400}} {
+		if seconds := steps * d.StepSeconds; seconds > 0 && (i == 0 || seconds == unit.seconds || seconds >= 2*unit.seconds) {
+			value, name = seconds/unit.seconds, unit.name
+		}
+	}
+	text := fmt.Sprintf("%.2g", value)
+	if value >= 10 {
+		text = fmt.Sprintf("%.0f", math.Round(value))
+	}
+	if text != "1" {
+		name += "s"
+	}
+	return text + " " + name
+}

@@ -1,0 +1,56 @@
+package diagnose
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/table"
+)
+
+// ErrOptions reports options under which there is nothing to diagnose.
+var ErrOptions = errors.New("a diagnosis takes one --target, and needs the errors that --no-validate leaves out")
+
+// Run fits the data as [mercer.Fit] does, studies that fit, and fits again on fewer labels.
+// It takes a few times as long as one fit.
+func Run(ctx context.Context, data table.Source, options mercer.Options) (*Diagnosis, error) {
+	if len(options.Targets) > 1 || options.NoValidate {
+		return nil, ErrOptions
+	}
+	model, err := mercer.Fit(ctx, data, options)
+	if err != nil {
+		return nil, err
+	}
+	f, err := openFit(model, parallel.NewTeam(ctx, options.Threads))
+	if err != nil {
+		return nil, err
+	}
+	summary := model.Summary()
+	target := summary.Targets[0]
+	d := &Diagnosis{
+		Target: target.Name, Rows: summary.Rows, Labelled: target.Labelled, Unlabelled: target.Unlabelled,
+		EffectiveLabels: target.EffectiveLabels, Inputs: []Series{}, Stationary: true, Warnings: summary.Warnings,
+	}
+	if f.Plan.Timed {
+		d.StepSeconds = f.Plan.Step / float64(time.Second)
+	}
+	inputs, sample, err := f.read(ctx, data, options.Exclude, summary.Rows)
+	if err != nil {
+		return nil, err
+	}
+	if d.Capacity, err = f.capacity(sample, target); err != nil {
+		return nil, err
+	}
+	if !options.Independent {
+		if err := d.studyDependence(f, inputs, target.Inputs); err != nil {
+			return nil, err
+		}
+	}
+	if d.Gaps, d.Later, err = learningCurves(ctx, data, options, summary); err != nil {
+		return nil, err
+	}
+	d.Findings = d.findings()
+	return d, nil
+}
