@@ -41,6 +41,8 @@ type Ensemble struct {
 	Totals   features.Totals `json:"totals"`
 	Sampled  bool            `json:"sampled"`
 	Thinning int             `json:"thinning,omitempty"` // see Intake
+	// Orthonormal says that the sums are in the basis of [solve.Sums.Orthonormalise].
+	Orthonormal bool `json:"orthonormal,omitempty"`
 
 	GapScale float64  `json:"gap_scale"`
 	Novelty  *Novelty `json:"novelty,omitempty"`

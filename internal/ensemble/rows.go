@@ -62,8 +62,13 @@ func (in *Intake) most() int {
 func (in *Intake) arrange() {
 	time := func(i int) float64 { return in.X.Row(i)[drift.TimeColumn] }
 	order := linalg.Count(in.X.Count)
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(time(a), time(b)) })
-	if in.e.Sampled {
+	slices.SortStableFunc(order, func(a, b int) int {
+		if !in.e.Sampled || time(a) != time(b) {
+			return cmp.Compare(time(a), time(b))
+		}
+		return cmp.Compare(in.X.Row(a)[drift.GroupColumn], in.X.Row(b)[drift.GroupColumn])
+	})
+	if in.widen(); in.e.Sampled {
 		level := func(i int) int {
 			hash := (math.Float64bits(math.Floor(time(i)/4)) ^ 0x5851f42d4c957f2d) * 0x9e3779b97f4a7c15
 			return bits.LeadingZeros64((hash ^ hash>>29) * 0xbf58476d1ce4e5b9)
@@ -83,18 +88,23 @@ func (in *Intake) arrange() {
 	in.Chunk = Chunk{in.X.Pick(order), in.Y.Pick(order), linalg.Pick(in.Weights, order)}
 }
 
-// Close makes the rows the ensemble's, which must then be trained again. Bounds at which labels had
-// piled up give way to new labels.
-func (in *Intake) Close() {
-	in.arrange()
-	e := in.e
-	e.X, e.Y, e.Weights = in.X, in.Y.Transposed(), in.Weights
-	for t := range e.Y.Count {
-		if target := &e.Targets[t]; target.Piled && e.Beyond(t) > 0 {
-			target.Floor = min(target.Floor, target.Centre+target.Scale*slices.Min(e.Y.Row(t)))
-			target.Ceiling = max(target.Ceiling, target.Centre+target.Scale*slices.Max(e.Y.Row(t)))
+// widen moves the bounds at which labels had piled up, so that they hold the new ones too.
+func (in *Intake) widen() {
+	for t := range in.e.Targets {
+		target := &in.e.Targets[t]
+		for i := 0; target.Piled && i < in.Y.Count; i++ {
+			if z := in.Y.Row(i)[t]; math.Abs(target.Held(z)-z) > 1e-9 {
+				y := target.Centre + target.Scale*z
+				target.Floor, target.Ceiling = min(target.Floor, y), max(target.Ceiling, y)
+			}
 		}
 	}
+}
+
+// Close makes the rows the ensemble's, which must then be trained again.
+func (in *Intake) Close() {
+	in.arrange()
+	in.e.X, in.e.Y, in.e.Weights = in.X, in.Y.Transposed(), in.Weights
 }
 
 // Relabel gives rows that the log already had their labels. A row that the intake holds at the same

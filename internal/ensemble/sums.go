@@ -60,7 +60,10 @@ func (t *trainer) sum() ([]*solve.Sums, error) {
 	}
 	for i := range t.Members {
 		var err error
-		if sums[i], err = solve.NewSums(t.system(&t.Members[i], t.Totals), t.Options, false); err != nil {
+		if sums[i], err = solve.NewSums(t.system(&t.Members[i], t.Totals), t.Options, false); err == nil && t.Orthonormal {
+			err = sums[i].Orthonormalise(t.Team.Watched(nil))
+		}
+		if err != nil {
 			return nil, err
 		}
 		if t.Members[i].Sums != nil {
@@ -127,7 +130,7 @@ func (e *Ensemble) Split() (parts []*Ensemble) {
 	for t := range e.Targets {
 		part := e.Subset(linalg.Count(e.X.Count), []int{t})
 		part.X, part.Weights = e.X.Pick(linalg.Count(e.X.Count)), linalg.Pick(e.Weights, linalg.Count(e.X.Count))
-		part.Thinning, part.Novelty = e.Thinning, e.Novelty
+		part.Thinning, part.Novelty, part.Orthonormal = e.Thinning, e.Novelty, e.Orthonormal
 		for i, m := range part.Members {
 			if count := m.Centres.Count; m.Sums != nil {
 				gram := solve.TotalsLength(count, 0)
@@ -142,6 +145,7 @@ func (e *Ensemble) Split() (parts []*Ensemble) {
 // Empty forgets every row of an ensemble whose members have centres, and makes it keep sums.
 func (e *Ensemble) Empty() {
 	e.X, e.Y, e.Weights, e.Totals, e.Sampled, e.Thinning = rows{}, rows{}, nil, features.Totals{}, true, 0
+	e.Orthonormal = true // parts may be added in any order
 	for i := range e.Members {
 		m := &e.Members[i]
 		m.Sums, m.Coefficients, m.DriftCoefficients = nil, rows{}, rows{}
@@ -150,11 +154,15 @@ func (e *Ensemble) Empty() {
 
 // Add includes the sums and the rows of another ensemble with the same members.
 func (e *Ensemble) Add(other *Ensemble) error {
-	if !slices.EqualFunc(e.Members, other.Members, func(a, b Member) bool { return len(a.Sums) == len(b.Sums) && a.Centres.Length == b.Centres.Length }) {
+	if len(e.Targets) != len(other.Targets) || !slices.EqualFunc(e.Members, other.Members, func(a, b Member) bool { return len(a.Sums) == len(b.Sums) && a.Centres.Length == b.Centres.Length }) {
 		return errors.New("the summaries have different centres")
 	}
 	for i, m := range other.Members {
 		linalg.Axpy(e.Members[i].Sums, 1, m.Sums)
+	}
+	for t, theirs := range other.Targets {
+		mine := &e.Targets[t]
+		mine.Floor, mine.Ceiling = min(mine.Floor, theirs.Floor), max(mine.Ceiling, theirs.Ceiling)
 	}
 	e.Totals.Add(other.Totals, 1)
 	e.Thinning = max(e.Thinning, other.Thinning)

@@ -61,6 +61,7 @@ type Sums struct {
 	kernel  *cpu.Kernel[float64]
 	centres *cpu.Points[float64]
 	parts   []part // over all rows, and then over those that each fold leaves out
+	basis   *basis
 
 	filter  *drift.Filter
 	block   *whitened[float64]
@@ -123,7 +124,7 @@ func (s *Sums) Add(team parallel.Team, x, y rows, weights []float64, masks []uin
 		})
 		labels := y.Columns(lo, hi).Transposed()
 		drift.Whiten(steps, s.block.terms, labels, s.labels)
-		if err := errors.Join(err, s.parts[0].add(team, &s.block.Matrix, labels)); err != nil {
+		if err := errors.Join(err, s.basis.express(team, &s.block.Matrix), s.parts[0].add(team, &s.block.Matrix, labels)); err != nil {
 			return err
 		}
 		for f, fold := range s.parts[1:] {
@@ -184,9 +185,8 @@ func (s *Sums) eachTotal(sides int, visit func(*float64)) {
 
 // factor returns the Cholesky factor of scale·ΦᵀΦ + noise·Kₘₘ over the rows that a variant keeps.
 func (s *Sums) factor(team parallel.Team, variant int, scale, noise float64) (*linalg.Matrix[float64], float64, error) {
-	m := s.centres.Count
-	h := linalg.New[float64](linalg.Lower, m, m)
-	if err := s.centres.Fill(team, h, s.centres); err != nil {
+	h, err := s.penalty(team)
+	if err != nil {
 		return nil, 0, err
 	}
 	linalg.Scale(h.Data(), noise)
@@ -228,6 +228,7 @@ func (s *Sums) Solve(system System, o Options) (*Solution, error) {
 			}
 		}
 	}
+	s.basis.onCentres(c)
 	return solution, s.finish(solution, system, o, c)
 }
 
@@ -239,6 +240,7 @@ func (s *Sums) probe(solution *Solution, system System, o Options, l *linalg.Mat
 		clear(z.Row(r)[m:])
 	}
 	linalg.SolveUpper(l, z)
+	s.basis.onCentres(z)
 	var err error
 	if solution.Smoothed, err = s.centres.Predict(o.Team, z, system.X.Slice(0, min(system.X.Count, 4096))); err != nil {
 		return err
