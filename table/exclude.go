@@ -65,9 +65,16 @@ func (e *Exclusion) Mark(b *Batch) (excluded []bool) {
 
 // Has reports whether row i of the batch is excluded.
 func (e *Exclusion) Has(b *Batch, i int) bool {
-	return e != nil && slices.ContainsFunc(e.rules, func(rule []test) bool {
-		return !slices.ContainsFunc(rule, func(passes test) bool { return !passes(b, i) })
-	})
+	for k := 0; e != nil && k < len(e.rules); k++ {
+		rule := e.rules[k]
+		for len(rule) > 0 && rule[0](b, i) {
+			rule = rule[1:]
+		}
+		if len(rule) == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // Lasting returns the conditions that also apply to other files: all but those on row numbers.

@@ -34,6 +34,7 @@ type Predictor struct {
 type member struct {
 	*Member
 	centres *cpu.Points[float64]
+	slopes  rows          // for each target, of the linear terms that centres leaves out
 	curves  []drift.Curve // for each target
 	unwarp  unwarp
 }
@@ -47,7 +48,8 @@ func (e *Ensemble) compile(m *Member, names []string) *cpu.Points[float64] {
 func (e *Ensemble) Predictor(names []string) (_ *Predictor, err error) {
 	p := &Predictor{Ensemble: e, timeline: drift.NewTimeline(e.Places())}
 	for i := range e.Members {
-		m := member{Member: &e.Members[i], centres: e.compile(&e.Members[i], names), unwarp: e.Members[i].Warp.inverse()}
+		rest, slopes := e.foldLinear(e.Members[i], names)
+		m := member{Member: &e.Members[i], centres: e.compile(rest, names), slopes: slopes, unwarp: e.Members[i].Warp.inverse()}
 		for target := 0; len(m.Drift) > 0 && target < len(e.Targets); target++ {
 			m.curves = append(m.curves, p.timeline.Curve(m.Drift, m.DriftCoefficients.Row(target)))
 		}
@@ -120,6 +122,9 @@ func (p *Predictor) Predict(results []Result, x rows, flags []features.Flags, le
 			var mean, square float64
 			for k := range p.members {
 				m, z := &p.members[k], s.values.Row(k*targets + t)[i]
+				if m.slopes.Count > 0 {
+					z += linalg.Dot(m.slopes.Row(t), x.Row(i))
+				}
 				if m.curves != nil {
 					z += m.curves[t].At(around)
 				}
@@ -135,6 +140,9 @@ func (p *Predictor) Predict(results []Result, x rows, flags []features.Flags, le
 			r.Low[i], r.High[i] = math.NaN(), math.NaN()
 			if c := target.Calibration; c != nil {
 				distance := around.Distance()
+				if math.IsInf(distance, 1) && c.Unseen < 0.1 { // validation met hardly any series without labels
+					r.Status[i], extra = max(r.Status[i], Outside), extra+0.5
+				}
 				if !features.IsPlaced(x.Row(i)[drift.TimeColumn]) {
 					distance = math.Inf(1)
 				}

@@ -1,0 +1,134 @@
+package mercer_test
+
+import (
+	"bytes"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/lab"
+	"github.com/mercer/mercer/table"
+)
+
+// A replay is a log whose first half, with 400 labels, trains a model, and whose second half is streamed.
+type replay struct {
+	model *mercer.Model
+	rows  []mercer.Row
+	truth []float64
+}
+
+func plantLog(b *testing.B, seed uint64) *table.File {
+	var text bytes.Buffer
+	if err := (lab.Simulation{Rows: 8000, Labels: 8000, Seed: seed}).WriteCSV(b.Context(), &text); err != nil {
+		b.Fatal(err)
+	}
+	return sure(table.Open(b.Context(), []string{"-"}, table.Options{Stdin: &text}))
+}
+
+func newReplay(b *testing.B, file *table.File, target string, options mercer.Options) (r replay) {
+	defer file.Close()
+	all, schema := sure(table.Collect(b.Context(), file)).All(), file.Schema()
+	y, cut := all.Columns[sure(schema.Find(target))].Numbers, min(all.Len/2, 6000)
+	fields := []table.Field{{Name: "y", Numbers: slices.Repeat([]float64{math.NaN()}, cut)}}
+	for k := range 400 {
+		fields[0].Numbers[k*cut/400] = y[k*cut/400]
+	}
+	for j, column := range schema.Columns {
+		if column.Type == table.Number && column.Name != target {
+			fields = append(fields, table.Field{Name: column.Name, Numbers: all.Columns[j].Numbers[:cut]})
+		}
+	}
+	if all.Time != nil {
+		fields = append(fields, table.Field{Name: "time", Times: all.Time[:cut]})
+	}
+	r.model, r.truth = sure(mercer.Fit(b.Context(), sure(table.New(fields...)), options)), y[cut:2*cut]
+	columns := r.stream().Columns()
+	for i := cut; i < 2*cut; i++ {
+		var row mercer.Row
+		for _, column := range columns {
+			row.Numbers = append(row.Numbers, all.Columns[sure(schema.Find(column.Name))].Numbers[i])
+		}
+		if all.Time != nil {
+			row.Time = time.Unix(0, all.Time[i]).UTC()
+		}
+		r.rows = append(r.rows, row)
+	}
+	return r
+}
+
+func (r replay) stream() *mercer.Stream {
+	return sure(r.model.NewStream(mercer.StreamOptions{RunOptions: mercer.RunOptions{Continues: true}}))
+}
+
+// BenchmarkStreamRow times one row, with its interval and status, from a default model of 400 labels
+// on a simulated plant with nine sensors. The best hundred rows are what a busy machine disturbs least.
+func BenchmarkStreamRow(b *testing.B) {
+	r := newReplay(b, plantLog(b, 1), "purity", mercer.Options{})
+	stream, i := r.stream(), 0
+	b.ReportAllocs()
+	best, start := time.Hour, time.Now()
+	for b.Loop() {
+		sure(stream.Predict(mercer.Row{Numbers: r.rows[i%len(r.rows)].Numbers}))
+		if i++; i%100 == 0 {
+			best, start = min(best, time.Since(start)), time.Now()
+		}
+	}
+	b.ReportMetric(float64(best)/100, "best-ns/op")
+	b.ReportMetric(float64(len(r.model.Summary().Targets[0].Views)), "views")
+}
+
+// BenchmarkStreamCorrection reports the RMSE with labels as a share of that without, and the coverage
+// of the corrected intervals. Every twelfth row's label arrives four rows late.
+func BenchmarkStreamCorrection(b *testing.B) {
+	const air = "PT08.S1(CO),PT08.S2(NMHC),PT08.S3(NOx),PT08.S4(NO2),PT08.S5(O3),T,RH,AH"
+	for i, c := range []struct{ file, target, inputs string }{
+		{"", "purity", ""}, {"", "purity", ""}, {"", "purity", ""},
+		{"air.csv", "NO2(GT)", air}, {"air.csv", "CO(GT)", air},
+		{"debutanizer.txt", "y", ""},
+		{"sru.txt", "6.0", "1.0,2.0,3.0,4.0,5.0"},
+		{"gt_2013.csv", "NOX", "AT,AP,AH,AFDP,GTEP,TIT,TAT,TEY,CDP"},
+		{"bike.csv", "cnt", "workingday,weathersit,temp,hum,windspeed"},
+		{"beijing.csv", "pm2.5", "DEWP,TEMP,PRES,Iws,Is,Ir"},
+	} {
+		for _, method := range []mercer.Method{mercer.Auto, mercer.Ridge} {
+			b.Run(string(method)+"/"+c.file+":"+c.target, func(b *testing.B) {
+				path, file, options := "../shared/data/logs/"+c.file, plantLog(b, uint64(i+1)), mercer.Options{Method: method}
+				if c.file != "" {
+					if _, err := os.Stat(path); err != nil {
+						b.Skip("the public logs are not here")
+					}
+					file = sure(table.Open(b.Context(), []string{path}, table.Options{}))
+				}
+				if c.inputs != "" {
+					options.Features = strings.Split(c.inputs, ",")
+				}
+				for r := newReplay(b, file, c.target, options); b.Loop(); {
+					r.measure(b)
+				}
+			})
+		}
+	}
+}
+
+func (r replay) measure(b *testing.B) {
+	const every, late = 12, 4
+	var plain, corrected, covered, count float64
+	stream := r.stream()
+	for i, row := range r.rows {
+		if e, y := sure(stream.Predict(row))[0], r.truth[i]; !math.IsNaN(y) {
+			plain, corrected, count = plain+math.Pow(e.Value-e.Correction-y, 2), corrected+math.Pow(e.Value-y, 2), count+1
+			if e.Low <= y && y <= e.High {
+				covered++
+			}
+		}
+		if i%every == late {
+			_ = stream.Label(mercer.Label{Ago: late, Value: r.truth[i-late]}) // a blank or a stale row is refused
+		}
+	}
+	b.ReportMetric(math.Sqrt(corrected/plain), "with/without")
+	b.ReportMetric(covered/count, "coverage")
+}
