@@ -46,6 +46,13 @@ type Estimate struct {
 	Correction float64
 }
 
+func estimateOf(r ensemble.Result, i int) Estimate {
+	if r.Status == nil {
+		return Estimate{Value: r.Value[i], Low: math.NaN(), High: math.NaN()}
+	}
+	return Estimate{Value: r.Value[i], Low: r.Low[i], High: r.High[i], Status: statuses[r.Status[i]]}
+}
+
 // A Stream predicts one row at a time, in memory that grows only with the number of groups. Until it
 // is given a [Label], its numbers are exactly those of [Model.Predict]. It is not safe for concurrent use.
 type Stream struct {
@@ -144,14 +151,10 @@ func (s *Stream) Predict(row Row) ([]Estimate, error) {
 	for k, p := range r.predictors {
 		p.Predict(s.results[k], r.x, r.flags, r.options.Level, &r.scratch[0])
 		for t, result := range s.results[k] {
-			e := Estimate{Value: result.Value[0], Low: math.NaN(), High: math.NaN()}
-			if !(math.Abs(e.Value) < math.MaxFloat64) {
+			if !(math.Abs(result.Value[0]) < math.MaxFloat64) {
 				return nil, errors.New("an input is so large that the prediction overflows; check the row")
 			}
-			if result.Status != nil {
-				e.Low, e.High, e.Status = result.Low[0], result.High[0], statuses[result.Status[0]]
-			}
-			s.estimates[r.places[k][t]] = e
+			s.estimates[r.places[k][t]] = estimateOf(result, 0)
 		}
 	}
 	now := s.raw[drift.TimeColumn]

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -16,15 +17,17 @@ func init() { commands = append(commands, fitCommand, fillCommand) }
 func fitCommand() *cobra.Command {
 	var f fitFlags
 	var output string
+	var page reportFlag
 	c := &cobra.Command{
 		Use:   "fit DATA… --target COL",
 		Short: "Learn a column from the others, and save the model",
 		Example: `  mercer fit plant.csv --target purity
-  mercer fit sensors.csv --labels lab.xlsx --target purity -o purity.mercer
+  mercer fit sensors.csv --labels lab.xlsx --target purity -o purity.mercer --report purity.html
   mercer fit table.csv --target y --independent --kernel matern52`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	c.Flags().StringVarP(&output, "output", "o", "", "the model's file (default: DATA's name with .mercer)")
+	page.register(c)
 	f.register(c)
 	c.RunE = func(c *cobra.Command, paths []string) (err error) {
 		if err := f.parse(c); err != nil {
@@ -32,6 +35,9 @@ func fitCommand() *cobra.Command {
 		}
 		defer f.progress.clear()
 		if output, err = savedName(output, paths[0], ".mercer", append(paths, f.labels)); err != nil {
+			return err
+		}
+		if err := page.check(append(paths, f.labels, output)...); err != nil {
 			return err
 		}
 		in, err := f.load(c.Context(), paths)
@@ -43,7 +49,12 @@ func fitCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return f.saveModel(c, model, output)
+		// The model is worth keeping even if the report fails.
+		unreported := page.writeFit(c, &f, paths, model, in)
+		if err := errors.Join(f.saveModel(c, model, output), unreported); err != nil {
+			return err
+		}
+		return page.announce(c.OutOrStdout(), &f.common)
 	}
 	return c
 }
@@ -75,6 +86,7 @@ func fillCommand() *cobra.Command {
 	var f fitFlags
 	var output string
 	var regular bool
+	var page reportFlag
 	c := &cobra.Command{
 		Use:   "fill DATA… --target COL",
 		Short: "Write the data with a column's blanks filled",
@@ -84,13 +96,14 @@ func fillCommand() *cobra.Command {
 	}
 	c.Flags().StringVarP(&output, "output", "o", "", "the file to write, whose extension picks the format (default: stdout)")
 	c.Flags().BoolVar(&regular, "regular", false, "also insert and fill absent time steps")
+	page.register(c)
 	f.register(c)
 	c.RunE = func(c *cobra.Command, paths []string) error {
 		if err := f.parse(c); err != nil {
 			return err
 		}
 		defer f.progress.clear()
-		if err := checkOutput(output, append(paths, f.labels)...); err != nil {
+		if err := errors.Join(checkOutput(output, append(paths, f.labels)...), page.check(append(paths, f.labels, output)...)); err != nil {
 			return err
 		}
 		in, err := f.load(c.Context(), paths)
@@ -110,7 +123,11 @@ func fillCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return f.print(aside(c, output), model.Summary())
+		unreported := page.writeFit(c, &f, paths, model, in)
+		if err := errors.Join(f.print(aside(c, output), model.Summary()), unreported); err != nil {
+			return err
+		}
+		return page.announce(aside(c, output), &f.common)
 	}
 	return c
 }

@@ -52,8 +52,12 @@ func version() string {
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
-		Use:           "mercer",
-		Short:         "Kernel regression for logs with few labels",
+		Use:   "mercer",
+		Short: "Kernel regression for logs with few labels",
+		Example: `  mercer inspect sensors.csv
+  mercer fit sensors.csv --labels lab.csv --target purity --report purity.html
+  mercer predict sensors.mercer today.csv -o purity.csv
+  source <(mercer completion bash)`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -66,6 +70,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 			started = true
 			return work(c, args)
 		}
+		addCompletions(command)
 		root.AddCommand(command)
 	}
 	root.SetArgs(args)

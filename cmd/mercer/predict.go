@@ -1,10 +1,13 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -77,7 +80,7 @@ func predictCommand() *cobra.Command {
 		Use:   "predict MODEL DATA…",
 		Short: "Predict every row, with an interval and a status",
 		Example: `  mercer predict plant.mercer today.csv -o purity.csv
-  tail -f plant.csv | mercer predict plant.mercer -`,
+  tail -f plant.csv | mercer predict plant.mercer - >> purity.csv`,
 		Args: cobra.MinimumNArgs(2),
 	}
 	c.Flags().StringVarP(&output, "output", "o", "", "the file to write, whose extension picks the format (default: stdout)")
@@ -94,15 +97,22 @@ func predictCommand() *cobra.Command {
 			Profile() *table.Profile
 			Close() error
 		}
-		if f.read.Like = model.Like(false); len(args) == 2 && args[1] == "-" {
-			data, err = table.NewStream(c.Context(), f.read)
+		reading, live := c.Context(), len(args) == 2 && args[1] == "-"
+		if f.read.Like = model.Like(false); live {
+			data, err = table.NewStream(reading, f.read)
 		} else {
-			data, err = table.Open(c.Context(), args[1:], f.read)
+			data, err = table.Open(reading, args[1:], f.read)
 		}
 		if err != nil {
 			return err
 		}
 		defer data.Close()
+		if live && (output == "" || output == "-") {
+			// Ctrl-C is how live input ends: the rows that have come are answered, and the state is saved.
+			ctx, cancel := outlasting(reading, 2*time.Second)
+			defer cancel()
+			c.SetContext(ctx)
+		}
 		warnings, err := model.Write(c.Context(), data, table.Destination{Path: output, Writer: c.OutOrStdout()}, f.options)
 		if err != nil {
 			return err
@@ -111,13 +121,20 @@ func predictCommand() *cobra.Command {
 			return err
 		}
 		if warnings = append(append([]string{}, data.Profile().Notes...), warnings...); f.json {
-			return f.print(aside(c, output), notes{warnings})
+			err = f.print(aside(c, output), notes{warnings})
 		} else if len(warnings) > 0 {
-			return f.print(c.ErrOrStderr(), notes{warnings})
+			err = f.print(c.ErrOrStderr(), notes{warnings})
 		}
-		return nil
+		return cmp.Or(err, reading.Err())
 	}
 	return c
+}
+
+// outlasting returns a context that ends a while after its parent.
+func outlasting(parent context.Context, while time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	context.AfterFunc(parent, func() { time.AfterFunc(while, cancel) })
+	return ctx, cancel
 }
 
 func scoreCommand() *cobra.Command {

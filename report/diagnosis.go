@@ -1,0 +1,94 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/mercer/mercer/diagnose"
+	"github.com/mercer/mercer/internal/phrase"
+)
+
+// Diagnosis writes the report on what a log's labels are worth.
+func Diagnosis(w io.Writer, d *diagnose.Diagnosis, options Options) error {
+	p := &page{Kind: "Diagnosis", Title: name(d.Target), Facts: []string{phrase.Counted(d.Rows, "row"), phrase.Counted(d.Labelled, "label")}}
+	if len(d.Findings) > 0 {
+		p.Sections = append(p.Sections, section{Verdict: &verdict{Headline: d.Findings[0], Points: d.Findings[1:]}})
+	}
+	if d.Gaps != nil || d.Later != nil {
+		s := section{Heading: "What more labels would buy", Across: 2, Lead: "The error with fewer labels is measured. Beyond the labels that there are, it is a forecast."}
+		s.Figures = slices.Concat(learningCurve(d.Gaps, "In the gaps", "gaps"), learningCurve(d.Later, "On later rows", "later"))
+		p.Sections = append(p.Sections, s)
+	}
+	if d.Residuals != nil {
+		p.Sections = append(p.Sections, dependence(d))
+	}
+	p.Sections = append(p.Sections, capacity(d.Capacity), notes(d.Warnings))
+	return p.write(w, options)
+}
+
+func learningCurve(c *diagnose.Curve, title, tone string) []figure {
+	if c == nil || len(c.Measured) == 0 {
+		return nil
+	}
+	line := func(l layer, points []diagnose.Point) layer {
+		for _, p := range points {
+			l.add(float64(p.Labels), p.Error)
+			l.addBand(p.Low, p.High)
+		}
+		return l
+	}
+	measured := line(layer{Kind: "line", Tone: tone + " thick", Name: "Measured", Band: "Likely range"}, c.Measured)
+	forecast := line(layer{Kind: "line", Tone: tone + " thick dashed", Name: "Forecast"}, slices.Concat(c.Measured[len(c.Measured)-1:], c.Forecast))
+	dots := layer{Kind: "dots", Tone: tone + " thick", X: measured.X, Y: measured.Y}
+	return []figure{{Title: title, Chart: chart{
+		X: axis{Label: "labels", Scale: "log"}, Y: axis{Label: "typical error (RMSE)", Covers: values{0}}, Height: 250, Layers: []layer{measured, forecast, dots},
+	}}}
+}
+
+func dependence(d *diagnose.Diagnosis) section {
+	const most = 24
+	s := section{Heading: "How long each series stays alike", Across: 4, Lead: "Each curve is the correlation of a series with itself so many steps later."}
+	if d.StepSeconds > 0 {
+		s.Lead += " A step is " + phrase.Span(1, d.StepSeconds) + "."
+	}
+	var others []string
+	for i, series := range append([]diagnose.Series{*d.Residuals}, d.Inputs...) {
+		if i >= most {
+			others = append(others, series.Name)
+			continue
+		}
+		line, caption := layer{Kind: "line", Tone: "gaps thick"}, "Shows no memory."
+		if i == 0 {
+			line.Tone = "later thick"
+		}
+		for _, c := range series.Correlations {
+			line.add(c.Lag, c.Value)
+		}
+		if series.CorrelationLength > 0 {
+			caption = "Alike for " + phrase.Span(series.CorrelationLength, d.StepSeconds) + "."
+		}
+		if len(series.Changes) > 0 {
+			caption += " Changes over the log."
+		}
+		c := chart{X: axis{Scale: "log"}, Y: axis{Covers: values{-0.2, 1}}, Height: 130, Guide: "zero", Layers: []layer{line}}
+		s.Figures = append(s.Figures, figure{Title: name(series.Name), Caption: caption, Chart: c})
+	}
+	if others != nil {
+		s.Foot = "Not drawn: " + listed(others, 12) + "."
+	}
+	return s
+}
+
+func capacity(c diagnose.Capacity) section {
+	curve, own := layer{Kind: "line", Tone: "gaps thick", Name: "On " + phrase.Counted(int64(c.Rows), "row")}, layer{Kind: "dots", Tone: "ink thick", Name: "This fit, on its labels"}
+	for _, d := range c.Curve {
+		curve.add(d.Lambda, d.Value)
+	}
+	own.add(c.Fit.Lambda, c.Fit.Value)
+	return section{
+		Heading: "The kernel's capacity", Across: 2,
+		Lead:    fmt.Sprintf("The effective dimension N(λ) counts the shapes that the penalty λ lets through. It ends up growing as λ to the power −%.2f.", c.Beta),
+		Figures: []figure{{Chart: chart{X: axis{Label: "λ", Scale: "log"}, Y: axis{Label: "N(λ)", Scale: "log"}, Height: 230, Layers: []layer{curve, own}}}},
+	}
+}
