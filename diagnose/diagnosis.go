@@ -81,6 +81,9 @@ type Curve struct {
 	Measured []Point `json:"measured"` // ascending, up to all the labels
 	Slope    float64 `json:"slope"`    // of ln Error on ln Labels, as extrapolated
 	Forecast []Point `json:"forecast"` // for twice and four times the labels
+	// Optimism is the factor, 1 or more, by which the fits' own errors have been raised, since
+	// fits to half the labels missed the other half by more than they announced.
+	Optimism float64 `json:"optimism"`
 }
 
 // A Point is a root mean square error in the target's units, with a range of about 90%.

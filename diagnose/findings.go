@@ -37,6 +37,9 @@ func (d *Diagnosis) onMoreLabels() string {
 		text = fmt.Sprintf("Twice the labels would buy little: the error %s is %s, and would be", where, figure(now.Error))
 	}
 	text += fmt.Sprintf(" %s (likely %s to %s).", figure(next.Error), figure(next.Low), figure(next.High))
+	if c.Optimism >= 1.05 {
+		text += fmt.Sprintf(" These are %.0f%% above the fit's own estimates, which labels held back showed to be low.", 100*(c.Optimism-1))
+	}
 	if d.Gaps == nil && d.Spacing != nil {
 		text += " That is for labels twice as dense; a longer log also brings new conditions, and may buy more."
 	}
@@ -54,7 +57,7 @@ func (d *Diagnosis) onSpacing() string {
 		return fmt.Sprintf("Labels are typically %s apart, and share no noise at that distance. Spread twice as many evenly, %s apart.",
 			d.span(s.Now), d.span(s.Doubled))
 	}
-	text := fmt.Sprintf("Take labels at least %s apart, as closer ones partly repeat each other; they are typically %s apart now.", d.span(s.Least), d.span(s.Now))
+	text := fmt.Sprintf("Take labels at least %s apart, as closer ones share their noise and mainly follow drift; they are typically %s apart now.", d.span(s.Least), d.span(s.Now))
 	if s.Doubled >= s.Least {
 		return text + fmt.Sprintf(" Twice as many fit in a log this long, %s apart.", d.span(s.Doubled))
 	}
@@ -92,10 +95,10 @@ func (d *Diagnosis) onChanges() string {
 	case d.Stationary:
 		return "Nothing shows that the log changes its behaviour over time, so the papers' theory may apply."
 	}
-	text := fmt.Sprintf("The log does not look stationary: %s changed over time, so the papers' theory does not apply.",
+	text := fmt.Sprintf("The log does not look stationary, so the papers' theory does not apply: changes show in %s.",
 		d.named(func(s Series) bool { return len(s.Changes) > 0 }))
 	if len(d.Residuals.Changes) > 0 {
-		text += " As the residuals are among them, keep taking labels and update the model."
+		text += " The target moves in ways that the inputs do not explain, so keep taking labels and update the model."
 	}
 	return text
 }

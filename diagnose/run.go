@@ -48,7 +48,8 @@ func Run(ctx context.Context, data table.Source, options mercer.Options) (*Diagn
 			return nil, err
 		}
 	}
-	if d.Gaps, d.Later, err = learningCurves(ctx, data, options, summary); err != nil {
+	l := learner{data: data, options: options, whole: f, summary: summary}
+	if d.Gaps, d.Later, err = l.curves(ctx, d.Stationary); err != nil {
 		return nil, err
 	}
 	d.Findings = d.findings()

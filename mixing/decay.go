@@ -36,8 +36,8 @@ func (d Decay) At(lag float64) float64 {
 	return d.Scale * math.Exp(-d.Rate*lag)
 }
 
-// FitDecay fits both laws and returns the better. It fits the falls from one lag to the next rather
-// than the correlations, whose errors move together, above all where memory is long.
+// FitDecay fits both laws and returns the better. It fits the correlations, and also their falls
+// from one lag to the next, which are the steadier where memory is long.
 func FitDecay(series []float64) Decay {
 	c := centre(series)
 	first, pairs := 0.0, 0.0
@@ -51,7 +51,7 @@ func FitDecay(series []float64) Decay {
 		return Decay{Law: Independent}
 	}
 	falls := c.falls(math.Copysign(1, first))
-	if len(falls) < 3 {
+	if len(falls) < 5 {
 		return Decay{Law: Unknown}
 	}
 	geometric, geometricMisfit := fitLaw(falls, Geometric, 1/float64(len(series)), 5)
@@ -65,27 +65,31 @@ func FitDecay(series []float64) Decay {
 // blocks is the number of stretches whose scatter gives a fall's standard error.
 const blocks = 32
 
-// A fall is |ρ_from| − |ρ_to|, as measured. The last one ends at an infinite lag.
+// A fall is |ρ_from| − |ρ_to|, as measured. One that ends at an infinite lag is a correlation.
 type fall struct{ from, to, size, variance float64 }
 
-// falls measures between ever wider lags, until the correlation is lost in its own error.
+// falls measures between ever wider lags, until well after the correlation is lost in its own error.
 // A sign of −1 undoes correlations that alternate.
 func (c centred) falls(sign float64) (falls []fall) {
-	from, change := 1, make([]float64, blocks)
-	before, level := c.blockCorrelations(from, sign)
-	for to := 2; to <= len(c.values)/8; to += 1 + to/3 {
-		after, next := c.blockCorrelations(to, math.Pow(sign, float64(to)))
-		f, known := newFall(floats.SubTo(change, before, after), float64(from), float64(to))
+	var before []float64
+	from, longest := 0, len(c.values)/8
+	for to := 1; to <= longest; to += 1 + to/3 {
+		after, products := c.blockCorrelations(to, math.Pow(sign, float64(to)))
+		rest, known := newFall(products, float64(to), math.Inf(1))
 		if !known {
 			continue
 		}
-		falls, from, before, level = append(falls, f), to, after, next
-		if rest, _ := newFall(level, 0, 0); len(falls) >= 4 && rest.size < 2*math.Sqrt(rest.variance) {
-			break
+		if rest.size < 2*math.Sqrt(rest.variance) {
+			longest = min(longest, 2*to)
 		}
-	}
-	if rest, known := newFall(level, float64(from), math.Inf(1)); known {
 		falls = append(falls, rest)
+		if before != nil {
+			floats.Sub(before, after)
+			if f, known := newFall(before, float64(from), float64(to)); known {
+				falls = append(falls, f)
+			}
+		}
+		from, before = to, after
 	}
 	return falls
 }

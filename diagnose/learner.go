@@ -1,0 +1,76 @@
+package diagnose
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/table"
+)
+
+const (
+	fewestLabels = 12 // in a part
+	mostParts    = 8
+	enoughLabels = 2000 // over the parts of one size; more would only cost time
+	// A log that is not stationary has events that its labels missed, and more after its end. No split
+	// of the labels shows them; these spreads of the errors' logarithms are those of public logs.
+	gapsDoubt, laterDoubt = 0.12, 0.35
+)
+
+// A learner repeats a fit on fewer labels.
+type learner struct {
+	data    table.Source
+	options mercer.Options
+	whole   *fit
+	summary mercer.Summary
+	column  int // of the target
+}
+
+// curves fits halves, quarters and eighths of the labels. Each level then scores much the same
+// labels, so that luck with them moves the whole curve and hardly its slope.
+func (l *learner) curves(ctx context.Context, stationary bool) (gaps, later *Curve, err error) {
+	target := l.summary.Targets[0]
+	if l.column, err = l.data.Schema().Find(target.Name); err != nil {
+		return nil, nil, err
+	}
+	levels, optimism := []level{{target.Labelled, 1, []mercer.Errors{target.Error}}}, 1.0
+	hasRoom := target.Unlabelled >= target.Labelled
+	for parts := 2; parts <= mostParts && target.Labelled/int64(parts) >= fewestLabels; parts *= 2 {
+		next := level{labels: target.Labelled / int64(parts), parts: parts}
+		models, err := l.fitParts(ctx, next)
+		if err == nil && parts == 2 && hasRoom {
+			optimism, err = l.optimism(ctx, models)
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("on one label in %d: %w", parts, err)
+		}
+		for _, model := range models {
+			next.errors = append(next.errors, model.Summary().Targets[0].Error)
+		}
+		levels = slices.Insert(levels, 0, next)
+	}
+	doubt := 1.0
+	if stationary {
+		doubt = 0
+	}
+	if hasRoom {
+		gaps = newCurve(levels, func(e mercer.Errors) *float64 { return e.Gaps }, optimism, doubt*gapsDoubt)
+	}
+	return gaps, newCurve(levels, func(e mercer.Errors) *float64 { return e.Later }, optimism, doubt*laterDoubt), nil
+}
+
+func (l *learner) fitParts(ctx context.Context, size level) (models []*mercer.Model, err error) {
+	o := l.options
+	if o.Progress = nil; len(l.summary.Features) > 0 { // fewer labels must not change which inputs can serve
+		o.Features, o.Ignore = l.summary.Features, nil
+	}
+	models = make([]*mercer.Model, min(size.parts, max(2, int(enoughLabels/size.labels))))
+	for part := 0; part < len(models) && err == nil; part++ {
+		if l.options.Progress != nil {
+			l.options.Progress(fmt.Sprintf("fitting %d labels", size.labels), float64(part)/float64(len(models)))
+		}
+		models[part], err = mercer.Fit(ctx, thinned{l.data, l.column, part, size.parts}, o)
+	}
+	return models, err
+}
