@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/mercer/mercer"
 	"github.com/mercer/mercer/internal/phrase"
@@ -131,7 +134,12 @@ func repairs(summary mercer.Summary) section {
 }
 
 func notes(items []string) section {
-	s := section{Heading: "What was ignored or repaired", List: few(items, mostItems)}
+	s := section{Heading: "What was ignored or repaired", List: slices.Clone(few(items, mostItems))}
+	for i, item := range s.List {
+		if first, size := utf8.DecodeRuneInString(item); size > 0 && !strings.HasSuffix(item, ".") { // a reader's note is no sentence yet
+			s.List[i] = string(unicode.ToUpper(first)) + item[size:] + "."
+		}
+	}
 	if len(items) == 0 {
 		s.Lead = "Nothing. Every row and column was used as it stands."
 	}

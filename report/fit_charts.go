@@ -132,7 +132,7 @@ func (t *target) residuals() section {
 		within.addBand(-chance, chance)
 	}
 	s.Lead = "One miss says little about the next."
-	if correlations[0] > chance {
+	if correlations[0] > max(chance, 0.2) {
 		s.Lead = fmt.Sprintf("A miss tends to be followed by a like one (correlation %.2f), so a fresh label also corrects the estimates after it.", correlations[0])
 	}
 	c = chart{X: axis{Label: "held-out labels apart"}, Y: axis{Label: "correlation", Covers: values{1}}, Height: 210, Guide: "zero", Layers: []layer{within, bars}}
@@ -167,7 +167,7 @@ func (t *target) inputs() section {
 	if minor != nil {
 		s.Foot = "Of less weight: " + listed(minor, 12) + ". "
 	}
-	s.Foot += fmt.Sprintf("The method is %s, with the %s solver and about %.0f degrees of freedom.", t.Method, t.Solver, t.EffectiveDimension)
+	s.Foot += fmt.Sprintf("The method is %s, with the %s solver and about %s of freedom.", t.Method, t.Solver, phrase.Counted(int64(t.EffectiveDimension+0.5), "degree"))
 	return s
 }
 

@@ -150,7 +150,7 @@ class Chart {
     const { svg, height } = this, width = (this.width = this.host.clientWidth || 600);
     const runs = this.layers.map((layer) => this.runs(layer, this.view)), range = this.rangeOfY(runs);
     const top = 8, bottom = height - (this.x.label ? 38 : 22), right = width - 4;
-    const yTicks = ticksOf(this.y, range, Math.max(3, (bottom - top) / 45));
+    const yTicks = ticksOf(this.y, range, Math.max(3.5, (bottom - top) / 45));
     const left = (this.y.label ? 26 : 8) + 7 * Math.max(2, ...yTicks.map(([, text]) => text.length));
     const x = scale(this.x, this.view, left, right), y = scale(this.y, range, bottom, top);
     Object.assign(this, { place: x, frame: { left, right, top, bottom } });
@@ -163,7 +163,7 @@ class Chart {
     }
     add(svg, "path", { class: "grid", d: `M${left} ${bottom}H${right}` });
     let taken = -Infinity;
-    for (const [value, text] of ticksOf(this.x, this.view, Math.max(3, (right - left) / (this.x.scale === "date" ? 80 : 70)))) {
+    for (const [value, text] of ticksOf(this.x, this.view, Math.max(4, (right - left) / (this.x.scale === "date" ? 80 : 70)))) {
       const half = 3.3 * text.length, centre = Math.min(x(value), width - half);
       add(svg, "path", { class: "guide", d: `M${x(value)} ${bottom}v3` });
       if (centre - half < taken + 4) continue;
@@ -185,7 +185,7 @@ class Chart {
     const path = (kind, parts) => add(plot, "path", { class: `${kind} ${layer.tone}`, d: parts.join("") });
     if (layer.kind === "dots") {
       const dots = path("dots", all.filter(known(layer.y)).map((i) => `M${x(layer.x[i])} ${Math.min(bottom, Math.max(top, y(layer.y[i])))}h0`));
-      dots.style.setProperty("--size", Math.min(5, Math.max(1.6, 80 / Math.sqrt(all.length + 1))));
+      dots.style.setProperty("--size", Math.min(5, Math.max(1.8, 110 / Math.sqrt(all.length + 300))));
       dots.style.opacity = all.length > 2000 ? 0.55 : 0.8;
     } else if (layer.kind === "bars") {
       path("bars", all.filter(known(layer.y)).map((i) => `M${point(layer.y)(i)}V${y(0)}`));
@@ -193,7 +193,8 @@ class Chart {
       const pieces = runs.flatMap((run) => this.cutAtGaps(layer, run));
       const whole = (values) => pieces.map((piece) => piece.filter(known(values))).filter((piece) => piece.length);
       path("band", whole(layer.low).map((piece) => `M${piece.map(point(layer.high)).join("L")}L${piece.reverse().map(point(layer.low)).join("L")}Z`));
-      path("line", whole(layer.y).map((piece) => `M${piece.map(point(layer.y)).join("L")}h0`));
+      const line = path("line", whole(layer.y).map((piece) => `M${piece.map(point(layer.y)).join("L")}h0`));
+      line.classList.toggle("crowded", all.length > 5 * this.width);
       const marks = new Set(all.filter((i) => layer.flags[i]).map((i) => Math.round(x(layer.x[i]))));
       add(plot, "path", { class: "flag", d: [...marks].map((at) => `M${at} ${bottom}v-4`).join("") });
     }
