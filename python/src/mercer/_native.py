@@ -1,0 +1,132 @@
+"""Calls into the Go library. ctypes releases the GIL for each of them."""
+
+import ctypes
+import functools
+import json
+import os
+import re
+import weakref
+from collections.abc import Iterable, Mapping, Sequence
+from ctypes import c_int64, c_size_t, c_void_p
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class MercerError(ValueError):
+    """Data or options that mercer cannot use."""
+
+
+class Column(NamedTuple):
+    """A column as Go reads it: its name and type, and one or two contiguous arrays."""
+
+    header: dict[str, Any]
+    arrays: list[NDArray[Any]]
+
+
+@functools.cache
+def _load() -> tuple[ctypes.CDLL, int]:
+    go = ctypes.CDLL(str(Path(__file__).with_name("libmercer.so")))
+    signatures: list[tuple[Any, ...]] = [
+        (go.MercerStart, c_size_t, [c_size_t, c_void_p, c_void_p, c_int64]),
+        (go.MercerWait, c_int64, [c_size_t]),
+        (go.MercerRead, c_int64, [c_size_t, c_int64, c_void_p]),
+        (go.MercerRow, c_int64, [c_size_t, c_void_p, c_int64, c_void_p, c_int64]),
+        (go.MercerFree, None, [c_size_t]),
+    ]
+    for function, result, arguments in signatures:
+        function.restype, function.argtypes = result, arguments
+    return go, os.getpid()
+
+
+def library() -> ctypes.CDLL:
+    go, owner = _load()
+    if owner != os.getpid():  # Go's threads do not survive a fork, so a call would hang
+        raise RuntimeError('mercer cannot run in a fork of a process that has used it; use the start method "spawn"')
+    return go
+
+
+def _free(handle: int) -> None:
+    go, owner = _load()
+    if owner == os.getpid():
+        go.MercerFree(handle)
+
+
+class Call:
+    """A finished request. If it made a model, Go keeps that for as long as the call is referred to."""
+
+    def __init__(
+        self,
+        op: str,
+        on: "Call | None" = None,
+        columns: Sequence[Column] = (),
+        files: Iterable[bytes] = (),
+        options: Mapping[str, Any] | None = None,
+    ) -> None:
+        request = {"op": op, "columns": [column.header for column in columns], "options": options or {}}
+        buffers: list[NDArray[Any]] = [np.frombuffer(_encode(request), np.uint8)]
+        buffers += [array for column in columns for array in column.arrays]
+        buffers += [np.frombuffer(file, np.uint8) for file in files]
+        places = (c_void_p * len(buffers))(*(buffer.ctypes.data for buffer in buffers))
+        sizes = (c_int64 * len(buffers))(*(buffer.nbytes for buffer in buffers))
+        go = library()
+        self.handle: int = go.MercerStart(on.handle if on else 0, places, sizes, len(buffers))
+        free = weakref.finalize(self, _free, self.handle)
+        try:
+            while not (count := go.MercerWait(self.handle)):
+                pass  # Python runs its signal handlers here
+        except BaseException:
+            free()  # before the buffers can go
+            raise
+        self._count = count
+        reply = json.loads(self._read(0).tobytes())
+        if "error" in reply:
+            raise _exception(reply)
+        self.value: Any = reply["value"]
+
+    def _read(self, index: int) -> NDArray[np.uint8]:
+        go = library()
+        buffer = np.empty(go.MercerRead(self.handle, index, None), np.uint8)
+        go.MercerRead(self.handle, index, buffer.ctypes.data)
+        return buffer
+
+    def buffers(self) -> list[NDArray[np.uint8]]:
+        return [self._read(index) for index in range(1, self._count)]
+
+    def predict_row(self, row: NDArray[np.float64], targets: int) -> NDArray[np.float64] | None:
+        """The short way to one row's values, where the call's model needs nothing else."""
+        values = (ctypes.c_double * targets)()
+        return (
+            np.frombuffer(values)
+            if library().MercerRow(self.handle, values, targets, row.tobytes(), row.size)
+            else None
+        )
+
+    def file(self) -> bytes:
+        """The last buffer."""
+        return self._read(self._count - 1).tobytes()
+
+
+def _encode(request: Mapping[str, Any]) -> bytes:
+    def plain(value: Any) -> Any:
+        if isinstance(value, np.generic | np.ndarray):
+            return value.tolist()
+        raise MercerError(f"{value!r} cannot be an option; give a number, a string or a list")
+
+    try:
+        return json.dumps(request, default=plain, allow_nan=False).encode()
+    except ValueError as error:
+        raise MercerError(f"an option is invalid: {error}") from None
+
+
+_SPELLINGS = {"lambda": "lam", "range": "limits", "no-validate": "validate=False"}
+
+
+def _exception(reply: Mapping[str, Any]) -> Exception:
+    """Go spells options as the command line does."""
+    message = re.sub(r"--([a-z][a-z-]*)", lambda m: f"`{_SPELLINGS.get(m[1], m[1].replace('-', '_'))}`", reply["error"])
+    if reply["kind"] == "os":
+        return OSError(reply["errno"], reply["error"])
+    return {"value": MercerError, "memory": MemoryError, "bug": RuntimeError}[reply["kind"]](message)
