@@ -119,7 +119,7 @@ func predict(r *request, o runOptions, reply *Reply) (any, error) {
 
 func writeReport(r *request, options mercer.RunOptions, reply *Reply) (any, error) {
 	var page bytes.Buffer
-	err := report.Fit(r.ctx, &page, r.model, r.data, options, report.Options{})
+	err := report.Fit(r.ctx, &page, r.model.Model, r.data, options, report.Options{})
 	reply.Buffers = append(reply.Buffers, page.Bytes())
 	return nil, err
 }
