@@ -29,10 +29,12 @@ var codeFilter = func() (filter [64]uint64) {
 
 func codeHash(x float64) uint64 { return math.Float64bits(x) * 0x9e3779b97f4a7c15 >> 52 }
 
-func isConventional(x float64) bool {
+func mayBeConventional(x float64) bool {
 	bit := codeHash(x)
-	return codeFilter[bit/64]>>(bit%64)&1 != 0 && slices.Contains(conventionalCodes, x)
+	return codeFilter[bit/64]>>(bit%64)&1 != 0
 }
+
+func isConventional(x float64) bool { return slices.Contains(conventionalCodes, x) }
 
 // declares reports whether a word is one of the column's codes.
 func (c *Column) declares(w *word) bool {

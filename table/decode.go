@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/internal/numparse"
@@ -33,9 +34,12 @@ type columnDecoder struct {
 	Values
 	*columnTally
 	column   *Column
+	pending  []numparse.Cell // for each row, until readNumbers
 	comma    bool
 	declared bool // it has codes that are not conventional
 }
+
+var pendingCells = sync.Pool{New: func() any { return new([]numparse.Cell) }}
 
 // decode reads a chunk of a part. It keeps as written the columns that keep marks, if there are any.
 func (p *plan) decode(from *part, chunk delimited.Chunk, keep []bool) (*Batch, *tally, error) {
@@ -44,7 +48,10 @@ func (p *plan) decode(from *part, chunk delimited.Chunk, keep []bool) (*Batch, *
 	if slices.Contains(keep, true) {
 		d.text = string(chunk.Text)
 	}
-	d.allocate(bytes.Count(chunk.Text, []byte("\n"))+1, keep)
+	rows, pending := bytes.Count(chunk.Text, []byte("\n"))+1, pendingCells.Get().(*[]numparse.Cell)
+	defer pendingCells.Put(pending)
+	*pending = slices.Grow(*pending, rows*len(from.columnOf))
+	d.allocate(rows, keep, (*pending)[:cap(*pending)])
 	for d.records.Next() {
 		from.aligned.apply(d.records)
 		isRow, err := d.screen()
@@ -53,6 +60,11 @@ func (p *plan) decode(from *part, chunk delimited.Chunk, keep []bool) (*Batch, *
 		}
 		if isRow && d.readTime() {
 			d.readRow()
+		}
+	}
+	for i := range d.cells {
+		if d.cells[i].Numbers != nil {
+			d.readNumbers(&d.cells[i])
 		}
 	}
 	d.seen.rows = int64(d.batch.Len)
@@ -66,7 +78,7 @@ func (p *plan) decode(from *part, chunk delimited.Chunk, keep []bool) (*Batch, *
 	return batch, d.seen, nil
 }
 
-func (d *decoder) allocate(rows int, keep []bool) {
+func (d *decoder) allocate(rows int, keep []bool, pending []numparse.Cell) {
 	d.batch = &Batch{Columns: make([]Values, len(d.schema.Columns)), places: make([]place, rows), files: d.files}
 	for j, column := range d.schema.Columns {
 		values := &d.batch.Columns[j]
@@ -86,7 +98,7 @@ func (d *decoder) allocate(rows int, keep []bool) {
 	for i, j := range d.part.columnOf {
 		column := &d.schema.Columns[j]
 		declared := slices.ContainsFunc(column.Missing, func(code float64) bool { return !isConventional(code) })
-		d.cells[i] = columnDecoder{d.batch.Columns[j], &d.seen.columns[j], column, d.part.commas[j], declared}
+		d.cells[i] = columnDecoder{d.batch.Columns[j], &d.seen.columns[j], column, pending[i*rows:][:rows], d.part.commas[j], declared}
 	}
 	if d.schema.HasTime() {
 		d.batch.Time, d.timeCells = make([]int64, rows), make([][]byte, len(d.timeColumns))
@@ -195,6 +207,7 @@ func (d *decoder) setAside() {
 
 func (d *decoder) readRow() {
 	row, text, spans := d.batch.Len, d.records.Text, d.records.Cells
+	d.batch.places[row] = placeOf(d.part.number, d.records.Line)
 	for i := range d.cells {
 		c := &d.cells[i]
 		var span delimited.Span
@@ -204,44 +217,64 @@ func (d *decoder) readRow() {
 		if c.written != nil {
 			c.written[row] = d.text[span.Lo:span.Hi]
 		}
-		cell := text[span.Lo:span.Hi]
 		if c.Numbers != nil {
-			x, mark, ok := numparse.Plain(cell, c.comma)
-			if !ok && len(cell) > 0 {
-				cell = delimited.Clean(cell)
-				x, mark, ok = numparse.Parse(cell, c.comma)
-			}
-			if ok {
-				c.senses[senseNumber]++
-				c.marks[mark]++
-				if c.setNumber(row, x); mark == numparse.CommaOrGroup && c.unsure.count == 0 {
-					c.unsure = d.here()
-					c.unsure.cell = string(cell)
-				}
-			} else {
-				c.Numbers[row] = math.NaN()
-				d.readWord(c, row, cell)
-			}
+			c.pending[row] = numparse.Cell{Start: uint32(span.Lo), Length: uint32(span.Hi - span.Lo)}
 		} else if c.Strings != nil {
-			d.readWord(c, row, delimited.Clean(cell))
+			d.readWord(c, row, delimited.Clean(text[span.Lo:span.Hi]))
 		}
 	}
-	d.batch.places[row] = placeOf(d.part.number, d.records.Line)
 	d.batch.Len++
 }
 
-func (c *columnDecoder) setNumber(row int, x float64) {
-	c.Numbers[row] = x
-	if isConventional(x) || c.declared && slices.Contains(c.column.Missing, x) {
-		c.addCode(x, 1)
+// readNumbers reads a column once the chunk's rows are known, which keeps its loops tight.
+func (d *decoder) readNumbers(c *columnDecoder) {
+	cells := c.pending[:d.batch.Len]
+	for row := 0; row < len(cells); {
+		if cells[row].Length-1 < 9 && !c.comma {
+			count := numparse.Shorts(c.Numbers[row:], d.records.Text, cells[row:], &c.marks)
+			c.senses[senseNumber] += int64(count)
+			if row += count; row == len(cells) {
+				break
+			}
+		}
+		d.readNumber(c, row, d.records.Text[cells[row].Start:][:cells[row].Length])
+		row++
+	}
+	c.noteRange(c.Numbers[:len(cells)])
+}
+
+func (d *decoder) readNumber(c *columnDecoder, row int, cell []byte) {
+	x, mark, ok := numparse.Plain(cell, c.comma)
+	if !ok && len(cell) > 0 {
+		cell = delimited.Clean(cell)
+		x, mark, ok = numparse.Parse(cell, c.comma)
+	}
+	if !ok {
+		c.Numbers[row] = math.NaN()
+		d.readWord(c, row, cell)
 		return
 	}
-	if x < c.min {
-		c.min = x
+	c.senses[senseNumber]++
+	c.marks[mark]++
+	if c.Numbers[row] = x; mark == numparse.CommaOrGroup && c.unsure.count == 0 {
+		c.unsure = sighting{count: 1, place: d.batch.places[row], cell: string(cell)}
 	}
-	if x > c.max {
-		c.max = x
+}
+
+// noteRange tallies the numbers that could be codes, and the range of the others.
+func (c *columnDecoder) noteRange(numbers []float64) {
+	low, high := c.min, c.max
+	for _, x := range numbers {
+		switch {
+		case mayBeConventional(x) && isConventional(x) || c.declared && slices.Contains(c.column.Missing, x):
+			c.addCode(x, 1)
+		case x < low:
+			low, high = x, max(high, x)
+		case x > high:
+			high = x
+		}
 	}
+	c.min, c.max = low, high
 }
 
 func (d *decoder) readWord(c *columnDecoder, row int, cell []byte) {
@@ -251,7 +284,7 @@ func (d *decoder) readWord(c *columnDecoder, row int, cell []byte) {
 	}
 	w := c.byText[string(cell)]
 	if w == nil {
-		w = &word{sighting: sighting{place: d.here().place, cell: string(cell)}}
+		w = &word{sighting: sighting{place: d.batch.places[row], cell: string(cell)}}
 		if w.meaning, w.value, w.mark = interpret(cell, c.comma); c.column.declares(w) {
 			w.meaning = senseAbsent
 		}
@@ -265,6 +298,6 @@ func (d *decoder) readWord(c *columnDecoder, row int, cell []byte) {
 	if c.Strings != nil && w.meaning != senseAbsent {
 		c.Strings[row] = w.cell
 	} else if c.Numbers != nil && w.meaning == senseLimit {
-		c.setNumber(row, w.value)
+		c.Numbers[row] = w.value
 	}
 }

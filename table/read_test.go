@@ -1,13 +1,17 @@
 package table_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -248,6 +252,30 @@ func BenchmarkOpenAndScan(b *testing.B) {
 	for b.Loop() {
 		f := must(table.Open(b.Context(), []string{path}, table.Options{}))
 		if err := errors.Join(f.Scan(b.Context(), func(*table.Batch) error { return nil }), f.Close()); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+// BenchmarkOpenLog reads 2 million rows of a time, a category and 13 numbers with 3 decimals. If the
+// environment names a file in LOG_FILE, the rows are left there for other readers to be timed on.
+func BenchmarkOpenLog(b *testing.B) {
+	random, text := rand.New(rand.NewPCG(1, 2)), []byte("time,mode,a,b,c,d,e,f,g,h,i,j,k,l,y\n")
+	for i := range 2_000_000 {
+		text = time.Unix(1.7e9+int64(i)*10, 0).UTC().AppendFormat(text, time.DateTime)
+		text = append(text, []string{",idle", ",run", ",cleaning"}[i/1000%3]...)
+		for j := range 13 {
+			text = strconv.AppendFloat(append(text, ','), float64(j*j)+10*random.NormFloat64(), 'f', 3, 64)
+		}
+		text = append(text, '\n')
+	}
+	path := cmp.Or(os.Getenv("LOG_FILE"), filepath.Join(b.TempDir(), "log.csv"))
+	if err := os.WriteFile(path, text, 0o600); err != nil {
+		b.Fatal(err)
+	}
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		if err := must(table.Open(b.Context(), []string{path}, table.Options{MaxMemory: 4 << 30})).Close(); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -32,11 +32,6 @@ func Plain(cell []byte, comma bool) (x float64, mark Mark, ok bool) {
 	// Signs and leading digits are as good as random in measurements, so they decide no branch.
 	negative := flag(cell[0] == '-')
 	start := negative | flag(cell[0] == '+')
-	if length := len(cell) - start; length <= 8 && cap(cell) >= start+8 && !comma {
-		if x, mark, ok = short(binary.LittleEndian.Uint64(cell[start:start+8]), length); ok {
-			return math.Float64frombits(math.Float64bits(x) | uint64(negative)<<63), mark, true
-		}
-	}
 	i := start
 	var mantissa uint64
 	for ; i < len(cell) && cell[i]-'0' <= 9; i++ {
@@ -95,30 +90,17 @@ func flag(set bool) int {
 	return 0
 }
 
-// short reads digits with at most one point from the first bytes of a word. The lengths of logged
-// numbers vary at random, so it has no loop whose end would be mispredicted.
-func short(word uint64, length int) (x float64, mark Mark, ok bool) {
-	const zeros, low = 0x3030303030303030, 0x7f7f7f7f7f7f7f7f
-	groups := flag(byte(word) != '0')
-	spare := uint(64-8*length) & 63
-	word = word<<spare | zeros&(1<<spare-1)
-	points := word ^ 0x2e2e2e2e2e2e2e2e
-	points = ^(points&low + low | points | low)
-	hasPoint := flag(points != 0)
-	through := (points ^ (points - 1)) & -uint64(hasPoint) // the bytes up to the first point
-	decimals := bits.LeadingZeros64(through) / 8 & 7
-	mantissa, all := eightDigits(word&^through | (word<<8|'0')&through)
-	groups &= flag(decimals == 3) & flag(uint(length-5) <= 2)
-	return float64(int64(mantissa)) / powersOfTen[decimals], Point*Mark(hasPoint) + (PointOrGroup-Point)*Mark(groups), all && length > hasPoint
-}
-
-// eightDigits converts eight bytes at once, by adding neighbours in pairs, fours and eights.
+// eightDigits converts eight bytes at once.
 func eightDigits(word uint64) (value uint64, all bool) {
 	digits := word - 0x3030303030303030
-	all = (digits|(word+0x4646464646464646))&0x8080808080808080 == 0
-	digits = (digits*10 + digits>>8) & 0x00ff00ff00ff00ff
-	digits = (digits*100 + digits>>16) & 0x0000ffff0000ffff
-	return (digits*10000 + digits>>32) & 0xffffffff, all
+	return joinDigits(digits), (digits|(word+0x4646464646464646))&0x8080808080808080 == 0
+}
+
+// joinDigits adds neighbours in pairs, fours and eights.
+func joinDigits(digits uint64) uint64 {
+	digits = digits * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	digits = digits * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return digits * (10000<<32 + 1) >> 32
 }
 
 func exponentOf(tail []byte) (power int, ok bool) {

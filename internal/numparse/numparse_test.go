@@ -9,13 +9,17 @@ import (
 	"pgregory.net/rapid"
 )
 
-// agrees compares Plain with strconv, with and without bytes behind the cell for the short path.
+// agrees compares Plain with strconv, and Shorts with Plain.
 func agrees(t interface{ Fatalf(string, ...any) }, text string) {
 	want, err := strconv.ParseFloat(text, 64)
 	valid := err == nil && strings.Trim(text, "0123456789+-.eE") == ""
 	x, mark, ok := Plain([]byte(text)[:len(text):len(text)], false)
-	if y, other, also := Plain([]byte(text + "12.45678")[:len(text)], false); ok != also || ok && (x != y || mark != other) {
-		t.Fatalf("%q reads as %v (%v, %v) or as %v (%v, %v)", text, x, mark, ok, y, other, also)
+	var y [1]float64
+	var marks [Marks]int64
+	took := Shorts(y[:], []byte("12.45678"+text+"9"), []Cell{{8, uint32(len(text))}}, &marks) == 1
+	if digits := strings.TrimPrefix(text, "-"); took != (ok && len(digits) <= 8 && strings.Trim(digits, "0123456789.") == "") ||
+		took && (math.Float64bits(x) != math.Float64bits(y[0]) || marks[mark] != 1) {
+		t.Fatalf("%q reads as %v (%v, %v) or as %v (%v, %v)", text, x, mark, ok, y, marks, took)
 	}
 	if _, exponent, _ := strings.Cut(strings.ToLower(text), "e"); strings.ContainsAny(text, ",_") || len(exponent) > 7 {
 		return
@@ -27,7 +31,7 @@ func agrees(t interface{ Fatalf(string, ...any) }, text string) {
 
 func TestPlainAgreesWithStrconv(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		for _, pattern := range []string{`[-+]?[0-9]{0,4}\.?[0-9]{0,4}`, `-?[0-9]{1,12}\.[0-9]{8,20}(e-?[0-9]{1,2})?`, `[-0-9.e/:]{0,9}`} {
+		for _, pattern := range []string{`[-+]?[0-9]{0,4}\.?[0-9]{0,4}`, `-?[0-9]{1,12}\.[0-9]{8,20}(e-?[0-9]{1,2})?`, `[-0-9.e/:]{0,9}`, `[01.é +!?]{0,8}`, `[01]{1,4}\.[0-9]{3}`} {
 			for _, text := range rapid.SliceOfN(rapid.StringMatching(pattern), 20, 20).Draw(t, "cells") {
 				agrees(t, text)
 			}
