@@ -15,13 +15,19 @@ const (
 // strips calls use with the kernel between p's points first to end−1 and q's points lo to hi−1, a
 // row at a time: values[i] is for p's point at+i and q's point j.
 func (p *Points[T]) strips(first, end int, q *Points[T], lo, hi int, s *Scratch[T], use func(values []T, at, j int)) {
-	for at := first; at < end; at += run {
-		count := min(run, end-at)
+	width := run
+	if hi-lo == 1 { // a lone row has the stage to itself, and is still used a run at a time
+		width = stage
+	}
+	for at := first; at < end; at += width {
+		count := min(width, end-at)
 		for from := lo; from < hi; from += strip {
 			s.block.Resize(min(strip, hi-from), linalg.Padded[T](count))
 			p.block(s.block, at, q, from, s)
 			for j := range s.block.Count {
-				use(s.block.Row(j)[:count], at, from+j)
+				for i := 0; i < count; i += run {
+					use(s.block.Row(j)[i:min(i+run, count)], at+i, from+j)
+				}
 			}
 		}
 	}
