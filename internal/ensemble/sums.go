@@ -134,7 +134,7 @@ func (e *Ensemble) Split() (parts []*Ensemble) {
 		for i, m := range part.Members {
 			if count := m.Centres.Count; m.Sums != nil {
 				gram := solve.TotalsLength(count, 0)
-				part.Members[i].Sums = append(m.Sums[:gram:gram], m.Sums[gram+t*count:][:count]...)
+				part.Members[i].Sums = slices.Concat(m.Sums[:gram], m.Sums[gram+t*count:][:count])
 			}
 		}
 		parts = append(parts, part)

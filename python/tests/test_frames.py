@@ -19,7 +19,7 @@ def read(path):
 
 
 def test_fill_recovers_the_truth_and_touches_nothing_else(log):
-    log = log.sample(frac=1, random_state=0)
+    log = log.assign(remark=[f"entry {i}" for i in range(len(log))]).sample(frac=1, random_state=0)
     before = log.copy()
     filled, blank = mercer.fill(log, "y", ignore=["truth"]), log["y"].isna()
     assert_frame_equal(log, before)
@@ -63,7 +63,7 @@ def test_a_notebook_gets_the_whole_report_in_one_frame(log):
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)["srcdoc"]))
     parser.feed(report._repr_html_())
     assert tags == [("iframe", report.html)]
-    assert "<svg" in report.html
+    assert report.html.startswith("<!DOCTYPE html>")
     assert "flow" in report.html
 
 

@@ -38,7 +38,7 @@ func readTable(columns []column, buffers [][]byte) (*table.Table, [][]byte, erro
 			if field.Times = viewAs[int64](next()); c.Zoned {
 				field.Walls = viewAs[int64](next())
 			}
-		case table.Category:
+		case table.Category, table.Text:
 			codes := viewAs[int32](next())
 			field.Strings = make([]string, len(codes))
 			for i, code := range codes {
@@ -51,5 +51,8 @@ func readTable(columns []column, buffers [][]byte) (*table.Table, [][]byte, erro
 		}
 	}
 	data, err := table.New(fields...)
+	for j := 0; err == nil && j < len(columns); j++ {
+		data.Schema().Columns[j].Type = columns[j].Type // New takes all words for categories
+	}
 	return data, buffers, err
 }

@@ -24,7 +24,9 @@ def numbers(name: str, values: ArrayLike) -> Column:
 
 def _category(name: str, values: pd.Series) -> Column:
     codes, levels = pd.factorize(values)
-    header = {"name": name, "type": "category", "levels": [str(level) for level in levels]}
+    # As in a file, words that hardly repeat are free text, which is no input unless it is named as one.
+    free = not isinstance(values.dtype, pd.CategoricalDtype) and len(levels) > max(12, np.sum(codes >= 0) / 2)
+    header = {"name": name, "type": "text" if free else "category", "levels": [str(level) for level in levels]}
     return Column(header, [codes.astype(np.int32)])
 
 

@@ -97,6 +97,8 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             X = self._array(X, reset=True)
         elif validate_data(self, X, skip_check_array=True).shape[1] == 0:
             raise MercerError("X has no columns")
+        elif not self.ordered and any(map(pd.api.types.is_datetime64_any_dtype, X.dtypes)):
+            raise MercerError("X has a column of times; set ordered=True, or turn it into numbers")
         numbered = [f"x{j + 1}" for j in range(self.n_features_in_)]
         self._names: list[str] | None = _options.names(getattr(self, "feature_names_in_", numbered))
         if isinstance(X, pd.DataFrame):
