@@ -9,6 +9,7 @@ It ends with one core's rate of summing at the default number of centres.
 
 import argparse
 import json
+import os
 import tempfile
 import time
 import urllib.request
@@ -39,16 +40,20 @@ def stages(spark: SparkSession) -> dict[tuple[int, int], dict[str, Any]]:
         return {(stage["stageId"], stage["attemptId"]): stage for stage in json.load(reply)}
 
 
+def core_seconds() -> int:
+    """Of the driver, the executors and their workers together."""
+    return sum(seconds for _, seconds, _ in cluster.processes(os.getpid()))
+
+
 @contextmanager
 def measured(spark: SparkSession, title: str, rows: int) -> Iterator[None]:
-    before, start = stages(spark), time.perf_counter()
+    before, used, start = stages(spark), core_seconds(), time.perf_counter()
     yield
-    seconds = time.perf_counter() - start
+    seconds, used = time.perf_counter() - start, core_seconds() - used
     new = [stage for key, stage in stages(spark).items() if key not in before]
-    task_seconds = sum(stage["executorRunTime"] for stage in new) / 1e3
     shuffles = sorted((stage["shuffleWriteBytes"] / 1e6 for stage in new), reverse=True)
     print(
-        f"{title}: {seconds:.0f} s, {rows / seconds:,.0f} rows/s, {task_seconds:.0f} s in tasks; "
+        f"{title}: {seconds:.0f} s, {rows / seconds:,.0f} rows/s, {used} core-seconds; "
         f"shuffled {sum(shuffles):.0f} MB (largest stages {shuffles[0]:.0f} and {shuffles[1]:.0f}); "
         f"{sum(stage['resultSize'] for stage in new) / 1e6:.0f} MB to the driver",
         flush=True,
@@ -74,9 +79,9 @@ def main() -> None:
     parser.add_argument("--centers", type=int, default=64)
     given = parser.parse_args()
     log = simulated_log(given.rows, every=10).drop(columns="truth")
-    start = time.perf_counter()
+    start = time.process_time()
     single = mercer.fit_summed(log, "y", method=given.method, centers=given.centers)
-    print(f"{single}\n\none machine: {time.perf_counter() - start:.0f} s", flush=True)
+    print(f"{single}\n\none machine: {time.process_time() - start:.0f} core-seconds", flush=True)
     last = log[-1_000_000:]
     want = single.predict(last)["y_pred"]
     with tempfile.TemporaryDirectory() as folder:

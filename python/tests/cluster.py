@@ -38,14 +38,14 @@ def start(folder: Path, more: dict[str, Any]) -> SparkSession:
     return SparkSession.builder.config(map=settings | more).getOrCreate()
 
 
-def executors() -> list[int]:
-    """The executors among this process's descendants."""
-    lines = subprocess.run(["ps", "-eww", "-o", "pid=,ppid=,args="], capture_output=True, text=True, check=True).stdout
-    table = [line.split(maxsplit=2) for line in lines.splitlines()]
-    family = {str(os.getpid())}
+def processes(root: int) -> list[tuple[int, int, str]]:
+    """The id, the core-seconds so far and the command of a process and of each of its descendants."""
+    command = ["ps", "-eww", "--cumulative", "-o", "pid=,ppid=,cputimes=,args="]
+    table = [line.split(maxsplit=3) for line in subprocess.check_output(command, text=True).splitlines()]
+    family = {str(root)}
     while children := {row[0] for row in table if row[1] in family} - family:
         family |= children
-    return [int(row[0]) for row in table if row[0] in family and "CoarseGrainedExecutorBackend" in row[-1]]
+    return [(int(row[0]), int(row[2]), row[-1]) for row in table if row[0] in family]
 
 
 @contextmanager
@@ -57,7 +57,7 @@ def losing_an_executor(spark: SparkSession) -> Iterator[None]:
         while not over.is_set():
             stages = filter(None, map(tracker.getStageInfo, tracker.getActiveStageIds()))
             if any(2 <= stage.numCompletedTasks < stage.numTasks for stage in stages):
-                killed.append(executors()[0])
+                killed.append(next(pid for pid, _, run in processes(os.getpid()) if "ExecutorBackend" in run))
                 os.kill(killed[0], signal.SIGKILL)
                 return
             time.sleep(0.02)
