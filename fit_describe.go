@@ -95,6 +95,9 @@ func (f *fitter) describe(stated *TargetSummary, p *problem, t int, outcome ense
 		stated.Views = append(stated.Views, View{p.Members[i].View, p.Members[i].Gaps, p.Members[i].Later})
 	}
 	f.noteUnused(target.Name, s, wild)
+	if p.study != nil && p.study.Doubted > 0 {
+		f.warn("%s of %s got almost no weight, being contradicted by the others.", counted(int64(p.study.Doubted), "label"), target.Name)
+	}
 	if beyond := p.Beyond(t); beyond > 0 && !target.Piled {
 		f.warn("--range does not hold %s of %s.", counted(int64(beyond), "label"), target.Name)
 	}

@@ -19,12 +19,13 @@ type rows = linalg.Rows[float64]
 // A problem is an ensemble that is being fitted.
 type problem struct {
 	*ensemble.Ensemble
-	sample  *features.Sample
-	targets []int            // among the sample's
-	blanks  rows             // a sample of the unlabelled rows
-	summed  *features.Sample // counts the rows as they pass, if they are not all held
-	study   *auto.Study
-	wild    []int // which of the sample's labels were left out as slips
+	sample       *features.Sample
+	targets      []int            // among the sample's
+	blanks       rows             // a sample of the unlabelled rows
+	summed       *features.Sample // counts the rows as they pass, if they are not all held
+	labelWeights []float64        // as the user gave them
+	study        *auto.Study
+	wild         []int // which of the sample's labels were left out as slips
 }
 
 // Limits on the rows that are held in memory.
@@ -123,6 +124,7 @@ func (f *fitter) newProblem(s *features.Sample, targets []int) *problem {
 	if e.X, e.Weights, e.WeightUnit = s.X, linalg.Pick(s.Weights, trained), stat.Mean(weights, nil); len(trained) < s.X.Count {
 		e.X = s.X.Pick(trained)
 	}
+	p.labelWeights = weights
 	for i, row := range trained {
 		if e.Weights[i] /= e.WeightUnit; math.IsNaN(first[row]) { // it stands for those that were not kept
 			e.Weights[i] *= float64(s.BlankStride) / float64(s.LabelStride)
@@ -135,6 +137,9 @@ func (f *fitter) newProblem(s *features.Sample, targets []int) *problem {
 		z := linalg.Pick(y, trained)
 		for i, v := range z {
 			z[i] = t.Standard(v)
+		}
+		if f.options.Method == Auto {
+			t.Knees = auto.Knees(z)
 		}
 		e.Targets = append(e.Targets, t)
 		e.Y.Append(z)

@@ -8,7 +8,6 @@ import (
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/ensemble"
 	"github.com/mercer/mercer/internal/features"
-	"github.com/mercer/mercer/internal/knob"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/solve"
 	"github.com/mercer/mercer/internal/validate"
@@ -43,7 +42,7 @@ func (f *fitter) solveAndValidate(p *problem) error {
 			layout.Fits = 1
 		}
 		training.Plan = validate.NewPlan(layout)
-		training.Plan.Weigh(linalg.Pick(p.Weights, p.Labelled()))
+		training.Plan.Weigh(p.labelWeights)
 	}
 	if p.Sampled {
 		decoder, err := features.NewReader(f.Plan, f.State.Cleared(0)).Bind(f.data.Schema(), f.options.Exclude)
@@ -89,24 +88,25 @@ func (f *fitter) calibrate(p *problem, t int, plan *validate.Plan, outcomes []en
 	target, labelled := &p.Targets[t], p.Labelled()
 	stated, y := &f.Stated.Targets[f.place(target.Name)], linalg.Pick(p.Y.Row(t), labelled)
 	baseline := plan.Baseline(y, linalg.Pick(p.Weights, labelled))
+	target.Baseline = plan.Loss(plan.Later, baseline, y)
 	errorsOf := func(predicted []float64) (e Errors) {
-		later := plan.Loss(plan.Later, predicted, y)
+		later := plan.Estimate(plan.Later, predicted, y, target.Baseline, optimism).Loss
 		if plan.Gaps.Len() > 0 {
-			gaps := plan.Loss(plan.Gaps, predicted, y)
+			gaps := plan.Estimate(plan.Gaps, predicted, y, target.Baseline, optimism).Loss
 			// What lies beyond the labels is no easier than what lies between them.
-			e.Gaps, later = new(target.Scale*math.Sqrt(optimism*gaps)), max(later, knob.Get("floor", 1)*gaps)
+			e.Gaps, later = new(target.Scale*math.Sqrt(gaps)), max(later, gaps)
 		}
-		e.Later, e.Baseline = new(target.Scale*math.Sqrt(optimism*later)), new(target.Scale*math.Sqrt(target.Baseline))
+		e.Later, e.Baseline = new(target.Scale*math.Sqrt(later)), new(target.Scale*math.Sqrt(target.Baseline))
 		return e
 	}
 	predicted := p.Blend(plan, outcomes, t, baseline)
-	target.Baseline, target.Calibration = plan.Loss(plan.Later, baseline, y), plan.Calibrate(predicted, y, optimism)
+	target.Calibration = plan.Calibrate(predicted, y, target.Baseline, optimism)
 	if stated.Error = errorsOf(predicted); plain != nil && slices.ContainsFunc(p.Members, func(m ensemble.Member) bool { return m.Reach > 0 }) {
 		stated.WithoutMemory = new(errorsOf(plain))
 	}
 	for _, i := range linalg.Spread(len(predicted), 3000) {
 		row, forward := p.X.Row(labelled[plan.Rows[i]]), 0.0
-		if i < plan.Later.To && plan.Later != plan.Gaps {
+		if i < plan.Later.To && !plan.Independent {
 			forward = 1
 		}
 		target.HeldOut.Append([]float64{row[drift.TimeColumn], row[drift.GroupColumn], target.Centre + target.Scale*y[plan.Rows[i]], target.Value(predicted[i]), forward})

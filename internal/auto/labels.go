@@ -80,16 +80,28 @@ func unskew(z []float64) *ensemble.Warp {
 	return best
 }
 
-// trust returns weights that keep a label which its neighbours contradict from bending the fit: a
-// leave-one-out residual of more than a few spreads has its noise raised until it is that many.
-func trust(e cpu.Evidence, noise float64, weights []float64) (trusted []float64, doubted int) {
-	limit := knob.Get("limit", 3.5)
-	trusted = slices.Clone(weights)
+// contradicted lists the labels whose leave-one-out residual is over seven of its spreads.
+func contradicted(e cpu.Evidence) (labels []int) {
 	for i, c := range e.Coefficients {
-		variance := 1 / e.Precision[i]
-		if extra := c*c*variance*variance/(limit*limit) - variance; extra > 0 {
-			trusted[i], doubted = noise/(noise/weights[i]+extra), doubted+1
+		if math.Abs(c) > knob.Get("limit", 7)*math.Sqrt(e.Precision[i]) {
+			labels = append(labels, i)
 		}
 	}
-	return trusted, doubted
+	return labels
+}
+
+// Knees returns the third lowest and the third highest of the standardised labels, where the two
+// beyond reach over two spreads further. Those could be freaks, so a fit should not build on them.
+func Knees(z []float64) (knees [2]float64) {
+	sorted, n := slices.Sorted(slices.Values(z)), len(z)
+	if n < 50 || !knob.On("knee", 1) {
+		return knees
+	}
+	if sorted[2]-sorted[0] > 2 {
+		knees[0] = sorted[2]
+	}
+	if sorted[n-1]-sorted[n-3] > 2 {
+		knees[1] = sorted[n-3]
+	}
+	return knees
 }

@@ -51,7 +51,7 @@ func (b *Bank) candidate(v view, drifting bool) *candidate {
 		}
 		c.Add(variance(0.5), tune.Factor{Kernel: kernel.Kernel{Kind: v.shape, Columns: columns}, Lengthscales: scales})
 		if b.depends || v.shape == kernel.KindMatern32 {
-			c.Add(variance(0.3), tune.Factor{Kernel: kernel.Linear().On(columns...), Lengthscales: b.lengthscales(c, columns, width, 0, knob.Get("niw", 0.3), knob.Get("nw", 0.3), 2)})
+			c.Add(variance(0.3), tune.Factor{Kernel: kernel.Linear().On(columns...), Lengthscales: b.lengthscales(c, columns, width, 0, knob.Get("niw", 0.6), knob.Get("nw", 0.9), 2)})
 		}
 	}
 	if drifting && len(b.calendar) > 0 && knob.On("cal", 1) {
@@ -75,7 +75,7 @@ func (b *Bank) candidate(v view, drifting bool) *candidate {
 			c.Add(variance(0.03), tune.Factor{Kernel: kernel.Matern32().On(b.plain...), Lengthscales: scales}, fading(tune.Param{Centre: forever}))
 		}
 	}
-	c.SetNoise(c.Free(0.05, 2, 20))
+	c.SetNoise(c.Free(0.05, knob.Get("noisew", 2), 20))
 	return c
 }
 
@@ -102,9 +102,9 @@ func (b *Bank) lengthscales(c *candidate, columns []string, centre, common, byIn
 				inputs[input] = c.Shift(byInput, information)
 			}
 			params[i].Shifts = append(params[i].Shifts, inputs[input])
-			if kind, _, _ := strings.Cut(name, ":"); knob.On("kw", 0) {
+			if kind, _, _ := strings.Cut(name, ":"); knob.On("kw", 0.4) {
 				if _, ok := kinds[kind]; !ok {
-					kinds[kind] = c.Shift(knob.Get("kw", 0), information)
+					kinds[kind] = c.Shift(knob.Get("kw", 0.4), information)
 				}
 				params[i].Shifts = append(params[i].Shifts, kinds[kind])
 			}

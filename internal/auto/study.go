@@ -21,6 +21,7 @@ import (
 // then needs rows that have them.
 type Study struct {
 	Lags     []Lag
+	Doubted  int  // labels that were given almost no weight
 	Drifting bool // the labels depend on their neighbours beyond what the inputs say
 
 	bank       *Bank
@@ -28,7 +29,6 @@ type Study struct {
 	candidates []*candidate
 	pending    []view
 	warp       *ensemble.Warp
-	weights    []float64
 }
 
 // firstSample is the most labels that every view is tuned on.
@@ -38,7 +38,7 @@ var evaluations = int(knob.Get("evals", 25))
 
 // Begin tunes the views that are known beforehand, and looks for dead times.
 func (b *Bank) Begin(team parallel.Team, e *ensemble.Ensemble, names []string, histories *Histories) (*Study, error) {
-	s := &Study{bank: b, names: names, Drifting: b.depends || b.ordered && Serial(e.Y.Row(0)), weights: e.Weights}
+	s := &Study{bank: b, names: names, Drifting: b.depends || b.ordered && Serial(e.Y.Row(0))}
 	s.warp = unskew(linalg.Pick(e.Y.Row(0), linalg.Spread(e.X.Count, 4000)))
 	views := []view{{name: Plain, inputs: b.plain}}
 	switch {
@@ -103,7 +103,7 @@ func runs(n, most, length int, phase float64) (picked []int) {
 }
 
 func (s *Study) block(e *ensemble.Ensemble, c *candidate, which []int) tune.Block {
-	b := tune.Block{X: e.X.Pick(which), Y: linalg.Pick(e.Y.Row(0), which), Weights: linalg.Pick(s.weights, which)}
+	b := tune.Block{X: e.X.Pick(which), Y: linalg.Pick(e.Y.Row(0), which), Weights: linalg.Pick(e.Weights, which)}
 	for i, z := range b.Y {
 		b.Y[i] = c.warp.Apply(z)
 	}
@@ -146,24 +146,8 @@ func (s *Study) Finish(team parallel.Team, e *ensemble.Ensemble, screen func(*en
 		return err
 	}
 	n := e.X.Count
-	if knob.On("robust", 0) && n <= firstSample {
-		c := s.candidates[0]
-		for _, other := range s.candidates {
-			if other.warp == nil && other.loss < c.loss {
-				c = other
-			}
-		}
-		evidence, err := new(tune.Tuner).Evidence(team, &c.Process, s.names, s.block(e, c, linalg.Count(n)))
-		if err != nil {
-			return err
-		}
-		var doubted int
-		if s.weights, doubted = trust(evidence, c.Noise(), e.Weights); doubted > 0 {
-			e.Weights = s.weights
-			if err := s.tune(team, e, s.candidates, [][]int{linalg.Count(n)}, 10); err != nil {
-				return err
-			}
-		}
+	if err := s.doubt(team, e); err != nil {
+		return err
 	}
 	if n > 2500 && len(s.candidates) > 1 {
 		small := e.Subset(runs(n, 1500, 4, 0.5), []int{0})
@@ -195,6 +179,31 @@ func (s *Study) Finish(team parallel.Team, e *ensemble.Ensemble, screen func(*en
 	return nil
 }
 
+// doubt all but takes the weight off labels that every view finds contradicted by the others, and tunes again.
+func (s *Study) doubt(team parallel.Team, e *ensemble.Ensemble) error {
+	sample := runs(e.X.Count, firstSample, 4, 0)
+	var doubted []int
+	for i, c := range s.candidates {
+		evidence, err := new(tune.Tuner).Evidence(team, &c.Process, s.names, s.block(e, c, sample))
+		if err != nil {
+			return team.Err()
+		}
+		if own := contradicted(evidence); i == 0 {
+			doubted = own
+		} else if c.warp == nil {
+			doubted = slices.DeleteFunc(doubted, func(label int) bool { return !slices.Contains(own, label) })
+		}
+		if len(doubted) == 0 {
+			return nil
+		}
+	}
+	s.Doubted, e.Weights = len(doubted), slices.Clone(e.Weights)
+	for _, label := range doubted {
+		e.Weights[sample[label]] *= 1e-4
+	}
+	return s.tune(team, e, s.candidates, [][]int{sample}, evaluations)
+}
+
 func (s *Study) enlist(e *ensemble.Ensemble) {
 	e.Members = nil
 	for _, c := range s.candidates {
@@ -215,6 +224,10 @@ func (s *Study) shortlist(weighed *ensemble.Ensemble, n int) {
 		most = 2
 	}
 	order = slices.DeleteFunc(order[:min(most, len(order))], func(i int) bool { return weight(i) < 0.1*weight(order[0]) })
+	if s.bank.depends && most > 2 && !slices.Contains(order, 0) && knob.On("keepplain", 1) {
+		order = append(order[:min(most-1, len(order))], 0) // it differs most from the others, and serves a cold start
+	}
+	slices.Sort(order)
 	s.candidates = linalg.Pick(s.candidates, order)
 }
 

@@ -51,7 +51,7 @@ func NewBank(survey *features.Survey) (*Bank, error) {
 	b.depends = b.ordered && survey.InputsDepend()
 	squash := 0.0
 	if b.depends {
-		squash = knob.Get("squash", 3.5)
+		squash = knob.Get("squash", 5)
 	}
 	b.plain = b.each("now", func(c int) features.Feature { return b.signal(features.Filter{Channel: c}, squash) })
 	b.addCalendar(survey)
@@ -71,10 +71,7 @@ func NewBank(survey *features.Survey) (*Bank, error) {
 		{name: "averages", inputs: averages},
 		{name: "bands", inputs: b.bands(squash, 1, 4, 16, 64)},
 		{name: "bands, unskewed", inputs: b.bands(squash, 1, 3, 9, 27), warp: true},
-		{name: "lags", inputs: b.lags(squash)},
-	}
-	if knob.On("slow", 0) || slow > 1 {
-		b.memories = append(b.memories, view{name: "slow bands", inputs: b.bands(squash, 4*slow, 16*slow, 64*slow, 256*slow)})
+		{name: "slow bands", inputs: b.bands(squash, 4*slow, 16*slow, 64*slow, 256*slow)},
 	}
 	if knob.On("plainwarp", 0) {
 		b.memories = append(b.memories, view{name: "plain, unskewed", inputs: b.plain, warp: true})
@@ -86,7 +83,7 @@ func NewBank(survey *features.Survey) (*Bank, error) {
 	spreads, err := survey.Spreads(plan)
 	for i := first; i < len(spreads); i++ {
 		if f := &plan.Features[i]; f.B >= 0 {
-			f.Scale, f.Squash = bandSize/max(spreads[i], 0.01), bandSize*knob.Get("bandsquash", 3.5)
+			f.Scale, f.Squash = bandSize/max(spreads[i], 0.01), bandSize*knob.Get("bandsquash", 7)
 		}
 	}
 	return b, err
@@ -140,16 +137,6 @@ func (b *Bank) bands(squash float64, halfLives ...float64) []string {
 			return f
 		})...)
 		faster = slower
-	}
-	return names
-}
-
-func (b *Bank) lags(squash float64) []string {
-	names := slices.Clone(b.plain)
-	for lag := 1; lag < min(48, int(knob.Get("lagw", 120))/len(b.Plan.Channels)); lag++ {
-		names = append(names, b.each(fmt.Sprint("lag ", lag), func(c int) features.Feature {
-			return b.signal(features.Filter{Channel: c, Delay: lag}, squash)
-		})...)
 	}
 	return names
 }

@@ -36,7 +36,8 @@ func Weigh(e *ensemble.Ensemble, plan *validate.Plan, outcomes []ensemble.Outcom
 		}
 		losses := make([]float64, len(predictions))
 		for k, predicted := range predictions {
-			losses[k] = math.Log(plan.Loss(part, predicted, y) + 1e-300)
+			mae := knob.Get("mae", 0.5)
+			losses[k] = (1-mae)*math.Log(plan.Loss(part, predicted, y)+1e-300) + 2*mae*math.Log(plan.Absolute(part, predicted, y)+1e-150)
 		}
 		losses[count] += knob.Get("meanpen", 0)
 		return losses

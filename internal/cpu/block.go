@@ -16,9 +16,12 @@ type Points[T linalg.Float] struct {
 }
 
 type leafPoints[T linalg.Float] struct {
-	rows   linalg.Rows[T]
+	rows   linalg.Rows[T] // each point x; where distances are taken, followed by ‖x‖² and 1
 	packed linalg.Matrix[T]
-	plain  linalg.Rows[float64] // for a kernel.Func
+	// If expanded, packed holds −2a, 1 and ‖a‖², so that its products with the rows are the squared
+	// distances, at half the cost.
+	expanded bool
+	plain    linalg.Rows[float64] // for a kernel.Func
 }
 
 // Embed sets p to the points of the rows x, in p's memory where it can. They serve as the second
@@ -34,9 +37,17 @@ func (k *Kernel[T]) Embed(p *Points[T], x linalg.Rows[float64]) {
 			to.plain = x.PickColumns(l.columns)
 			continue
 		}
-		to.rows.Resize(x.Count, l.width())
+		width := l.width()
+		if !l.expands() {
+			to.rows.Resize(x.Count, width)
+		} else {
+			to.rows.Resize(x.Count, width+2)
+		}
 		for r := range x.Count {
-			l.embed(to.rows.Row(r), x.Row(r))
+			point := to.rows.Row(r)
+			if l.embed(point, x.Row(r)); len(point) > width {
+				point[width], point[width+1] = linalg.Dot(point[:width], point), 1
+			}
 		}
 	}
 }
@@ -48,14 +59,31 @@ func (k *Kernel[T]) Pack(p *Points[T], x linalg.Rows[float64]) *Points[T] {
 	}
 	k.Embed(p, x)
 	for i := range k.leaves {
-		to := &p.leaves[i]
-		to.packed.Reshape(linalg.Full, to.rows.Count, to.rows.Length)
-		clear(to.packed.Data())
-		for r := range to.rows.Count {
-			to.packed.SetRow(r, to.rows.Row(r))
-		}
+		p.leaves[i].pack(k.leaves[i].width())
 	}
 	return p
+}
+
+// pack expands the points only if they lie near the origin, where little cancels.
+func (p *leafPoints[T]) pack(width int) {
+	reach := T(1000)
+	if _, single := any(reach).(float32); single {
+		reach = 12
+	}
+	p.expanded = p.rows.Length > width
+	for r := 0; p.expanded && r < p.rows.Count; r++ {
+		p.expanded = p.rows.Row(r)[width] < reach
+	}
+	p.packed.Reshape(linalg.Full, p.rows.Count, p.rows.Length)
+	clear(p.packed.Data())
+	point := make([]T, p.rows.Length)
+	for r := range p.rows.Count {
+		if copy(point, p.rows.Row(r)); p.expanded {
+			linalg.Scale(point[:width], -2)
+			point[width], point[width+1] = point[width+1], point[width]
+		}
+		p.packed.SetRow(r, point)
+	}
 }
 
 // Scratch is one goroutine's working memory. The zero value is ready.
@@ -66,7 +94,7 @@ type Scratch[T linalg.Float] struct {
 }
 
 // stage is the most values computed at once, so that they stay in the first-level cache.
-const stage = 2304
+const stage = 3072
 
 // block sets dst[j][i] to the kernel at p's point first+i and q's point from+j. The rows of dst
 // are whole panels with no gaps between them, and values beyond p's last point are arbitrary.
@@ -138,8 +166,11 @@ func (p *Points[T]) leafBlock(index int, dst linalg.Rows[T], first int, q *Point
 				linalg.Multiply(flat(dst), flat(dst), s.base.Data)
 			}
 		}
+	case a.expanded:
+		a.packed.Dots(dst, first, b.rows.Slice(from, from+dst.Count))
+		l.decay.Apply(flat(dst))
 	default:
-		a.packed.Distances(dst, first, b.rows.Slice(from, from+dst.Count))
+		a.packed.Distances(dst, first, b.rows.Slice(from, from+dst.Count).Columns(0, l.width()))
 		l.decay.Apply(flat(dst))
 	}
 }

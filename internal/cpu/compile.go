@@ -141,6 +141,11 @@ func (l *leaf[T]) takesDots() bool {
 	return l.Kind == kernel.KindLinear || l.Kind == kernel.KindPolynomial
 }
 
+// expands reports whether distances may come from products. The Laplacian's root would magnify their rounding.
+func (l *leaf[T]) expands() bool {
+	return !l.takesDots() && l.own == nil && l.Kind != kernel.KindLaplacian && l.width() >= 4
+}
+
 // width is the length of the leaf's points.
 func (l *leaf[T]) width() int {
 	switch l.Kind {
@@ -174,8 +179,9 @@ func (l *leaf[T]) embed(point []T, row []float64) {
 			point[i] = T(row[j] * l.inverse[i] * share)
 		}
 	default:
+		point, origin, inverse := point[:len(l.columns)], l.origin[:len(l.columns)], l.inverse[:len(l.columns)]
 		for i, j := range l.columns {
-			v := (row[j] - l.origin[i]) * l.inverse[i]
+			v := (row[j] - origin[i]) * inverse[i]
 			if math.Abs(v) > farthest {
 				v = math.Copysign(farthest, v)
 			}
@@ -188,7 +194,7 @@ func (l *leaf[T]) embed(point []T, row []float64) {
 func (k *Kernel[T]) Cost() float64 {
 	var flops float64
 	for i := range k.leaves {
-		flops += 3*float64(k.leaves[i].width()) + 45
+		flops += 3*float64(k.leaves[i].width()) + 55
 	}
 	return flops
 }

@@ -16,6 +16,7 @@ type Likelihood[T linalg.Float] struct {
 	factor, scratch linalg.Matrix[T]
 	leaves          []leafMemory[T]
 	workers         []Scratch[T]
+	unscaled        map[*float64][]unscaled[T] // for each table of rows, by its first value, and each leaf
 }
 
 type leafMemory[T linalg.Float] struct {
@@ -24,6 +25,9 @@ type leafMemory[T linalg.Float] struct {
 	coordinates    linalg.Rows[T] // one row for each, and then a row of ones
 	slopeFactor    float64        // with the slopes, it makes −2·∂k/∂r²
 }
+
+// unscaled holds a leaf's columns less their origin, by row and by column.
+type unscaled[T linalg.Float] struct{ rows, columns linalg.Rows[T] }
 
 // Evidence is the negative log marginal likelihood, less its constant, and what comes with it.
 type Evidence struct {
@@ -35,7 +39,8 @@ type Evidence struct {
 	Coefficients, Precision []float64
 }
 
-// Evaluate returns, for A = K + diag(noise) and c = A⁻¹y,
+// Evaluate remembers the rows x, so they must not change, and must always come with the same
+// leaves and columns. It returns, for A = K + diag(noise) and c = A⁻¹y,
 //
 //	loss = ½yᵀc + ½ ln det A,    ∂loss/∂θ = ½ Σᵢⱼ (A⁻¹ − ccᵀ)ᵢⱼ · ∂Aᵢⱼ/∂θ.
 func (g *Likelihood[T]) Evaluate(team parallel.Team, k *Kernel[T], x linalg.Rows[float64], y, noise []float64) (Evidence, error) {
@@ -79,33 +84,65 @@ func (g *Likelihood[T]) Evaluate(team parallel.Team, k *Kernel[T], x linalg.Rows
 
 func (g *Likelihood[T]) prepare(team parallel.Team, k *Kernel[T], x linalg.Rows[float64]) {
 	n := x.Count
-	k.Pack(&g.points, x)
+	if g.unscaled[&x.Data[0]] == nil {
+		g.remember(k, x)
+	}
+	g.points.Count, g.points.kernel = n, k
+	g.points.leaves = append(g.points.leaves, make([]leafPoints[T], max(0, len(k.leaves)-len(g.points.leaves)))...)
 	g.factor.Reshape(linalg.Lower, n, n)
 	g.workers = append(g.workers, make([]Scratch[T], max(0, team.Size()-len(g.workers)))...)
 	g.leaves = append(g.leaves, make([]leafMemory[T], max(0, len(k.leaves)-len(g.leaves)))...)
 	for i := range k.leaves {
-		l, m, points := &k.leaves[i], &g.leaves[i], g.points.leaves[i].rows
+		l, m := &k.leaves[i], &g.leaves[i]
+		m.scale(&g.points.leaves[i], l, g.unscaled[&x.Data[0]][i])
 		m.values.Reshape(linalg.Lower, n, n)
 		m.slopes.Reshape(linalg.Lower, n, n)
 		m.slopeFactor = 1
 		switch l.Kind {
 		case kernel.KindLaplacian: // (1+r)·e⁻ʳ, to go beside e⁻ʳ
 			m.decay = linalg.NewDecay[T](l.variance, 1, true, 1, 0)
-			continue
 		case kernel.KindMatern32:
 			m.slopeFactor = 3
 		case kernel.KindMatern52:
 			m.decay, m.slopeFactor = linalg.NewDecay[T](l.variance, math.Sqrt(5), true, math.Sqrt(5), 0), 5.0/3
 		}
-		m.coordinates.Resize(points.Length+1, linalg.Padded[T](n))
-		clear(m.coordinates.Data)
-		for r := range n {
-			for j, v := range points.Row(r) {
-				m.coordinates.Data[j*m.coordinates.Stride+r] = v
-			}
-			m.coordinates.Row(points.Length)[r] = 1
-		}
 	}
+}
+
+func (g *Likelihood[T]) remember(k *Kernel[T], x linalg.Rows[float64]) {
+	leaves := make([]unscaled[T], len(k.leaves))
+	for i, l := range k.leaves {
+		l.inverse, l.variance, leaves[i].rows = linalg.Filled(len(l.columns), 1.0), 1, linalg.NewRows[T](x.Count, len(l.columns))
+		for r := range x.Count {
+			l.embed(leaves[i].rows.Row(r), x.Row(r))
+		}
+		leaves[i].columns = leaves[i].rows.Transposed()
+	}
+	if g.unscaled == nil {
+		g.unscaled = map[*float64][]unscaled[T]{}
+	}
+	g.unscaled[&x.Data[0]] = leaves
+}
+
+// scale sets a leaf's points, and their coordinates, for its current lengthscales.
+func (m *leafMemory[T]) scale(points *leafPoints[T], l *leaf[T], from unscaled[T]) {
+	n, width := from.rows.Count, from.rows.Length
+	scales := make([]T, width)
+	if linalg.Convert(scales, l.inverse); l.takesDots() {
+		linalg.Scale(scales, T(math.Sqrt(l.variance)))
+	}
+	points.rows.Resize(n, width)
+	for r := range n {
+		linalg.Multiply(points.rows.Row(r), from.rows.Row(r), scales)
+	}
+	m.coordinates.Resize(width+1, linalg.Padded[T](n))
+	clear(m.coordinates.Data)
+	points.packed.Reshape(linalg.Full, n, width)
+	for j, scale := range scales {
+		linalg.Axpy(m.coordinates.Row(j), scale, from.columns.Row(j))
+		points.packed.SetColumn(j, m.coordinates.Row(j))
+	}
+	addConstant(m.coordinates.Row(width)[:n], 1)
 }
 
 // fill writes part of a panel of K, and keeps each leaf's values and slopes for the gradient.

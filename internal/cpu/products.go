@@ -109,7 +109,7 @@ func (p *Points[T]) Normal(team parallel.Team, c linalg.Rows[T], x linalg.Rows[f
 	const wave = 64 * chunk // bounds the partial sums that are held at once
 	type memory struct {
 		Scratch[T]
-		values linalg.Rows[T]
+		blocks []linalg.Rows[T] // one for each run
 	}
 	sum, workers := linalg.NewRows[T](c.Count, c.Length), make([]memory, team.Size())
 	for start := 0; start < x.Count; start += wave {
@@ -118,14 +118,25 @@ func (p *Points[T]) Normal(team parallel.Team, c linalg.Rows[T], x linalg.Rows[f
 		err := team.Chunks(count, chunk, func(worker, lo, hi int) {
 			m, out := &workers[worker], partial.Row(lo/chunk)
 			p.kernel.Embed(&m.queries, x.Slice(start+lo, start+hi))
-			m.values.Resize(2*strip, p.Count)
-			for from := 0; from < hi-lo; from += 2 * strip {
-				to := min(from+2*strip, hi-lo)
-				p.strips(0, p.Count, &m.queries, from, to, &m.Scratch, func(values []T, at, j int) { copy(m.values.Row(j - from)[at:], values) })
-				for j := from; j < to; j++ {
-					values := m.values.Row(j - from)
+			if m.blocks == nil {
+				m.blocks = make([]linalg.Rows[T], (p.Count+run-1)/run)
+			}
+			for from := 0; from < hi-lo; from += strip {
+				for k := range m.blocks {
+					m.blocks[k].Resize(min(strip, hi-lo-from), linalg.Padded[T](min(run, p.Count-k*run)))
+					p.block(m.blocks[k], k*run, &m.queries, from, &m.Scratch)
+				}
+				for j := range m.blocks[0].Count {
+					values := func(k int) []T { return m.blocks[k].Row(j)[:min(run, p.Count-k*run)] }
 					for r := range c.Count {
-						linalg.Axpy(out[r*c.Length:], weigh(r, start+lo+j, linalg.Dot(values, c.Row(r))), values)
+						var fitted T
+						for k := range m.blocks {
+							fitted += linalg.Dot(values(k), c.Row(r)[k*run:])
+						}
+						weight := weigh(r, start+lo+from+j, fitted)
+						for k := range m.blocks {
+							linalg.Axpy(out[r*c.Length+k*run:], weight, values(k))
+						}
 					}
 				}
 			}

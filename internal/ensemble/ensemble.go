@@ -54,8 +54,10 @@ type Target struct {
 	Centre float64 `json:"centre"`
 	Scale  float64 `json:"scale"`
 	// Floor and Ceiling, in the target's own units, bound predictions.
-	Floor       float64               `json:"floor"`
-	Ceiling     float64               `json:"ceiling"`
+	Floor   float64 `json:"floor"`
+	Ceiling float64 `json:"ceiling"`
+	// Beyond the Knees, where only a label or two lie, predictions count half.
+	Knees       [2]float64            `json:"knees"`
 	Piled       bool                  `json:"piled,omitempty"` // the bounds are where labels pile up, and move with new ones
 	Baseline    float64               `json:"baseline"`        // the mean square error of the mean
 	Calibration *validate.Calibration `json:"calibration,omitempty"`
@@ -70,6 +72,17 @@ func (t *Target) Standard(y float64) float64 { return (y - t.Centre) / t.Scale }
 // Held keeps a standardised value within the target's bounds.
 func (t *Target) Held(z float64) float64 {
 	return min(max(z, t.Standard(t.Floor)), t.Standard(t.Ceiling))
+}
+
+// Tempered halves how far a standardised prediction goes beyond the knees. A knee of 0 is none.
+func (t *Target) Tempered(z float64) float64 {
+	if t.Knees[0] < 0 && z < t.Knees[0] {
+		return (z + t.Knees[0]) / 2
+	}
+	if t.Knees[1] > 0 && z > t.Knees[1] {
+		return (z + t.Knees[1]) / 2
+	}
+	return z
 }
 
 // Value returns a standardised value in the target's units, within its bounds.

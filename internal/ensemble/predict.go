@@ -132,6 +132,8 @@ func (p *Predictor) Predict(results []Result, x rows, flags []features.Flags, le
 				mean, square = mean+s.weights[k]*z, square+s.weights[k]*z*z
 			}
 			target, r := &p.Targets[t], results[t]
+			dissent := max(0, square-mean*mean)
+			mean = target.Tempered(mean)
 			if r.Value[i] = target.Value(mean); !intervals {
 				continue
 			}
@@ -146,7 +148,7 @@ func (p *Predictor) Predict(results []Result, x rows, flags []features.Flags, le
 				if !features.IsPlaced(x.Row(i)[drift.TimeColumn]) {
 					distance = math.Inf(1)
 				}
-				variance := c.Variance(target.Held(mean), distance, later) + disagreement*max(0, square-mean*mean) + extra*target.Baseline
+				variance := c.Variance(target.Held(mean), distance, later) + disagreement*dissent + extra*target.Baseline
 				if r.Status[i] != OK {
 					variance *= 1.5
 				}

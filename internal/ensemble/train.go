@@ -223,7 +223,7 @@ func (e *Ensemble) Blend(plan *validate.Plan, outcomes []Outcome, target int, ba
 			}
 			blend[i] += weight * (outcomes[k].Predicted.Row(target)[i] - baseline[i])
 		}
-		blend[i] = e.Targets[target].Held(blend[i])
+		blend[i] = e.Targets[target].Held(e.Targets[target].Tempered(blend[i]))
 	}
 	return blend
 }

@@ -93,7 +93,7 @@ func ChooseCentres(s System, o Options, count int) (rows, error) {
 }
 
 func spanningRows(s System, o Options, count int) (candidates rows, low *lowRank[float64], err error) {
-	wanted := max(2*count, 2000)
+	wanted := max(2*count, min(2000, int(o.Memory/float64(16*(count+pivotBlock)))))
 	for _, i := range linalg.Spread(s.Pool.Count, max(wanted/2, wanted-s.X.Count)) {
 		candidates.Append(s.Pool.Row(i))
 	}

@@ -79,8 +79,8 @@ func draw(random *rand.Rand, weights []float64, floor float64, count int) []int 
 
 func (l *lowRank[T]) rowsOf(which []int) *linalg.Matrix[T] {
 	picked, row := linalg.New[T](linalg.Full, len(which), l.f.Cols), make([]T, l.f.Cols)
-	for i, from := range which {
-		l.f.Row(row, from, 0)
+	for i := 0; i < len(which) && len(row) > 0; i++ {
+		l.f.Row(row, which[i], 0)
 		picked.SetRow(i, row)
 	}
 	return picked

@@ -23,6 +23,7 @@ type Calibration struct {
 	Slope   float64 `json:"slope"`
 	Centre  float64 `json:"centre"`
 	Horizon float64 `json:"horizon"`
+	Unseen  float64 `json:"unseen"` // the share of later errors that were in series without a label
 	Gaps    Spread  `json:"gaps"`
 	Later   Spread  `json:"later"`
 }
@@ -39,13 +40,18 @@ var levels = [...]float64{0, 0.3, 0.5, 0.68, 0.8, 0.9, 0.95, 0.98, 0.99, 0.999}
 // MaxLevel is the highest level that an interval can have.
 const MaxLevel = 0.999
 
-// Calibrate fits a calibration to held-out predictions of the labels y. Their squared errors are
-// known to be too low by the factor optimism.
-func (p *Plan) Calibrate(predicted, y []float64, optimism float64) *Calibration {
+// Calibrate fits a calibration to held-out predictions of the labels y. The other arguments
+// are those of Estimate.
+func (p *Plan) Calibrate(predicted, y []float64, baseline, optimism float64) *Calibration {
 	c := &Calibration{Scale: 1, Horizon: p.Horizon}
 	misses := make([]float64, len(p.Rows))
 	for i, row := range p.Rows {
 		misses[i] = y[row] - predicted[i]
+	}
+	for i, d := range p.Later.Of(p.Distances) {
+		if math.IsInf(d, 1) || p.Independent {
+			c.Unseen += p.Later.Of(p.Weights)[i]
+		}
 	}
 	c.fitDistance(p, misses)
 	sizes := make([]float64, len(misses))
@@ -61,11 +67,15 @@ func (p *Plan) Calibrate(predicted, y []float64, optimism float64) *Calibration 
 	for i := range misses {
 		misses[i] /= math.Sqrt(c.byDistance(p.Distances[i])) * c.byLevel(predicted[i])
 	}
-	c.Later = p.spread(p.Later, misses, optimism)
-	if c.Gaps = c.Later; p.Gaps.Len() > 0 {
-		c.Gaps = p.spread(p.Gaps, misses, optimism)
+	// The quantiles already allow for few regimes, so intervals take half of the caution.
+	factor := func(part Part) float64 {
+		return optimism * math.Sqrt(p.Estimate(part, predicted, y, baseline, optimism).Caution)
 	}
-	if p.Gaps != p.Later { // what lies beyond the labels is no easier than what lies between them
+	c.Later = p.spread(p.Later, misses, factor(p.Later))
+	if c.Gaps = c.Later; p.Gaps.Len() > 0 {
+		c.Gaps = p.spread(p.Gaps, misses, factor(p.Gaps))
+	}
+	if !p.Independent { // what lies beyond the labels is no easier than what lies between them
 		c.Later.Variance = max(c.Later.Variance, c.Gaps.Variance*knob.Get("floor", 1))
 	}
 	return c

@@ -31,6 +31,7 @@ type Plan struct {
 	Rows               []int
 	Distances, Weights []float64
 	Later, Gaps        Part
+	Independent        bool // then the two parts are one
 	// Horizon is how far ahead Later looks, and GapScale how far a typical blank is from a label.
 	Horizon, GapScale float64
 }
@@ -48,7 +49,7 @@ const defaultFolds = 5
 
 // NewPlan returns the folds for a layout. Fewer than three labels get none.
 func NewPlan(l Layout) *Plan {
-	p, n := &Plan{GapScale: 1, Horizon: 1}, l.Labels.Count
+	p, n := &Plan{GapScale: 1, Horizon: 1, Independent: l.Independent}, l.Labels.Count
 	if n < 3 {
 		return p
 	}

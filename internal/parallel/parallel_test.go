@@ -1,0 +1,45 @@
+package parallel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+)
+
+func TestChunksCoverEachIndexOnce(t *testing.T) {
+	seen := make([]int, 103)
+	err := NewTeam(context.Background(), 4).Chunks(len(seen), 10, func(_, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			seen[i]++
+		}
+	})
+	if err != nil || slices.Min(seen) != 1 || slices.Max(seen) != 1 {
+		t.Errorf("got %v, %v", seen, err)
+	}
+}
+
+func TestTryReportsTheLowestFailure(t *testing.T) {
+	err := NewTeam(context.Background(), 4).Try(20, func(task int) error {
+		if task%7 == 5 {
+			return fmt.Errorf("task %d", task)
+		}
+		return nil
+	})
+	if fmt.Sprint(err) != "task 5" {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCancellingStopsTheTasks(t *testing.T) {
+	ctx, cancel := context.WithCancel(context.Background())
+	started := 0
+	err := NewTeam(ctx, 1).For(100, func(_, _ int) {
+		started++
+		cancel()
+	})
+	if !errors.Is(err, context.Canceled) || started != 1 {
+		t.Errorf("%d tasks ran, with %v", started, err)
+	}
+}
