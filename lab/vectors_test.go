@@ -43,7 +43,8 @@ func TestVectors(t *testing.T) {
 			}
 			must(t, err)
 			for key, want := range v.Expected {
-				value, same := got[key], false
+				value := got[key]
+				var same bool
 				switch want := want.(type) {
 				case float64:
 					same = near(value.(float64), want)
