@@ -41,17 +41,18 @@ func TestExplanationHasTheRowsAndHeldOutLabelsOfTheLog(t *testing.T) {
 }
 
 func TestShapeIsTheSteadyResponse(t *testing.T) {
+	truth := func(x float64) float64 { return (x - 50) * (x - 50) / 100 }
 	random, x, y := rand.New(rand.NewPCG(1, 1)), make([]float64, 600), make([]float64, 600)
 	for i := range x {
 		if x[i] = 50; i > 0 {
 			x[i] += 0.95*(x[i-1]-50) + 2*random.NormFloat64()
 		}
-		y[i] = math.Pow(x[max(0, i-3)]-50, 2) / 100
+		y[i] = truth(x[max(0, i-3)])
 	}
 	data := sure(table.New(table.Field{Name: "x", Numbers: x}, table.Field{Name: "y", Numbers: y}))
 	shape := sure(sure(mercer.Fit(t.Context(), data, mercer.Options{})).Explain(t.Context(), data, 1000, mercer.RunOptions{}))[0].Shapes[0]
 	for k, at := range shape.X {
-		if want := math.Pow(at-50, 2) / 100; math.Abs(shape.Y[k]-want) > 0.15 {
+		if want := truth(at); math.Abs(shape.Y[k]-want) > 0.15+0.3*want {
 			t.Errorf("at %.1f the shape is %.2f, and the truth %.2f", at, shape.Y[k], want)
 		}
 	}

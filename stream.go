@@ -75,7 +75,7 @@ func (m *Model) NewStream(options StreamOptions) (*Stream, error) {
 	if options.History < 0 || options.Tolerance < 0 {
 		return nil, optionErrorf("a stream's History and Tolerance cannot be negative")
 	}
-	schema := m.Like(false)
+	schema := m.Like(true) // an exclusion may test a target, which then stays blank
 	options.Threads = 1
 	r, err := m.newRun(context.Background(), schema, options.RunOptions, nil)
 	if err != nil {
@@ -108,9 +108,10 @@ func (s *Stream) bind(schema *table.Schema) {
 		if column.Type.HoldsStrings() {
 			s.batch.Columns[j].Strings = make([]string, 1)
 		} else {
-			s.batch.Columns[j].Numbers = make([]float64, 1)
+			s.batch.Columns[j].Numbers = []float64{math.NaN()}
 		}
-		if column.Type != table.Time && j != s.run.decoder.GroupColumn() {
+		unread := s.run.model.saved.place(column.Name) >= 0 || column.Name == s.run.decoder.Plan.Weight
+		if column.Type != table.Time && !unread && j != s.run.decoder.GroupColumn() {
 			s.columns, s.places = append(s.columns, column), append(s.places, j)
 		}
 	}

@@ -120,7 +120,7 @@ func (r replay) measure(b *testing.B) {
 	stream := r.stream()
 	for i, row := range r.rows {
 		if e, y := sure(stream.Predict(row))[0], r.truth[i]; !math.IsNaN(y) {
-			plain, corrected, count = plain+math.Pow(e.Value-e.Correction-y, 2), corrected+math.Pow(e.Value-y, 2), count+1
+			plain, corrected, count = plain+squared(e.Value-e.Correction-y), corrected+squared(e.Value-y), count+1
 			if e.Low <= y && y <= e.High {
 				covered++
 			}

@@ -69,6 +69,8 @@ func (l *liveLog) table(lo, hi int) *table.Table {
 
 const liveCut = 300
 
+func squared(x float64) float64 { return x * x }
+
 func (l *liveLog) fit(t *testing.T, options mercer.Options) *mercer.Model {
 	options.Features = []string{"flow", "mode"}
 	if l.rows[0].Group != "" {
@@ -84,7 +86,7 @@ func TestStreamGivesTheNumbersOfABatchWithoutAllocating(t *testing.T) {
 		run     mercer.RunOptions
 	}{
 		"auto":        {log: newLiveLog(700, true)},
-		"groups":      {newLiveLog(700, true, "a", "b"), mercer.Options{Targets: []string{"z", "y"}, Exclude: []string{"flow<-1.5"}}, mercer.RunOptions{Level: 0.5}},
+		"groups":      {newLiveLog(700, true, "a", "b"), mercer.Options{Targets: []string{"z", "y"}, Exclude: []string{"flow<-1.5", "y>100"}}, mercer.RunOptions{Level: 0.5}},
 		"untimed":     {log: newLiveLog(700, false)},
 		"continues":   {newLiveLog(700, false, "a", "b"), mercer.Options{}, mercer.RunOptions{Continues: true}},
 		"ridge":       {newLiveLog(700, true), mercer.Options{Method: mercer.Ridge}, mercer.RunOptions{Exclude: []string{"02:00..04:00"}}},
@@ -116,7 +118,7 @@ func TestStreamGivesTheNumbersOfABatchWithoutAllocating(t *testing.T) {
 func (l *liveLog) follow(t *testing.T, stream *mercer.Stream, lo, hi int, offset func(i int) float64) (all []mercer.Estimate, rmse float64) {
 	for i := lo; i < hi; i++ {
 		all = append(all, sure(stream.Predict(l.rows[i]))[0])
-		rmse += math.Pow(all[i-lo].Value-l.y[i]-offset(i), 2) / float64(hi-lo)
+		rmse += squared(all[i-lo].Value-l.y[i]-offset(i)) / float64(hi-lo)
 		if sampled := i - 4; sampled%6 == 0 && sampled >= liveCut {
 			label := mercer.Label{Time: l.rows[sampled].Time, Value: l.y[sampled] + offset(sampled)}
 			if !l.timed {
@@ -136,7 +138,7 @@ func TestLabelsCorrectDriftAndDoNoHarmWithoutIt(t *testing.T) {
 		model, options := l.fit(t, mercer.Options{Method: method}), mercer.StreamOptions{RunOptions: mercer.RunOptions{Continues: true}}
 		var plain float64
 		for i, value := range sure(model.Predict(t.Context(), l.table(liveCut, 1200), options.RunOptions)).Targets[0].Value {
-			plain += math.Pow(value-l.y[liveCut+i], 2) / (1200 - liveCut)
+			plain += squared(value-l.y[liveCut+i]) / (1200 - liveCut)
 		}
 		for name, c := range map[string]struct {
 			offset func(i int) float64

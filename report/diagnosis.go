@@ -23,7 +23,9 @@ func Diagnosis(w io.Writer, d *diagnose.Diagnosis, options Options) error {
 	if d.Residuals != nil {
 		p.Sections = append(p.Sections, dependence(d))
 	}
-	p.Sections = append(p.Sections, capacity(d.Capacity), notes(d.Warnings))
+	if p.Sections = append(p.Sections, capacity(d.Capacity)); len(d.Warnings) > 0 {
+		p.Sections = append(p.Sections, notes(d.Warnings))
+	}
 	return p.write(w, options)
 }
 

@@ -74,7 +74,7 @@ type trial struct {
 }
 
 func (t *target) trials() []trial {
-	gaps := trial{"In the gaps", "gaps", "Each label was predicted without itself or its near neighbours.", t.thinned(t.Gaps, mostHeldOut/2)}
+	gaps := trial{"In the gaps", "gaps", "Each label was hidden, and predicted as if it were a blank row.", t.thinned(t.Gaps, mostHeldOut/2)}
 	if len(t.Forward) == 0 {
 		gaps.name, gaps.caption = "Held out", "Each label was predicted by a model that had not seen it."
 	}
@@ -93,7 +93,7 @@ func (t *target) heldOut() section {
 		for _, p := range tr.points {
 			dots.add(p.Label, p.Value)
 		}
-		c := chart{X: axis{Label: "measured", Covers: values{low, high}}, Y: axis{Label: "predicted", Covers: values{low, high}}, Height: 290, Guide: "diagonal", Layers: []layer{dots}}
+		c := chart{X: axis{Label: "measured", Covers: values{low, high}}, Y: axis{Label: "predicted", Covers: values{low, high}}, Height: 256, Guide: "diagonal", Layers: []layer{dots}}
 		s.Figures = append(s.Figures, figure{Title: tr.name, Caption: tr.caption, Chart: c})
 	}
 	return s

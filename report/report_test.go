@@ -83,9 +83,10 @@ func oddPages(t *testing.T) map[string]string {
 
 func TestVerdicts(t *testing.T) {
 	for want, page := range oddPages(t) {
-		text, _, _ := strings.Cut(page, "<script")
+		_, body, _ := strings.Cut(page, "<body>")
+		text, _, _ := strings.Cut(body, "<script")
 		if !strings.Contains(text, want) || strings.Contains(text, "NaN") || strings.Contains(text, "%!") {
-			t.Errorf("the page lacks %q, or is garbled:\n%s", want, text[strings.Index(text, "<body>"):])
+			t.Errorf("the page lacks %q, or is garbled:\n%s", want, text)
 		}
 	}
 }

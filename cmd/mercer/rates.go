@@ -13,6 +13,7 @@ import (
 
 	"github.com/mercer/mercer/internal/atomicfile"
 	"github.com/mercer/mercer/lab"
+	"github.com/mercer/mercer/report"
 	"github.com/mercer/mercer/theory"
 )
 
@@ -22,6 +23,7 @@ const contestName = "contest"
 
 type ratesFlags struct {
 	problem                  problemFlags
+	page                     reportFlag
 	method, unlabelled, plot string
 	labels                   []int
 	replicates, threads      int
@@ -52,6 +54,9 @@ A flag that describes a problem, such as --process, runs that one problem instea
 			if err != nil {
 				return usageError{err}
 			}
+			if err := f.page.check(); err != nil {
+				return err
+			}
 			if f.plot == "" {
 				_, err := f.run(c, experiments)
 				return err
@@ -76,6 +81,7 @@ A flag that describes a problem, such as --process, runs that one problem instea
 	flags.Uint64Var(&f.seed, "seed", 0, "the seed of the random numbers")
 	flags.IntVar(&f.threads, "threads", 0, "the number of threads (default: one for each processor)")
 	flags.StringVar(&f.plot, "plot", "", "draw the curves in this SVG file")
+	f.page.register(c)
 	flags.BoolVar(&f.json, "json", false, "print JSON")
 	flags.BoolVar(&f.quiet, "quiet", false, "print only the table of slopes, and no progress")
 	return c
@@ -162,6 +168,9 @@ func (f *ratesFlags) run(c *cobra.Command, experiments []lab.Experiment) ([]*lab
 				return nil, err
 			}
 		}
+	}
+	if err := f.page.write(c, nil, func(w io.Writer, o report.Options) error { return report.Rates(w, results, o) }); err != nil {
+		return nil, err
 	}
 	if f.json {
 		return results, writeIndented(c.OutOrStdout(), map[string]any{"simulated": true, "experiments": results})

@@ -36,7 +36,7 @@ function plainTicks(low, high, count) {
 function logTicks(low, high, count) {
   const decades = Math.log10(high / low), every = Math.ceil(decades / count), ticks = [];
   for (let power = Math.floor(Math.log10(low)); 10 ** power <= high && ticks.length < 40; power += every) {
-    for (const m of 3 * decades <= count + 1 ? [1, 2, 5] : [1]) {
+    for (const m of 3 * decades <= count + 2 ? [1, 2, 5] : [1]) {
       const value = m * 10 ** power;
       if (value >= low && value <= high) ticks.push([value, spelled(value, value)]);
     }
