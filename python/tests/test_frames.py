@@ -74,6 +74,8 @@ def test_errors_say_what_is_wrong(log, tmp_path):
         (mercer.MercerError, "no rows", lambda: mercer.fit(log[:0], "y")),
         (mercer.MercerError, "infinite", lambda: mercer.fit(log.assign(flow=np.inf), "y")),
         (mercer.MercerError, "no time", lambda: mercer.fit(log.set_axis(log.index.where(log["flow"] > 0)), "y")),
+        (mercer.MercerError, "too large", lambda: mercer.fit(log.assign(t=np.inf), "y", time="t")),
+        (mercer.MercerError, "holds no times", lambda: mercer.fit(log.assign(t="03/04/2024"), "y", time="t")),
         (mercer.MercerError, "needs the input .flow", lambda: model.predict(log.drop(columns="flow"))),
         (mercer.MercerError, "damaged", lambda: mercer.Model.from_bytes(model.to_bytes()[:-8])),
         (mercer.MercerError, "not a mercer model", lambda: mercer.Model.from_bytes(b"")),

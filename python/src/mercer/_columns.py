@@ -34,12 +34,15 @@ def _times(name: str, values: pd.Series | pd.Index, unit: str = "seconds") -> Co
     if pd.isna(values).any():
         raise MercerError(f"column {name!r}: some rows have no time; drop them")
     if pd.api.types.is_numeric_dtype(values):
-        whole, part = np.divmod(values.to_numpy(), 1)
-        if np.abs(whole).max() >= 2**63 / _UNITS[unit]:
+        if np.abs(values.to_numpy()).max() >= 2**63 / _UNITS[unit]:
             raise MercerError(f"column {name!r}: the numbers are too large for {unit}; convert them to datetimes")
+        whole, part = np.divmod(values.to_numpy(), 1)
         clocks = [whole.astype(np.int64) * _UNITS[unit] + np.rint(part * _UNITS[unit]).astype(np.int64)]
     else:
-        index = pd.DatetimeIndex(values).as_unit("ns")
+        try:  # other spellings leave the order of day and month to a guess
+            index = pd.DatetimeIndex(pd.to_datetime(values, format="ISO8601")).as_unit("ns")
+        except (ValueError, TypeError):
+            raise MercerError(f"column {name!r} holds no times; convert it with pandas.to_datetime") from None
         zones = [index] if index.tz is None else [index.tz_convert(None), index.tz_localize(None)]
         clocks = [np.ascontiguousarray(zone.to_numpy()).view(np.int64) for zone in zones]
     return Column({"name": name, "type": "time", "zoned": len(clocks) > 1}, [*clocks])
@@ -71,9 +74,9 @@ def _take_time(frame: pd.DataFrame, named: dict[str, pd.Series], time: str | Non
     """Removes the time from the named columns: the one so named, or a DatetimeIndex, or the only one of datetimes."""
     if time in named:
         return [_times(time, named.pop(time), unit)]
-    if isinstance(frame.index, pd.DatetimeIndex):
-        name = time or str(frame.index.name or "time")
-        return [_times(name + " (index)" * (name in named), frame.index)]
+    index = frame.index.to_timestamp() if isinstance(frame.index, pd.PeriodIndex) else frame.index
+    if isinstance(index, pd.DatetimeIndex) or (time is not None and time == index.name):
+        return [_times(unused(time or str(index.name or "time"), named), index, unit)]
     found = [name for name, values in named.items() if pd.api.types.is_datetime64_any_dtype(values)]
     if len(found) > 1:
         raise MercerError(f"the columns {found} all hold times; choose one with `time`")
@@ -83,7 +86,7 @@ def _take_time(frame: pd.DataFrame, named: dict[str, pd.Series], time: str | Non
 def for_fit(frame: pd.DataFrame, time: Hashable = None) -> list[Column]:
     """Every column. A time of False reads the rows without one."""
     named = _by_name(frame)
-    if time is not None and time is not False and str(time) not in named:
+    if time is not None and time is not False and str(time) not in [*named, frame.index.name]:
         raise MercerError(f"`time`: there is no column {time!r}")
     clock = [] if time is False else _take_time(frame, named, None if time is None else str(time), "seconds")
     return clock + [_values(name, values) for name, values in named.items()]
