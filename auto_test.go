@@ -23,14 +23,14 @@ func (l testLog) retargeted(truth func(i int) float64) testLog {
 }
 
 // laterError fits the first three quarters of a log, and returns the error on the rest.
-func (l testLog) laterError(t *testing.T, options mercer.Options) (float64, mercer.Summary) {
+func (l testLog) laterError(t *testing.T) (float64, mercer.Summary) {
 	t.Helper()
-	model := l.cut(0, len(l.truth)*3/4).fit(t, options)
+	model := l.cut(0, len(l.truth)*3/4).fit(t, mercer.Options{})
 	return l.cut(len(l.truth)*3/4, len(l.truth)).errorOf(t, model), model.Summary()
 }
 
 func TestAutoLearnsALongDeadTime(t *testing.T) {
-	rmse, summary := simulatedLog(1, 4000, 10, 230).laterError(t, mercer.Options{})
+	rmse, summary := simulatedLog(1, 4000, 10, 230).laterError(t)
 	target := summary.Targets[0]
 	input := target.Inputs[slices.IndexFunc(target.Inputs, func(in mercer.Input) bool { return in.Name == "a" })]
 	if lag := float64(input.Delay) + input.HalfLife; rmse > 0.2 || math.Abs(lag-230) > 2 || *target.WithoutMemory.Later < 2**target.Error.Later {
@@ -67,7 +67,7 @@ func TestAutoClaimsNoSkillFromUnrelatedSeries(t *testing.T) {
 	var ratio float64
 	for seed := range uint64(4) {
 		noise := slowSeries(rand.New(rand.NewPCG(seed, 2)), 2000, 0.5)
-		rmse, summary := simulatedLog(seed, 2000, 6, 0).retargeted(func(i int) float64 { return noise[i] }).laterError(t, mercer.Options{})
+		rmse, summary := simulatedLog(seed, 2000, 6, 0).retargeted(func(i int) float64 { return noise[i] }).laterError(t)
 		wantWarning(t, summary.Warnings, "say nothing")
 		ratio += rmse / 4
 	}
@@ -91,15 +91,15 @@ func TestAutoDropsMemoryAndDriftForShuffledRows(t *testing.T) {
 
 func TestAutoSurvivesABadLabelAndABadReading(t *testing.T) {
 	l := simulatedLog(3, 1600, 5, 0)
-	clean, _ := l.laterError(t, mercer.Options{})
+	clean, _ := l.laterError(t)
 	for name, change := range map[string]float64{"y": 1e4, "a": 1e6} {
 		spoilt := l.with(name, func(i int) float64 { return l.column(name)[i] + map[int]float64{500: change}[i] })
-		if rmse, _ := spoilt.laterError(t, mercer.Options{}); rmse > 1.2*clean {
+		if rmse, _ := spoilt.laterError(t); rmse > 1.2*clean {
 			t.Errorf("a bad %s took the error from %g to %g", name, clean, rmse)
 		}
 	}
 	slip := l.with("y", func(i int) float64 { return l.column("y")[i] + map[int]float64{500: 6}[i] })
-	if rmse, _ := slip.laterError(t, mercer.Options{}); rmse > 1.25*clean {
+	if rmse, _ := slip.laterError(t); rmse > 1.25*clean {
 		t.Errorf("a plausible slip took the error from %g to %g", clean, rmse)
 	}
 }
@@ -128,7 +128,7 @@ func TestAutoFindsCyclesAndAngles(t *testing.T) {
 	l = simulatedLog(6, 2400, 30, 0)
 	turns := l.column("a")
 	l = l.with("a", func(i int) float64 { return math.Mod(3600+80*turns[i], 360) }).retargeted(func(i int) float64 { return math.Sin(turns[i] * 80 * math.Pi / 180) })
-	if rmse, _ := l.laterError(t, mercer.Options{}); rmse > 0.09 {
+	if rmse, _ := l.laterError(t); rmse > 0.09 {
 		t.Errorf("an angle: error %g", rmse)
 	}
 }

@@ -11,7 +11,8 @@ import (
 	"github.com/mercer/mercer/table"
 )
 
-func randomTable(rows, columns int) *table.Table {
+func randomTable(rows int) *table.Table {
+	const columns = 12
 	x := oracle.Normal(rand.New(rand.NewPCG(1, 1)), rows, columns)
 	y := make([]float64, rows)
 	for i, row := range x {
@@ -30,13 +31,13 @@ func benchmarkFit(b *testing.B, data table.Source, options mercer.Options) {
 	}
 }
 
-func BenchmarkFitExact(b *testing.B)     { benchmarkFit(b, randomTable(8000, 12), fixedRidge()) }
-func BenchmarkFitIterative(b *testing.B) { benchmarkFit(b, randomTable(20_000, 12), fixedRidge()) }
+func BenchmarkFitExact(b *testing.B)     { benchmarkFit(b, randomTable(8000), fixedRidge()) }
+func BenchmarkFitIterative(b *testing.B) { benchmarkFit(b, randomTable(20_000), fixedRidge()) }
 
 func BenchmarkFitNystrom(b *testing.B) {
 	options := fixedRidge()
 	options.Centres = 2000
-	benchmarkFit(b, randomTable(200_000, 12), options)
+	benchmarkFit(b, randomTable(200_000), options)
 }
 
 func BenchmarkFitAuto(b *testing.B) {
@@ -51,7 +52,7 @@ func benchmarkPredict(b *testing.B, train, data table.Source, options mercer.Opt
 }
 
 func BenchmarkPredictRidge(b *testing.B) {
-	benchmarkPredict(b, randomTable(8000, 12), randomTable(100_000, 12), fixedRidge())
+	benchmarkPredict(b, randomTable(8000), randomTable(100_000), fixedRidge())
 }
 
 func BenchmarkPredictAuto(b *testing.B) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mercer/mercer/internal/ensemble"
 	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/table"
 )
 
@@ -62,7 +63,7 @@ func (c *content) noteUnused(target string, s *features.Sample, wild int64) {
 		reason string
 	}{{s.Stale, "an input had been blank for too long"}, {s.Weightless, "the weight is 0"}, {wild, "they lie far beyond all the others"}} {
 		if left.count > 0 {
-			c.warn("%s of %s went unused, because %s.", counted(left.count, "label"), target, left.reason)
+			c.warn("%s of %s went unused, because %s.", phrase.Counted(left.count, "label"), target, left.reason)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mercer/mercer/internal/ensemble"
 	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/internal/solve"
 	"github.com/mercer/mercer/table"
 )
@@ -43,7 +44,7 @@ func (f *fitter) beginSummary() {
 	}
 	f.Stated.Warnings = append(f.Stated.Warnings, f.options.Notes...)
 	if f.found.Excluded > 0 {
-		f.warn("--exclude kept %s out of training and memory.", counted(f.found.Excluded, "row"))
+		f.warn("--exclude kept %s out of training and memory.", phrase.Counted(f.found.Excluded, "row"))
 	}
 }
 
@@ -69,7 +70,7 @@ func countsByInput(plan *features.Plan, counts []int64) string {
 	var parts []string
 	for j, count := range counts {
 		if count > 0 {
-			parts = append(parts, fmt.Sprintf("%s (%s)", plan.Inputs[j].Name, counted(count, "row")))
+			parts = append(parts, fmt.Sprintf("%s (%s)", plan.Inputs[j].Name, phrase.Counted(count, "row")))
 		}
 	}
 	return strings.Join(parts, ", ")
@@ -96,10 +97,10 @@ func (f *fitter) describe(stated *TargetSummary, p *problem, t int, outcome ense
 	}
 	f.noteUnused(target.Name, s, wild)
 	if p.study != nil && p.study.Doubted > 0 {
-		f.warn("%s of %s got almost no weight, being contradicted by the others.", counted(int64(p.study.Doubted), "label"), target.Name)
+		f.warn("%s of %s got almost no weight, being contradicted by the others.", phrase.Counted(int64(p.study.Doubted), "label"), target.Name)
 	}
 	if beyond := p.Beyond(t); beyond > 0 && !target.Piled {
-		f.warn("--range does not hold %s of %s.", counted(int64(beyond), "label"), target.Name)
+		f.warn("--range does not hold %s of %s.", phrase.Counted(int64(beyond), "label"), target.Name)
 	}
 	switch e := stated.Error; {
 	case f.options.NoValidate:
@@ -198,7 +199,7 @@ func (f *fitter) nameGiveaways(problems []*problem) error {
 			later = *stated.WithoutGiveaways.Later
 		}
 		f.warn("%s is all but reproduced by %s. If that will not be known in time, pass --ignore: the error on later rows is then %s.",
-			stated.Name, strings.Join(names, " and "), figure(later))
+			stated.Name, strings.Join(names, " and "), phrase.Figure(later))
 	}
 	return nil
 }

@@ -178,7 +178,7 @@ func (g *grid) search() ([]tune.Point, error) {
 		return linalg.Filled(len(p.Targets), tune.Point{Lengthscale: size.Lengthscale * 2 / 3, Lambda: size.Lambda * 3 / 4}), nil
 	}
 	most := 4000
-	if g.options.Lambdas != nil && len(g.options.Lambdas) > 1 {
+	if len(g.options.Lambdas) > 1 {
 		most = 8000
 	}
 	solving := g.solving("tuning", Exact, g.Seed)

@@ -120,7 +120,8 @@ func TestStatedErrorIsThatOfRefits(t *testing.T) {
 			}
 			for i, v := range papers(method, fitted, x, labels, weights, x[30*fold:30*fold+30]) {
 				if i%2 == 0 {
-					square += math.Pow(v+mean-y[30*fold+i], 2) / 60
+					miss := v + mean - y[30*fold+i]
+					square += miss * miss / 60
 				}
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/mercer/mercer/internal/ensemble"
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/modelfile"
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/table"
 )
 
@@ -231,7 +232,7 @@ func (p *Part) Solve(ctx context.Context, resources Resources) (*Model, error) {
 	if c.Solver = Nystrom; p.saved.Afresh > 1 && len(c.Plan.Filters) > 0 {
 		c.warn("The memory began afresh in %d parts. If they are one log, summarize them in order with one --state.", p.saved.Afresh)
 	}
-	c.warn("The model is the sum of %s. Its errors and intervals are those of the model that they were made with.", counted(int64(len(p.saved.Sources)), "part"))
+	c.warn("The model is the sum of %s. Its errors and intervals are those of the model that they were made with.", phrase.Counted(int64(len(p.saved.Sources)), "part"))
 	return newModel(c), checkFinite(c.Ensembles)
 }
 

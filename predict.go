@@ -9,6 +9,7 @@ import (
 	"github.com/mercer/mercer/internal/ensemble"
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/table"
 )
 
@@ -159,7 +160,7 @@ func (r *run) finish() (warnings []string) {
 		warnings = append(warnings, "The rows start before the memory ends, so it began afresh.")
 	}
 	if count := r.counts[ensemble.WarmUp]; count > 0 {
-		warnings = append(warnings, fmt.Sprintf("The memory was warming up for %s; --continues or --state carries it over from earlier rows.", counted(count, "row")))
+		warnings = append(warnings, fmt.Sprintf("The memory was warming up for %s; --continues or --state carries it over from earlier rows.", phrase.Counted(count, "row")))
 	}
 	return warnings
 }

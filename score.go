@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mercer/mercer/internal/ensemble"
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/table"
 )
 
@@ -105,7 +106,7 @@ func (m *Model) Score(ctx context.Context, data table.Source, options RunOptions
 		score := sums[t].score(stated)
 		if scores.Targets = append(scores.Targets, score); score.Stale {
 			scores.Warnings = append(scores.Warnings, fmt.Sprintf("The model of %s has gone stale: its error is %s where it announced %s. Update it, or fit it again.",
-				score.Name, figure(score.RMSE), figure(*score.Expected)))
+				score.Name, phrase.Figure(score.RMSE), phrase.Figure(*score.Expected)))
 		}
 	}
 	if scores.Targets == nil {
@@ -136,7 +137,7 @@ func (m *Model) targetColumns(schema *table.Schema) (columns []int, err error) {
 func (s Scores) String() string {
 	var lines []string
 	for _, t := range s.Targets {
-		line := fmt.Sprintf("%s: %s, RMSE %s, MAE %s, bias %s", t.Name, counted(t.Labelled, "label"), figure(t.RMSE), figure(t.MAE), figure(t.Bias))
+		line := fmt.Sprintf("%s: %s, RMSE %s, MAE %s, bias %s", t.Name, phrase.Counted(t.Labelled, "label"), phrase.Figure(t.RMSE), phrase.Figure(t.MAE), phrase.Figure(t.Bias))
 		if t.R2 != nil {
 			line += fmt.Sprintf(", R² %.3f", *t.R2)
 		}
@@ -144,7 +145,7 @@ func (s Scores) String() string {
 			line += fmt.Sprintf(", interval coverage %.0f%%", 100**t.Coverage)
 		}
 		if t.Expected != nil {
-			line += fmt.Sprintf(" (the fit announced an RMSE of %s)", figure(*t.Expected))
+			line += fmt.Sprintf(" (the fit announced an RMSE of %s)", phrase.Figure(*t.Expected))
 		}
 		lines = append(lines, printable(line))
 	}

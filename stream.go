@@ -13,6 +13,7 @@ import (
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/ensemble"
 	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/table"
 )
 
@@ -176,7 +177,7 @@ func (e *Estimate) shift(by, floor, ceiling float64) {
 // load checks a row and copies it into the batch, with the log's missing-value codes as blanks.
 func (s *Stream) load(row Row) error {
 	if len(row.Numbers) != len(s.columns) {
-		return fmt.Errorf("the row has %s where the stream has %s", counted(int64(len(row.Numbers)), "number"), counted(int64(len(s.columns)), "column"))
+		return fmt.Errorf("the row has %s where the stream has %s", phrase.Counted(int64(len(row.Numbers)), "number"), phrase.Counted(int64(len(s.columns)), "column"))
 	}
 	for j, x := range row.Numbers {
 		column, to := &s.columns[j], &s.batch.Columns[s.places[j]]

@@ -3,10 +3,10 @@ package mercer
 import (
 	"encoding/json"
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/mercer/mercer/internal/phrase"
 )
 
 // A Summary says what a fit used, what it did and how good it is.
@@ -77,7 +77,7 @@ type View struct {
 	Later float64 `json:"later"`
 }
 
-// An Input's Importance is its share of how far predictions move when one input is shuffled. Where
+// An Input has as its Importance its share of how far predictions move when one input is shuffled. Where
 // a lag was learned, it acts after Delay steps, through a moving average with that HalfLife.
 type Input struct {
 	Name       string  `json:"name"`
@@ -106,7 +106,7 @@ func (s Summary) String() string {
 	if s.Group != "" {
 		order += ", grouped by " + s.Group
 	}
-	lines := []string{fmt.Sprintf("%s, %s", counted(s.Rows, "row"), order), labelled("Inputs", s.Features)}
+	lines := []string{fmt.Sprintf("%s, %s", phrase.Counted(s.Rows, "row"), order), labelled("Inputs", s.Features)}
 	for i := 0; i < len(s.Ignored) && len(lines) < 6; i++ {
 		var columns []string
 		for j, other := range s.Ignored {
@@ -157,22 +157,22 @@ func printable(text string) string {
 }
 
 func (t TargetSummary) line() string {
-	line := fmt.Sprintf("%s: %s", t.Name, counted(t.Labelled, "label"))
+	line := fmt.Sprintf("%s: %s", t.Name, phrase.Counted(t.Labelled, "label"))
 	if t.Error.Gaps != nil {
-		line += ", typical error " + figure(*t.Error.Gaps) + " in the gaps"
+		line += ", typical error " + phrase.Figure(*t.Error.Gaps) + " in the gaps"
 	}
 	if t.Error.Later != nil {
-		line += fmt.Sprintf(", %s on later rows (the mean: %s)", figure(*t.Error.Later), figure(*t.Error.Baseline))
+		line += fmt.Sprintf(", %s on later rows (the mean: %s)", phrase.Figure(*t.Error.Later), phrase.Figure(*t.Error.Baseline))
 	}
 	return line
 }
 
 func (t TargetSummary) lines() []string {
-	lines := []string{fmt.Sprintf("%s: %s, worth about %.0f independent ones, and %s", t.Name, counted(t.Labelled, "label"), t.EffectiveLabels, counted(t.Unlabelled, "blank row"))}
+	lines := []string{fmt.Sprintf("%s: %s, worth about %.0f independent ones, and %s", t.Name, phrase.Counted(t.Labelled, "label"), t.EffectiveLabels, phrase.Counted(t.Unlabelled, "blank row"))}
 	if e := t.Error; e.Later != nil {
-		errors := fmt.Sprintf("%s on later rows, where guessing the mean gives %s", figure(*e.Later), figure(*e.Baseline))
+		errors := fmt.Sprintf("%s on later rows, where guessing the mean gives %s", phrase.Figure(*e.Later), phrase.Figure(*e.Baseline))
 		if e.Gaps != nil {
-			errors = figure(*e.Gaps) + " in the gaps; " + errors
+			errors = phrase.Figure(*e.Gaps) + " in the gaps; " + errors
 		}
 		lines = append(lines, "  Typical error (RMSE): "+errors)
 	}
@@ -205,17 +205,17 @@ func (t TargetSummary) lines() []string {
 func (t TargetSummary) model() string {
 	text := fmt.Sprintf("%s, %s kernel", t.Method, t.Kernel)
 	if t.Method == Auto {
-		text = "auto, " + counted(int64(len(t.Views)), "view")
+		text = "auto, " + phrase.Counted(int64(len(t.Views)), "view")
 	}
 	if t.Lengthscale > 0 {
-		text += ", lengthscale " + figure(t.Lengthscale)
+		text += ", lengthscale " + phrase.Figure(t.Lengthscale)
 	}
 	text += fmt.Sprintf(", λ %.3g, effective dimension %.0f, %s solver", t.Lambda, t.EffectiveDimension, t.Solver)
 	if t.Centres > 0 {
-		text += " on " + counted(int64(t.Centres), "centre")
+		text += " on " + phrase.Counted(int64(t.Centres), "centre")
 	}
 	if t.Iterations > 0 {
-		text += fmt.Sprintf(" (%s, residual %.1g)", counted(int64(t.Iterations), "step"), t.Residual)
+		text += fmt.Sprintf(" (%s, residual %.1g)", phrase.Counted(int64(t.Iterations), "step"), t.Residual)
 	}
 	return text
 }
@@ -233,23 +233,4 @@ func labelled(label string, items []string) string {
 		line += ", " + item
 	}
 	return line
-}
-
-func counted(n int64, noun string) string {
-	digits := strconv.FormatInt(n, 10)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	if n != 1 {
-		noun += "s"
-	}
-	return digits + " " + noun
-}
-
-// figure gives three digits, without an exponent for ordinary sizes.
-func figure(v float64) string {
-	if size := math.Abs(v); size >= 999.5 && size < 1e9 {
-		return strconv.FormatFloat(v, 'f', 0, 64)
-	}
-	return strconv.FormatFloat(v, 'g', 3, 64)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mercer/mercer/internal/ensemble"
 	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/table"
 )
 
@@ -207,7 +208,7 @@ func (u *updater) extend(e *ensemble.Ensemble, expected *features.Sample) error 
 		stated := &u.Stated.Targets[u.place(t.Name)]
 		stated.Unlabelled = max(0, stated.Unlabelled+counter.Unlabelled-int64(added))
 		u.noteUnused(t.Name, counter, counter.Wild)
-		u.warn("The update added %s of %s.", counted(counter.Labels+int64(added), "label"), t.Name)
+		u.warn("The update added %s of %s.", phrase.Counted(counter.Labels+int64(added), "label"), t.Name)
 	}
 	return u.resolve(e, training)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/ensemble"
 	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/table"
 )
 
@@ -163,14 +164,14 @@ func (u *updater) relabel(e *ensemble.Ensemble, intake *ensemble.Intake) (int, e
 	added, changed := intake.Relabel(chunk)
 	name := e.Targets[0].Name
 	if u.noteUnused(name, features.Counter(nil), wild); changed > 0 {
-		u.warn("%s of %s replaced earlier values.", counted(int64(changed), "label"), name)
+		u.warn("%s of %s replaced earlier values.", phrase.Counted(int64(changed), "label"), name)
 	}
 	if lost == 0 {
 		return added, nil
 	}
-	note := fmt.Sprintf("%s of %s found no usable row among those that the model remembers; pass the log around them as DATA", counted(lost, "late label"), name)
+	note := fmt.Sprintf("%s of %s found no usable row among those that the model remembers; pass the log around them as DATA", phrase.Counted(lost, "late label"), name)
 	if e.Sampled {
-		note = fmt.Sprintf("%s of %s went unused: a model this large keeps sums, not rows, so only a new fit can take labels for the past", counted(lost, "late label"), name)
+		note = fmt.Sprintf("%s of %s went unused: a model this large keeps sums, not rows, so only a new fit can take labels for the past", phrase.Counted(lost, "late label"), name)
 	}
 	if u.data == nil && chunk.X.Count == 0 {
 		return 0, errors.New(note)

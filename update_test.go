@@ -63,7 +63,7 @@ func TestFitsAndUpdatesOnSums(t *testing.T) {
 	l := simulatedLog(3, 9000, 1, 0)
 	for _, method := range []mercer.Method{mercer.Ridge, mercer.Semi, mercer.Auto} {
 		o := mercer.Options{Method: method, Centres: 100}
-		if o.MaxMemory = 1 << 20; method == mercer.Auto {
+		if o.MaxMemory = 2 << 20; method == mercer.Auto {
 			o.MaxMemory = 8 << 20
 		}
 		data := l.with("y", func(i int) float64 { return onlyIf(method != mercer.Semi || i%4 > 0, l.truth[i]) })

@@ -3,6 +3,7 @@
 The first three quarters of a log are given to the learner, with most labels blanked.
 It is scored on the blanked rows ("gaps") and on the last quarter ("later").
 """
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 

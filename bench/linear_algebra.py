@@ -32,13 +32,32 @@ def openblas(job: str, precision: str, n: int) -> float:
     if job == "Product":
         return 2 * n**3 / best_seconds(lambda: np.matmul(a, b, out=work), lambda: None) / 1e9
     factor = get_lapack_funcs("potrf", (a,))
-    return n**3 / 3 / best_seconds(lambda: factor(work, lower=True, overwrite_a=True, clean=False), lambda: np.copyto(work, a)) / 1e9
+    return (
+        n**3
+        / 3
+        / best_seconds(lambda: factor(work, lower=True, overwrite_a=True, clean=False), lambda: np.copyto(work, a))
+        / 1e9
+    )
 
 
 def main() -> None:
-    command = ["go", "test", "./internal/linalg", "-run", "^$", "-bench", "(Product|Cholesky)/.*/[26]000", "-count", "3", "-benchtime", "0.3s"]
+    command = [
+        "go",
+        "test",
+        "./internal/linalg",
+        "-run",
+        "^$",
+        "-bench",
+        "(Product|Cholesky)/.*/[26]000",
+        "-count",
+        "3",
+        "-benchtime",
+        "0.3s",
+    ]
     ours: dict[tuple[str, str, int], float] = {}
-    for job, precision, n, rate in re.findall(r"Benchmark(\w+)/(\w+)/(\d+).* (\S+) GFLOP", subprocess.check_output(command, text=True)):
+    for job, precision, n, rate in re.findall(
+        r"Benchmark(\w+)/(\w+)/(\d+).* (\S+) GFLOP", subprocess.check_output(command, text=True)
+    ):
         ours[job, precision, int(n)] = max(float(rate), ours.get((job, precision, int(n)), 0))
     for case, rate in ours.items():
         theirs = openblas(*case)

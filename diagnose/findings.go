@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/mercer/mercer/mixing"
+
+	"github.com/mercer/mercer/internal/phrase"
 )
 
 func (d *Diagnosis) findings() []string {
@@ -32,11 +34,11 @@ func (d *Diagnosis) onMoreLabels() string {
 		return fmt.Sprintf("There is no learning curve: that takes %d labels or more, and some error to lower.", 2*fewestLabels)
 	}
 	now, next := c.Measured[len(c.Measured)-1], c.Forecast[0]
-	text := fmt.Sprintf("Twice the labels would lower the error %s by about %.0f%%, from %s to", where, 100*(1-next.Error/now.Error), figure(now.Error))
+	text := fmt.Sprintf("Twice the labels would lower the error %s by about %.0f%%, from %s to", where, 100*(1-next.Error/now.Error), phrase.Figure(now.Error))
 	if next.Error > 0.98*now.Error {
-		text = fmt.Sprintf("Twice the labels would buy little: the error %s is %s, and would be", where, figure(now.Error))
+		text = fmt.Sprintf("Twice the labels would buy little: the error %s is %s, and would be", where, phrase.Figure(now.Error))
 	}
-	text += fmt.Sprintf(" %s (likely %s to %s).", figure(next.Error), figure(next.Low), figure(next.High))
+	text += fmt.Sprintf(" %s (likely %s to %s).", phrase.Figure(next.Error), phrase.Figure(next.Low), phrase.Figure(next.High))
 	if c.Optimism >= 1.05 {
 		text += fmt.Sprintf(" These are %.0f%% above the fit's own estimates, which labels held back showed to be low.", 100*(c.Optimism-1))
 	}

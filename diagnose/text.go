@@ -8,6 +8,8 @@ import (
 	"unicode"
 
 	"github.com/mercer/mercer/mixing"
+
+	"github.com/mercer/mercer/internal/phrase"
 )
 
 // String gives the findings, and then the figures behind them.
@@ -33,7 +35,7 @@ func (d *Diagnosis) String() string {
 		}
 		fmt.Fprintf(t, "\nlabels\terror %s\tlikely range\n", []string{"in the gaps", "on later rows"}[i])
 		for k, p := range slices.Concat(c.Measured, c.Forecast) {
-			fmt.Fprintf(t, "%d\t%s\t%s to %s", p.Labels, figure(p.Error), figure(p.Low), figure(p.High))
+			fmt.Fprintf(t, "%d\t%s\t%s to %s", p.Labels, phrase.Figure(p.Error), phrase.Figure(p.Low), phrase.Figure(p.High))
 			if k >= len(c.Measured) {
 				fmt.Fprint(t, " (forecast)")
 			}
@@ -43,7 +45,7 @@ func (d *Diagnosis) String() string {
 	fmt.Fprint(t, "\nλ\tN(λ)\n")
 	for i, p := range d.Capacity.Curve {
 		if (len(d.Capacity.Curve)-1-i)%4 == 0 {
-			fmt.Fprintf(t, "%.2g\t%s\n", p.Lambda, figure(p.Value))
+			fmt.Fprintf(t, "%.2g\t%s\n", p.Lambda, phrase.Figure(p.Value))
 		}
 	}
 	_ = t.Flush() // a builder never fails
@@ -97,11 +99,4 @@ func wrap(paragraph string) string {
 		}
 	}
 	return strings.Join(lines, "\n  ")
-}
-
-func figure(v float64) string {
-	if v >= 999.5 && v < 1e9 {
-		return fmt.Sprintf("%.0f", v)
-	}
-	return fmt.Sprintf("%.3g", v)
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/mercer/mercer/internal/cpu"
 	"github.com/mercer/mercer/internal/ensemble"
 	"github.com/mercer/mercer/internal/features"
-	"github.com/mercer/mercer/internal/knob"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"
 )
@@ -95,8 +94,7 @@ func (h *Histories) learnFilters(team parallel.Team, plain ensemble.Member, e *e
 	for i, w := range noises {
 		noises[i] = max(plain.Noise, 0.01) / max(w, 1e-6)
 	}
-	// The inputs' own kernel is left weak, or it would stand in for their recent past.
-	k := plain.Drift.Added(plain.Kernel.Scaled(knob.Get("weak", 1)))
+	k := plain.Drift.Added(plain.Kernel)
 	factor := new(linalg.Matrix[float32])
 	if err := cpu.Compile[float32](k, names, x.Row(n/2)).Pack(nil, x).Factor(team, factor, noises); err != nil {
 		return nil, team.Err() // so nearly singular that nothing is left to explain
@@ -161,7 +159,7 @@ func (s *search) best(c int) (best Lag, vector []float32) {
 			if gain < best.Gain+leastPrice {
 				continue
 			}
-			gain -= leastPrice + math.Log(float64(len(s.lagged))) + knob.Get("price", 2)*math.Log1p(float64(delay)/2)
+			gain -= leastPrice + math.Log(float64(len(s.lagged))) + 2*math.Log1p(float64(delay)/2)
 			if gain > best.Gain {
 				best, vector = Lag{features.Filter{Channel: c, Delay: delay, HalfLife: halfLife}, gain}, append(vector[:0], z...)
 			}
@@ -170,7 +168,7 @@ func (s *search) best(c int) (best Lag, vector []float32) {
 	return best, vector
 }
 
-var leastPrice = knob.Get("least", 3)
+const leastPrice = 3
 
 // remove projects a filter out of the labels and of all others.
 func (s *search) remove(team parallel.Team, z []float32) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/mercer/mercer/internal/cpu"
 	"github.com/mercer/mercer/internal/ensemble"
-	"github.com/mercer/mercer/internal/knob"
 )
 
 // Wild lists the labels that lie so far from all but a few others that they must be slips: beyond
@@ -48,7 +47,7 @@ func Bounds(y []float64) (floor, ceiling float64) {
 	}
 	tenth, middle := n/10, sorted[n*3/4]-sorted[n/4]
 	tied := max(2, n/33)
-	if sorted[tied] == sorted[0] || sorted[tenth]-sorted[0] < knob.Get("pile", 0.25)*middle && sorted[n-1]-sorted[n-1-tenth] > 0.7*middle {
+	if sorted[tied] == sorted[0] || sorted[tenth]-sorted[0] < 0.25*middle && sorted[n-1]-sorted[n-1-tenth] > 0.7*middle {
 		floor = sorted[0]
 	}
 	if sorted[n-1-tied] == sorted[n-1] || sorted[n-1]-sorted[n-1-tenth] < 0.25*middle && sorted[tenth]-sorted[0] > 0.7*middle {
@@ -72,7 +71,7 @@ func unskew(z []float64) *ensemble.Warp {
 		for i, v := range z {
 			u[i] = w.Apply(v)
 		}
-		if left := math.Abs(stat.Skew(u, nil) - knob.Get("skew", 0)); left < least {
+		if left := math.Abs(stat.Skew(u, nil)); left < least {
 			w.Centre, w.Scale = stat.MeanStdDev(u, nil)
 			best, least = w, left
 		}
@@ -83,7 +82,7 @@ func unskew(z []float64) *ensemble.Warp {
 // contradicted lists the labels whose leave-one-out residual is over seven of its spreads.
 func contradicted(e cpu.Evidence) (labels []int) {
 	for i, c := range e.Coefficients {
-		if math.Abs(c) > knob.Get("limit", 7)*math.Sqrt(e.Precision[i]) {
+		if math.Abs(c) > 7*math.Sqrt(e.Precision[i]) {
 			labels = append(labels, i)
 		}
 	}
@@ -94,7 +93,7 @@ func contradicted(e cpu.Evidence) (labels []int) {
 // beyond reach over two spreads further. Those could be freaks, so a fit should not build on them.
 func Knees(z []float64) (knees [2]float64) {
 	sorted, n := slices.Sorted(slices.Values(z)), len(z)
-	if n < 50 || !knob.On("knee", 1) {
+	if n < 50 {
 		return knees
 	}
 	if sorted[2]-sorted[0] > 2 {

@@ -8,7 +8,6 @@ import (
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/ensemble"
 	"github.com/mercer/mercer/internal/features"
-	"github.com/mercer/mercer/internal/knob"
 	"github.com/mercer/mercer/internal/tune"
 	"github.com/mercer/mercer/kernel"
 )
@@ -19,7 +18,6 @@ type candidate struct {
 	tune.Process
 	warp   *ensemble.Warp
 	drifts []int // which terms
-	loss   float64
 }
 
 // forever is a time scale that no log reaches.
@@ -30,53 +28,62 @@ const forever = 1e11
 //	shape(inputs, calendar) + linear(inputs, calendar) + fading × shape(calendar) + drifts + noise
 func (b *Bank) candidate(v view, drifting bool) *candidate {
 	c := &candidate{view: v}
-	variance := func(centre float64) tune.Param { return c.Free(centre, 2, 2) }
-	fading := func(scale tune.Param) tune.Factor {
-		return tune.Factor{Kernel: drift.Fading(1), Lengthscales: []tune.Param{scale, {Centre: drift.Fading(1).Lengthscales[1]}}}
+	if len(v.inputs)+len(b.calendar) > 0 {
+		b.addShapes(c)
 	}
-	if v.shape == "" {
-		v.shape = kernel.KindMatern32
-	}
-	if columns := slices.Concat(v.inputs, b.calendar); len(columns) > 0 {
-		width := math.Sqrt(float64(b.width(columns)))
-		own, shared := knob.Get("lw", 0.7), knob.Get("liw", 0.5)
-		if !b.depends {
-			own = 1.5
-		}
-		scales := b.lengthscales(c, columns, knob.Get("l0", 2)*width, knob.Get("lcw", 0.5), shared, own, 8)
-		if !knob.On("nocalprior", 0) {
-			for i := len(v.inputs); i < len(columns); i++ {
-				scales[i] = c.Free(knob.Get("calc", 4), 1, 8)
-			}
-		}
-		c.Add(variance(0.5), tune.Factor{Kernel: kernel.Kernel{Kind: v.shape, Columns: columns}, Lengthscales: scales})
-		if b.depends || v.shape == kernel.KindMatern32 {
-			c.Add(variance(0.3), tune.Factor{Kernel: kernel.Linear().On(columns...), Lengthscales: b.lengthscales(c, columns, width, 0, knob.Get("niw", 0.6), knob.Get("nw", 0.9), 2)})
-		}
-	}
-	if drifting && len(b.calendar) > 0 && knob.On("cal", 1) {
-		scales := b.lengthscales(c, b.calendar, 2, 0, 0, 1, 4)
-		c.Add(variance(0.1), tune.Factor{Kernel: kernel.Matern32().On(b.calendar...), Lengthscales: scales}, fading(c.Free(b.span, 1.5, 1)))
-	}
-	if drifting && len(v.inputs) > 0 && knob.On("local", 0) {
-		columns := slices.Concat(b.plain, b.calendar)
-		scales := b.lengthscales(c, columns, 2*math.Sqrt(float64(b.width(columns))), 0.7, 0, 0.5, 2)
-		c.Add(variance(0.05), tune.Factor{Kernel: kernel.Matern32().On(columns...), Lengthscales: scales}, fading(c.Free(100, 2, 1)))
+	if drifting && len(b.calendar) > 0 { // a daily pattern changes with the seasons
+		c.Add(c.variance(0.1), matern(b.calendar, b.lengthscales(c, b.calendar, 2, widths{own: 1})), fading(c.Free(b.span, 1.5)))
 	}
 	if drifting {
 		c.drifts = append(c.drifts,
-			c.Add(variance(0.1), fading(c.Free(10, 2, 2))),
-			c.Add(variance(0.05), fading(c.Free(max(50, min(b.span/4, max(500, b.span/20))), 1, 1))))
+			c.Add(c.variance(0.1), fading(c.Free(10, 2))),
+			c.Add(c.variance(0.05), fading(c.Free(max(50, min(b.span/4, max(500, b.span/20))), 1))))
 	}
-	if b.series > 1 {
-		c.drifts = append(c.drifts, c.Add(variance(0.1), fading(tune.Param{Centre: forever})))
-		if len(b.plain) > 0 { // each series may depart from the common shape
-			scales := b.lengthscales(c, b.plain, 2*math.Sqrt(float64(b.width(b.plain))), 0.7, 0, 0.5, 2)
-			c.Add(variance(0.03), tune.Factor{Kernel: kernel.Matern32().On(b.plain...), Lengthscales: scales}, fading(tune.Param{Centre: forever}))
+	if b.series > 1 { // each series has its own level, and may depart from the common shape
+		c.drifts = append(c.drifts, c.Add(c.variance(0.1), fading(tune.Param{Centre: forever})))
+		if len(b.plain) > 0 {
+			scales := b.lengthscales(c, b.plain, 2*math.Sqrt(float64(len(b.plain))), widths{common: 0.7, own: 0.5})
+			c.Add(c.variance(0.03), matern(b.plain, scales), fading(tune.Param{Centre: forever}))
 		}
 	}
-	c.SetNoise(c.Free(0.05, knob.Get("noisew", 2), 20))
+	c.SetNoise(c.Free(0.05, 2))
 	return c
+}
+
+// addShapes adds a Matérn and a linear term or, for a smooth view, Gaussians of two sizes.
+func (b *Bank) addShapes(c *candidate) {
+	columns := slices.Concat(c.inputs, b.calendar)
+	size, prior := math.Sqrt(float64(b.width(columns))), widths{common: 0.5, byInput: 0.5, byKind: 0.4, own: 0.7}
+	if !b.depends { // a table's columns differ more than a log's sensors do
+		prior.own = 1.5
+	}
+	scales := b.lengthscales(c, c.inputs, 2*size, prior)
+	for range b.calendar {
+		scales = append(scales, c.Free(4, 1))
+	}
+	if !c.smooth {
+		c.Add(c.variance(0.5), matern(columns, scales))
+		slopes := b.lengthscales(c, columns, size, widths{byInput: 0.6, byKind: 0.4, own: 0.9})
+		c.Add(c.variance(0.3), tune.Factor{Kernel: kernel.Linear().On(columns...), Lengthscales: slopes})
+		return
+	}
+	c.Add(c.variance(0.5), tune.Factor{Kernel: kernel.Gaussian().On(columns...), Lengthscales: scales})
+	finer, common := slices.Clone(scales), c.Shift(0.7)
+	for i, scale := range scales {
+		finer[i] = tune.Param{Centre: scale.Centre / 2, Shifts: append(slices.Clip(scale.Shifts), common, c.Shift(0.3))}
+	}
+	c.Add(c.variance(0.02), tune.Factor{Kernel: kernel.Gaussian().On(columns...), Lengthscales: finer})
+}
+
+func (c *candidate) variance(centre float64) tune.Param { return c.Free(centre, 2) }
+
+func matern(columns []string, lengthscales []tune.Param) tune.Factor {
+	return tune.Factor{Kernel: kernel.Matern32().On(columns...), Lengthscales: lengthscales}
+}
+
+func fading(scale tune.Param) tune.Factor {
+	k := drift.Fading(1)
+	return tune.Factor{Kernel: k, Lengthscales: []tune.Param{scale, {Centre: k.Lengthscales[1]}}}
 }
 
 func (b *Bank) width(columns []string) (count int) {
@@ -88,29 +95,27 @@ func (b *Bank) width(columns []string) (count int) {
 	return count
 }
 
-// lengthscales have a shift in common, one for each input and one each, with the given widths.
-func (b *Bank) lengthscales(c *candidate, columns []string, centre, common, byInput, own, information float64) []tune.Param {
-	var all []int
-	if common > 0 {
-		all = append(all, c.Shift(common, 4*information))
-	}
-	inputs, kinds, params := map[int]int{}, map[string]int{}, make([]tune.Param, len(columns))
+// widths are those of the prior on some lengthscales' logarithms: of a shift common to all, of one for
+// the features of each input, of one for each kind of feature, and of each one's own.
+type widths struct{ common, byInput, byKind, own float64 }
+
+func (b *Bank) lengthscales(c *candidate, columns []string, centre float64, w widths) []tune.Param {
+	shared, params := map[any]int{}, make([]tune.Param, len(columns))
 	for i, name := range columns {
-		params[i] = tune.Param{Centre: centre, Shifts: slices.Clone(all)}
-		if input := b.Plan.InputOf(b.byName[name]); byInput > 0 && input >= 0 {
-			if _, ok := inputs[input]; !ok {
-				inputs[input] = c.Shift(byInput, information)
+		share := func(key any, width float64) {
+			if _, known := shared[key]; !known && width > 0 {
+				shared[key] = c.Shift(width)
 			}
-			params[i].Shifts = append(params[i].Shifts, inputs[input])
-			if kind, _, _ := strings.Cut(name, ":"); knob.On("kw", 0.4) {
-				if _, ok := kinds[kind]; !ok {
-					kinds[kind] = c.Shift(knob.Get("kw", 0.4), information)
-				}
-				params[i].Shifts = append(params[i].Shifts, kinds[kind])
+			if width > 0 {
+				params[i].Shifts = append(params[i].Shifts, shared[key])
 			}
 		}
-		if own > 0 {
-			params[i].Shifts = append(params[i].Shifts, c.Shift(own, information*min(1, 8/float64(len(columns)))))
+		params[i] = c.Free(centre, w.own)
+		share(nil, w.common)
+		if input := b.Plan.InputOf(b.byName[name]); input >= 0 {
+			kind, _, _ := strings.Cut(name, ":")
+			share(input, w.byInput)
+			share(kind, w.byKind)
 		}
 	}
 	return params

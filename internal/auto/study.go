@@ -2,19 +2,15 @@ package auto
 
 import (
 	"cmp"
-	"fmt"
 	"math"
-	"os"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mercer/mercer/internal/ensemble"
-	"github.com/mercer/mercer/internal/knob"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/internal/tune"
-	"github.com/mercer/mercer/kernel"
 )
 
 // A Study finds the members for one target. Begin may add features to the bank's plan, and Finish
@@ -31,10 +27,8 @@ type Study struct {
 	warp       *ensemble.Warp
 }
 
-// firstSample is the most labels that every view is tuned on.
-var firstSample = int(knob.Get("first", 700))
-
-var evaluations = int(knob.Get("evals", 25))
+// Every view is first tuned on at most firstSample labels, in so many steps.
+const firstSample, firstSteps, secondSteps = 700, 9, 4
 
 // Begin tunes the views that are known beforehand, and looks for dead times.
 func (b *Bank) Begin(team parallel.Team, e *ensemble.Ensemble, names []string, histories *Histories) (*Study, error) {
@@ -46,7 +40,7 @@ func (b *Bank) Begin(team parallel.Team, e *ensemble.Ensemble, names []string, h
 	case b.depends && b.memories != nil:
 		views = append(views, b.memories...)
 	default:
-		views = append(views, view{name: "plain, smooth", inputs: b.plain, shape: kernel.KindGaussian})
+		views = append(views, view{name: "plain, smooth", inputs: b.plain, smooth: true})
 		if s.warp != nil {
 			views = append(views, view{name: "plain, unskewed", inputs: b.plain, warp: true})
 		}
@@ -63,13 +57,13 @@ func (b *Bank) Begin(team parallel.Team, e *ensemble.Ensemble, names []string, h
 			}
 		}
 	}
-	if histories == nil || len(histories.labels) < 16 || !knob.On("learn", 1) {
+	if histories == nil || len(histories.labels) < 16 {
 		return s, nil
 	}
 	var err error
 	if s.Lags, err = histories.learnFilters(team, b.member(s.candidates[0]), e, names); len(s.Lags) > 0 {
 		s.pending = []view{b.learned(s.Lags)}
-		if warped := s.pending[0]; s.warp != nil && knob.On("learnwarp", 1) {
+		if warped := s.pending[0]; s.warp != nil {
 			warped.name, warped.warp = warped.name+", unskewed", true
 			s.pending = append(s.pending, warped)
 		}
@@ -120,11 +114,11 @@ func (s *Study) tuneViews(team parallel.Team, e *ensemble.Ensemble, views []view
 		fresh = append(fresh, c)
 	}
 	s.candidates = append(s.candidates, fresh...)
-	return s.tune(team, e, fresh, [][]int{runs(e.X.Count, firstSample, 4, 0)}, evaluations)
+	return s.tune(team, e, fresh, [][]int{runs(e.X.Count, firstSample, 4, 0)}, firstSteps)
 }
 
 // tune maximises each candidate's likelihood on the samples, the widest candidates first.
-func (s *Study) tune(team parallel.Team, e *ensemble.Ensemble, candidates []*candidate, samples [][]int, evaluations int) error {
+func (s *Study) tune(team parallel.Team, e *ensemble.Ensemble, candidates []*candidate, samples [][]int, steps int) error {
 	candidates = slices.SortedStableFunc(slices.Values(candidates), func(a, b *candidate) int { return cmp.Compare(len(b.inputs), len(a.inputs)) })
 	tuners, names := make([]tune.Tuner, team.Size()), s.names
 	return team.For(len(candidates), func(worker, i int) {
@@ -133,7 +127,7 @@ func (s *Study) tune(team parallel.Team, e *ensemble.Ensemble, candidates []*can
 		for _, sample := range samples {
 			blocks = append(blocks, s.block(e, c, sample))
 		}
-		c.loss, _ = tuners[worker].Maximise(team.Share(len(candidates)), &c.Process, names, blocks, evaluations) // it fails only with the team
+		_ = tuners[worker].Maximise(team.Share(len(candidates)), &c.Process, names, blocks, steps) // it fails only with the team
 		team.Report(float64(i+1) / float64(len(candidates)))
 	})
 }
@@ -157,25 +151,12 @@ func (s *Study) Finish(team parallel.Team, e *ensemble.Ensemble, screen func(*en
 		}
 		s.shortlist(small, n)
 	}
-	if n > firstSample*5/4 && knob.On("second", 1) {
-		if err := s.tune(team, e, s.candidates, s.samples(e), int(knob.Get("evals2", 12))); err != nil {
+	if n >= firstSample*3/2 {
+		if err := s.tune(team, e, s.candidates, s.samples(e), secondSteps); err != nil {
 			return err
 		}
 	}
 	s.enlist(e)
-	if knob.On("debug", 0) {
-		fmt.Fprintln(os.Stderr, s.Lags, s.bank.calendar)
-		for _, c := range s.candidates {
-			fmt.Fprintf(os.Stderr, "%s loss %.1f freedom %.1f noise %.3g:", c.name, c.loss, c.Freedom(), c.Noise())
-			for _, t := range c.Terms() {
-				fmt.Fprintf(os.Stderr, " %.3g", t.Variance)
-				if l := t.Parts[len(t.Parts)-1]; l.Kind == kernel.KindLaplacian {
-					fmt.Fprintf(os.Stderr, "(%.0f)", l.Lengthscales[0])
-				}
-			}
-			fmt.Fprintln(os.Stderr)
-		}
-	}
 	return nil
 }
 
@@ -201,7 +182,7 @@ func (s *Study) doubt(team parallel.Team, e *ensemble.Ensemble) error {
 	for _, label := range doubted {
 		e.Weights[sample[label]] *= 1e-4
 	}
-	return s.tune(team, e, s.candidates, [][]int{sample}, evaluations)
+	return s.tune(team, e, s.candidates, [][]int{sample}, firstSteps)
 }
 
 func (s *Study) enlist(e *ensemble.Ensemble) {
@@ -216,7 +197,7 @@ func (s *Study) shortlist(weighed *ensemble.Ensemble, n int) {
 	weight := func(i int) float64 { return weighed.Members[i].Gaps + weighed.Members[i].Later }
 	order := linalg.Count(len(s.candidates))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weight(b), weight(a)) })
-	most := int(knob.Get("most", 4))
+	most := 4
 	switch {
 	case !s.Drifting && !s.bank.depends && n > 5000:
 		most = 1
@@ -224,7 +205,7 @@ func (s *Study) shortlist(weighed *ensemble.Ensemble, n int) {
 		most = 2
 	}
 	order = slices.DeleteFunc(order[:min(most, len(order))], func(i int) bool { return weight(i) < 0.1*weight(order[0]) })
-	if s.bank.depends && most > 2 && !slices.Contains(order, 0) && knob.On("keepplain", 1) {
+	if s.bank.depends && most > 2 && !slices.Contains(order, 0) {
 		order = append(order[:min(most-1, len(order))], 0) // it differs most from the others, and serves a cold start
 	}
 	slices.Sort(order)
@@ -233,20 +214,43 @@ func (s *Study) shortlist(weighed *ensemble.Ensemble, n int) {
 
 // samples returns the blocks of the second tuning.
 func (s *Study) samples(e *ensemble.Ensemble) [][]int {
-	n, size := e.X.Count, int(knob.Get("size2", 1000))
-	if n <= size*3/2 {
+	n := e.X.Count
+	if !s.Drifting && n <= 3*neighbourhood/2 {
 		return [][]int{linalg.Count(n)}
 	}
 	var samples [][]int
-	count := min(int(knob.Get("blocks", 3)), n/size)
-	for k := range count {
-		length := 1
-		if s.Drifting {
-			length = []int{4, 16, 64}[k%3]
+	if !s.Drifting {
+		for _, row := range linalg.Spread(n, min(3, n/neighbourhood)) {
+			samples = append(samples, s.neighbours(e, row, neighbourhood))
 		}
-		samples = append(samples, runs(n, size, length, float64(k+1)/float64(count+1)))
+		return samples
+	}
+	// Longer runs would have the inputs' kernel learn what holds only for a while.
+	for k, count := 0, min(5, (n+firstSample/2)/firstSample); k < count; k++ {
+		samples = append(samples, runs(n, firstSample, 3, float64(k)/float64(count)))
 	}
 	return samples
+}
+
+const neighbourhood = 1000
+
+// neighbours returns the rows nearest to one row, by the first candidate's lengthscales. They are
+// as dense as all the rows, and show the fine detail that a scattered sample misses.
+func (s *Study) neighbours(e *ensemble.Ensemble, row, count int) []int {
+	distances := make([]float64, e.X.Count)
+	if terms := s.candidates[0].Terms(); len(terms) > 0 {
+		shape := terms[0].Parts[0]
+		for j, name := range s.names {
+			k := slices.Index(shape.Columns, name)
+			for i := 0; k >= 0 && i < e.X.Count; i++ {
+				step := (e.X.Row(i)[j] - e.X.Row(row)[j]) / shape.Lengthscales[k]
+				distances[i] += step * step
+			}
+		}
+	}
+	order := linalg.Count(e.X.Count)
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(distances[a], distances[b]) })
+	return slices.Sorted(slices.Values(order[:count]))
 }
 
 // Optimism is the factor by which held-out squared errors are too low, because the same n labels
@@ -261,7 +265,7 @@ func (s *Study) Optimism(e *ensemble.Ensemble) float64 {
 		}
 		freedom, total = freedom+own*(m.Gaps+m.Later), total+m.Gaps+m.Later
 	}
-	return math.Exp(min(1, knob.Get("optim", 2)*freedom/max(total, 2)/float64(e.X.Count)))
+	return math.Exp(min(1, 2*freedom/max(total, 2)/float64(e.X.Count)))
 }
 
 // LagOf returns the strongest lag that was learned for an input, or zeros.

@@ -9,15 +9,13 @@ import (
 	"time"
 
 	"github.com/mercer/mercer/internal/features"
-	"github.com/mercer/mercer/internal/knob"
-	"github.com/mercer/mercer/kernel"
 )
 
 // A view is the features that one member reads, by name.
 type view struct {
 	name   string
 	inputs []string
-	shape  kernel.Kind
+	smooth bool
 	warp   bool
 }
 
@@ -51,7 +49,7 @@ func NewBank(survey *features.Survey) (*Bank, error) {
 	b.depends = b.ordered && survey.InputsDepend()
 	squash := 0.0
 	if b.depends {
-		squash = knob.Get("squash", 5)
+		squash = inputSquash
 	}
 	b.plain = b.each("now", func(c int) features.Feature { return b.signal(features.Filter{Channel: c}, squash) })
 	b.addCalendar(survey)
@@ -73,24 +71,18 @@ func NewBank(survey *features.Survey) (*Bank, error) {
 		{name: "bands, unskewed", inputs: b.bands(squash, 1, 3, 9, 27), warp: true},
 		{name: "slow bands", inputs: b.bands(squash, 4*slow, 16*slow, 64*slow, 256*slow)},
 	}
-	if knob.On("plainwarp", 0) {
-		b.memories = append(b.memories, view{name: "plain, unskewed", inputs: b.plain, warp: true})
-	}
-	if knob.On("avgwarp", 0) {
-		b.memories[0].warp = true
-	}
-	b.memories = slices.DeleteFunc(b.memories, func(v view) bool { return knob.On("no"+v.name[:3]+fmt.Sprint(len(v.name)), 0) })
 	spreads, err := survey.Spreads(plan)
 	for i := first; i < len(spreads); i++ {
 		if f := &plan.Features[i]; f.B >= 0 {
-			f.Scale, f.Squash = bandSize/max(spreads[i], 0.01), bandSize*knob.Get("bandsquash", 7)
+			f.Scale, f.Squash = bandSize/max(spreads[i], 0.01), bandSize*bandSquash
 		}
 	}
 	return b, err
 }
 
-// bandSize is the spread of a band, beside an input's of 1.
-var bandSize = knob.Get("band", 0.5)
+// bandSize is the spread of a band, beside an input's of 1. Each is squashed to within so many of its
+// spreads, which keeps the linear term from running far beyond the labels.
+const bandSize, inputSquash, bandSquash = 0.5, 5, 7
 
 func (b *Bank) signal(f features.Filter, squash float64) features.Feature {
 	return features.Feature{Kind: features.Signal, A: b.Plan.Signal(f), B: -1, Scale: 1, Squash: squash}
@@ -144,34 +136,28 @@ func (b *Bank) bands(squash float64, halfLives ...float64) []string {
 // addCalendar adds each cycle of the calendar that the log both resolves and repeats. Without a
 // calendar it takes the strongest cycle in the inputs.
 func (b *Bank) addCalendar(survey *features.Survey) {
-	circle := func(name string, kind features.Kind, period, scale float64) {
-		cos := features.Feature{Kind: kind, Period: period, Scale: scale}
+	circle := func(name string, kind features.Kind, period float64) {
+		cos := features.Feature{Kind: kind, Period: period, Scale: math.Sqrt2}
 		sin := cos
 		sin.Phase = math.Pi / 2
 		b.calendar = append(b.calendar, b.add(name, cos, sin))
 	}
 	if !b.Plan.Calendar {
-		if period := survey.Cycle(); period > 0 && knob.On("cycle", 1) {
-			circle("@cycle", features.Cycle, period, math.Sqrt2)
+		if period := survey.Cycle(); period > 0 {
+			circle("@cycle", features.Cycle, period)
 		}
 		return
 	}
 	step := b.Plan.Step / float64(24*time.Hour)
 	days := step * b.span
 	if step < 0.6 && days > 2 {
-		circle("@time of day", features.Clock, 1, math.Sqrt2)
-		if knob.On("harm", 0) {
-			circle("@half day", features.Clock, 0.5, knob.Get("harm", 0))
-		}
+		circle("@time of day", features.Clock, 1)
 	}
 	if step < 4 && days > 12 {
 		b.calendar = append(b.calendar, b.add("@weekend", features.Feature{Kind: features.Weekdays, A: 5, B: 6, Scale: 2}))
-		if knob.On("week", 0) {
-			circle("@week", features.Clock, 7, knob.Get("week", 0))
-		}
 	}
 	if step < 200 && days > 1.5*365 {
-		circle("@season", features.Clock, 365.2425, math.Sqrt2)
+		circle("@season", features.Clock, 365.2425)
 	}
 }
 

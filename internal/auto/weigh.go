@@ -5,13 +5,13 @@ import (
 	"slices"
 
 	"github.com/mercer/mercer/internal/ensemble"
-	"github.com/mercer/mercer/internal/knob"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/validate"
 )
 
-// Weigh weights the members, and the mean, by a power of their held-out errors: for gaps and for
-// later rows apart.
+// Weigh weights the members, and the mean, by their held-out mean square errors: to the power −6 in
+// gaps, and −4 on later rows, where those errors are less sure and borrow from the gaps'. Every weight then
+// loses 7% of the largest, which takes the worst views to 0 without a jump.
 func Weigh(e *ensemble.Ensemble, plan *validate.Plan, outcomes []ensemble.Outcome) {
 	count := len(e.Members)
 	if len(plan.Folds) == 0 {
@@ -36,10 +36,9 @@ func Weigh(e *ensemble.Ensemble, plan *validate.Plan, outcomes []ensemble.Outcom
 		}
 		losses := make([]float64, len(predictions))
 		for k, predicted := range predictions {
-			mae := knob.Get("mae", 0.5)
-			losses[k] = (1-mae)*math.Log(plan.Loss(part, predicted, y)+1e-300) + 2*mae*math.Log(plan.Absolute(part, predicted, y)+1e-150)
+			// The absolute misses steady a comparison that a few spikes would otherwise decide.
+			losses[k] = math.Log(plan.Loss(part, predicted, y)+1e-300)/2 + math.Log(plan.Absolute(part, predicted, y)+1e-150)
 		}
-		losses[count] += knob.Get("meanpen", 0)
 		return losses
 	}
 	gaps, later := logLosses(plan.Gaps), logLosses(plan.Later)
@@ -50,15 +49,13 @@ func Weigh(e *ensemble.Ensemble, plan *validate.Plan, outcomes []ensemble.Outcom
 		}
 		top, total := slices.Max(weights), 0.0
 		for k := range weights {
-			if weights[k] = math.Exp(weights[k] - top); weights[k] < knob.Get("cut", 0.1) {
-				weights[k] = 0
-			}
+			weights[k] = max(0, math.Exp(weights[k]-top)-0.07)
 			total += weights[k]
 		}
 		linalg.Scale(weights, 1/total)
 		return weights
 	}
-	inGaps, inLater := mix(gaps, later, knob.Get("pg", 6), knob.Get("bg", 0)), mix(later, gaps, knob.Get("pl", 4), knob.Get("bl", 0.3))
+	inGaps, inLater := mix(gaps, later, 6, 0), mix(later, gaps, 4, 0.3)
 	for k := range e.Members {
 		e.Members[k].Gaps, e.Members[k].Later = inGaps[k], inLater[k]
 	}

@@ -89,6 +89,7 @@ func (p *leafPoints[T]) pack(width int) {
 // Scratch is one goroutine's working memory. The zero value is ready.
 type Scratch[T linalg.Float] struct {
 	term, factor, base, block linalg.Rows[T]
+	lower, full               linalg.Matrix[T]
 	own                       []float64
 	queries                   Points[T]
 }

@@ -96,12 +96,16 @@ func TestLikelihoodAndItsGradient(t *testing.T) {
 			kernel.Constant(),
 		).On("a", "b", "c"), linalg.Filled(n, 0.2*p[13])
 	}
-	loss := func(logs []float64) float64 {
+	covariance := func(logs []float64) *mat.Dense {
 		k, noise := build(logs)
 		a := oracle.Gram(k, names, x, x)
 		for i, v := range noise {
 			a.Set(i, i, a.At(i, i)+v)
 		}
+		return a
+	}
+	loss := func(logs []float64) float64 {
+		a := covariance(logs)
 		var c mat.VecDense
 		if err := c.SolveVec(a, mat.NewVecDense(n, y)); err != nil {
 			t.Fatal(err)
@@ -111,11 +115,12 @@ func TestLikelihoodAndItsGradient(t *testing.T) {
 	}
 	at := oracle.Normal(random, 1, 14)[0]
 	linalg.Scale(at, 0.3)
-	want := make([]float64, len(at))
+	want, slopes := make([]float64, len(at)), make([]mat.Dense, len(at))
 	for i := range at {
 		up, down := slices.Clone(at), slices.Clone(at)
 		up[i], down[i] = at[i]+1e-5, at[i]-1e-5
 		want[i] = (loss(up) - loss(down)) / 2e-5
+		slopes[i].Sub(covariance(up), covariance(down))
 	}
 	k, noise := build(at)
 	double := oracle.Must(new(Likelihood[float64]).Evaluate(team, Compile[float64](k, names, x[0]), linalg.Stack(x...), y, noise))
@@ -123,4 +128,18 @@ func TestLikelihoodAndItsGradient(t *testing.T) {
 	oracle.Close(t, "loss", []float64{double.Loss, single.Loss}, []float64{loss(at), loss(at)}, 1e-5)
 	oracle.Close(t, "float64 gradient", double.Gradient, want, 1e-6)
 	oracle.Close(t, "float32 gradient", single.Gradient, want, 3e-3)
+
+	directions := mat.NewDense(n, len(at), nil)
+	for i := range slopes {
+		var v mat.VecDense
+		v.MulVec(&slopes[i], mat.NewVecDense(n, double.Coefficients))
+		directions.SetCol(i, v.RawVector().Data)
+	}
+	var solved, information mat.Dense
+	if err := solved.Solve(covariance(at), directions); err != nil {
+		t.Fatal(err)
+	}
+	information.Mul(directions.T(), &solved)
+	information.Scale(0.5/2e-5/2e-5, &information)
+	oracle.Close(t, "information", double.Information.Data, information.RawMatrix().Data, 1e-6)
 }

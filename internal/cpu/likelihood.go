@@ -10,7 +10,7 @@ import (
 
 // A Likelihood evaluates a Gaussian process's marginal likelihood, and keeps its memory from one
 // call to the next. The zero value is ready. Its kernels are Gaussian, Matérn, linear and Laplacian;
-// a Laplacian's lengthscales have one gradient in common, which is given for the first.
+// a linear one is a term by itself, and a Laplacian's lengthscales have one gradient in common, which is given for the first.
 type Likelihood[T linalg.Float] struct {
 	points          Points[T]
 	factor, scratch linalg.Matrix[T]
@@ -35,6 +35,8 @@ type Evidence struct {
 	// Gradient is by the logarithms of each term's variance and then its leaves' lengthscales, term
 	// by term, and last by that of a factor on the noise.
 	Gradient []float64
+	// Information approximates the Hessian by the same parameters.
+	Information linalg.Rows[float64]
 	// Coefficients is A⁻¹y and Precision is the diagonal of A⁻¹. Their ratio is the leave-one-out residual.
 	Coefficients, Precision []float64
 }
@@ -59,6 +61,17 @@ func (g *Likelihood[T]) Evaluate(team parallel.Team, k *Kernel[T], x linalg.Rows
 	e := Evidence{Coefficients: make([]float64, n), Precision: make([]float64, n)}
 	e.Loss = (float64(linalg.Dot(c.Data, c.Data)) + linalg.LogDet(&g.factor)) / 2
 	linalg.SolveUpper(&g.factor, c)
+	information, err := g.information(team, c.Data, noise)
+	if err != nil {
+		return Evidence{}, err
+	}
+	e.Information = linalg.NewRows[float64](information.Rows, information.Rows)
+	for i := range information.Rows {
+		for j := range i + 1 {
+			v := float64(*information.At(i, j))
+			e.Information.Row(i)[j], e.Information.Row(j)[i] = v, v
+		}
+	}
 	if err := linalg.Invert(team, &g.factor, &g.scratch, &g.factor, linalg.Count(n), n); err != nil {
 		return Evidence{}, err
 	}
@@ -78,7 +91,8 @@ func (g *Likelihood[T]) Evaluate(team parallel.Team, k *Kernel[T], x linalg.Rows
 	for _, part := range parts[1:] {
 		linalg.Axpy(parts[0], 1, part)
 	}
-	e.Gradient = append(parts[0], byNoise) //nolint:gocritic // parts ends here
+	e.Gradient = parts[0]
+	e.Gradient = append(e.Gradient, byNoise)
 	return e, nil
 }
 
@@ -165,6 +179,10 @@ func (g *Likelihood[T]) fill(p, lo, hi int, s *Scratch[T]) {
 		addConstant(sum, T(k.constant))
 	}
 	g.factor.ClearPadding(p, lo, hi)
+	for l := range k.leaves { // what an earlier size left in the padding could be anything
+		clear(g.leaves[l].values.Panel(p, max(lo, end), hi))
+		clear(g.leaves[l].slopes.Panel(p, max(lo, end), hi))
+	}
 }
 
 func (g *Likelihood[T]) fillLeaf(index, p, lo, hi int) []T {

@@ -11,11 +11,14 @@ import (
 	"github.com/mercer/mercer/kernel"
 )
 
-// The names of the first two columns of every table of features.
-const TimeName, GroupName = "@time", "@group"
-
-// Their places. The time is in steps, and series are numbered from 0.
-const TimeColumn, GroupColumn = 0, 1
+// The names and places of the first two columns of every table of features. The time is in steps,
+// and series are numbered from 0.
+const (
+	TimeName    = "@time"
+	GroupName   = "@group"
+	TimeColumn  = 0
+	GroupColumn = 1
+)
 
 // A Term is one time scale of drift.
 type Term struct {

@@ -48,7 +48,7 @@ type Ensemble struct {
 	Novelty  *Novelty `json:"novelty,omitempty"`
 }
 
-// A Target's standardised value is (y − Centre)/Scale. The rest is in standardised units.
+// A Target has the standardised value (y − Centre)/Scale. The rest is in standardised units.
 type Target struct {
 	Name   string  `json:"name"`
 	Centre float64 `json:"centre"`
@@ -112,7 +112,7 @@ func (e *Ensemble) Labelled() []int {
 }
 
 // Places returns the labelled rows' times and series.
-func (e *Ensemble) Places() rows {
+func (e *Ensemble) Places() linalg.Rows[float64] {
 	if e.X.Count == 0 {
 		return rows{}
 	}

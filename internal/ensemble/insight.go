@@ -46,7 +46,7 @@ func (e *Ensemble) Dependence(team parallel.Team, names []string, target int, sm
 
 // Influence returns, for each target, each input's share of how far the leading member's
 // predictions move, in mean square, when that input's features are shuffled among the rows.
-func (e *Ensemble) Influence(team parallel.Team, plan *features.Plan) (rows, error) {
+func (e *Ensemble) Influence(team parallel.Team, plan *features.Plan) (linalg.Rows[float64], error) {
 	m, inputs := &e.Members[e.Leader()], len(plan.Inputs)
 	centres := e.compile(m, plan.Names())
 	const work = 1e10

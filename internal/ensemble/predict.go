@@ -6,7 +6,6 @@ import (
 	"github.com/mercer/mercer/internal/cpu"
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/features"
-	"github.com/mercer/mercer/internal/knob"
 	"github.com/mercer/mercer/internal/linalg"
 )
 
@@ -90,11 +89,6 @@ type Scratch struct {
 	weights         []float64
 }
 
-var (
-	disagreement = knob.Get("disagree", 1)
-	novel        = knob.Get("novel", 0.5)
-)
-
 // Predict fills in a result for each target, for a few rows of features. Intervals have the given
 // level, and are left out where a result has no Status.
 func (p *Predictor) Predict(results []Result, x rows, flags []features.Flags, level float64, s *Scratch) {
@@ -148,7 +142,7 @@ func (p *Predictor) Predict(results []Result, x rows, flags []features.Flags, le
 				if !features.IsPlaced(x.Row(i)[drift.TimeColumn]) {
 					distance = math.Inf(1)
 				}
-				variance := c.Variance(target.Held(mean), distance, later) + disagreement*dissent + extra*target.Baseline
+				variance := c.Variance(target.Held(mean), distance, later) + dissent + extra*target.Baseline
 				if r.Status[i] != OK {
 					variance *= 1.5
 				}
@@ -184,7 +178,7 @@ func (p *Predictor) judge(flags features.Flags, age, novelty float64) (status St
 		status = WarmUp
 	}
 	if n := p.Novelty; n != nil {
-		extra = min(4, novel*max(0, novelty-n.Usual)/n.Unit)
+		extra = min(4, max(0, novelty-n.Usual)/n.Unit/2)
 		if novelty > 2*n.Most+0.1*n.Unit {
 			status = Outside
 		}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/mercer/mercer/internal/drift"
+	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/table"
 )
 
@@ -92,7 +93,7 @@ func (r *Reader) stamp(raw []float64, series int, b *table.Batch, i int, exclude
 }
 
 // Decode returns the raw rows of a batch. They last until the next call.
-func (d *Decoder) Decode(b *table.Batch) rows {
+func (d *Decoder) Decode(b *table.Batch) linalg.Rows[float64] {
 	d.raws.Resize(b.Len, d.Plan.RawWidth())
 	excluded, seriesOf := d.exclusion.Mark(b), d.grouping(b, d.group)
 	for i := range b.Len {

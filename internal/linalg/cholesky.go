@@ -47,19 +47,19 @@ func Cholesky[T Float](team parallel.Team, m *Matrix[T], fill func(worker, panel
 	return err
 }
 
-// eliminate finishes a block of B·L⁻ᵀ from which the columns to its left have been subtracted.
-// Where b is l, it factorises the diagonal tiles as it meets them, and reports whether it could.
-func (b *Matrix[T]) eliminate(at block, l *Matrix[T]) bool {
-	h := b.k.height
+// eliminate finishes a block of M·L⁻ᵀ from which the columns to its left have been subtracted.
+// Where m is l, it factorises the diagonal tiles as it meets them, and reports whether it could.
+func (m *Matrix[T]) eliminate(at block, l *Matrix[T]) bool {
+	h := m.k.height
 	for j := at.left; j < at.right; j++ {
-		b.addProducts(block{at.top, at.bottom, j, j + 1}, -1, b, l, at.left*h, j*h)
+		m.addProducts(block{at.top, at.bottom, j, j + 1}, -1, m, l, at.left*h, j*h)
 		for i := at.top; i < at.bottom; i++ {
-			if b == l && i == j {
+			if m == l && i == j {
 				if !factorTile(l.Panel(j, j*h, (j+1)*h), h, min(h, l.Rows-j*h)) {
 					return false
 				}
-			} else if lo, hi := b.span(i); lo <= j*h && j*h < hi {
-				b.k.solveTile(b.pointer(i, j*h), l.pointer(j, j*h), 1)
+			} else if lo, hi := m.span(i); lo <= j*h && j*h < hi {
+				m.k.solveTile(m.pointer(i, j*h), l.pointer(j, j*h), 1)
 			}
 		}
 	}

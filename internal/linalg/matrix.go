@@ -179,3 +179,19 @@ func (m *Matrix[T]) Width(p int) int {
 	_, hi := m.span(p)
 	return hi
 }
+
+// Mirror makes m panel p of the symmetric matrix whose lower triangle is given.
+func (m *Matrix[T]) Mirror(lower *Matrix[T], p int) {
+	h := lower.k.height
+	m.Reshape(Full, h, lower.Cols)
+	copy(m.data, lower.Panel(p, 0, (p+1)*h))
+	for below := p + 1; below < lower.Panels(); below++ {
+		from, to := lower.Panel(below, p*h, (p+1)*h), m.Panel(0, below*h, (below+1)*h)
+		for j := range h {
+			column := to[j*h:][:h]
+			for i := range column {
+				column[i] = from[i*h+j]
+			}
+		}
+	}
+}

@@ -8,7 +8,7 @@ import (
 
 // Sizes in bytes, to suit the caches. Two panels' runs stay in the first level, and a block of the
 // result with a run of each of its panels in the second.
-var (
+const (
 	runBytes   = 12 << 10
 	blockBytes = 1536
 )
@@ -45,15 +45,15 @@ func productWithin[T Float](team parallel.Team, c *Matrix[T], alpha T, a, b *Mat
 	})
 }
 
-// addProducts adds alpha·ABᵀ, summed over the columns from to to−1, to a block of c.
-func (c *Matrix[T]) addProducts(at block, alpha T, a, b *Matrix[T], from, to int) {
-	h, run := c.k.height, c.k.run()
+// addProducts adds alpha·ABᵀ, summed over the columns from to to−1, to a block of m.
+func (m *Matrix[T]) addProducts(at block, alpha T, a, b *Matrix[T], from, to int) {
+	h, run := m.k.height, m.k.run()
 	for lo := from; lo < to; lo += run {
 		hi := min(lo+run, to)
 		for j := at.left; j < at.right; j++ {
 			bLo, bHi := b.span(j)
 			for i := at.top; i < at.bottom; i++ {
-				cLo, cHi := c.span(i)
+				cLo, cHi := m.span(i)
 				aLo, aHi := a.span(i)
 				first, end := max(lo, aLo, bLo), min(hi, aHi, bHi)
 				if first >= end || j*h < cLo || j*h >= cHi {
@@ -69,7 +69,7 @@ func (c *Matrix[T]) addProducts(at block, alpha T, a, b *Matrix[T], from, to int
 				case i == at.top+1:
 					next = a.upcoming(min(at.top+j-at.left, at.bottom-1), hi)
 				}
-				c.k.product(c.pointer(i, j*h), a.pointer(i, first), b.pointer(j, first), next, end-first, alpha)
+				m.k.product(m.pointer(i, j*h), a.pointer(i, first), b.pointer(j, first), next, end-first, alpha)
 			}
 		}
 	}

@@ -71,8 +71,15 @@ func Encode(format string, value any) ([]byte, error) {
 			}
 		}
 	}
-	copy(file[checksumAt:], checksum(file))
-	return file, nil
+	return Seal(file), nil
+}
+
+// Seal writes a file's checksum into it.
+func Seal(file []byte) []byte {
+	if len(file) >= checksumAt+checksumLength {
+		copy(file[checksumAt:], checksum(file))
+	}
+	return file
 }
 
 func checksum(file []byte) []byte {

@@ -41,17 +41,10 @@ func TestEveryCutAndEveryFlippedByteIsNoticed(t *testing.T) {
 	}
 }
 
-func resealed(file []byte) []byte {
-	if file = bytes.Clone(file); len(file) > checksumAt+checksumLength {
-		copy(file[checksumAt:], checksum(file))
-	}
-	return file
-}
-
 func TestLiesUnderAGoodChecksum(t *testing.T) {
 	file := oracle.Must(Encode("sample", value))
 	edited := func(old, now string) error {
-		return Decode(resealed(bytes.Replace(file, []byte(old), []byte(now), 1)), "sample", new(sample))
+		return Decode(Seal(bytes.Replace(file, []byte(old), []byte(now), 1)), "sample", new(sample))
 	}
 	if err := edited(`"version":"1"`, `"version":"2"`); err == nil || !strings.Contains(err.Error(), "upgrade mercer") {
 		t.Errorf("a later version gave %v", err)
@@ -68,7 +61,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add(oracle.Must(Encode("sample", value)))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		var got sample
-		if Decode(resealed(file), "sample", &got) == nil && 8*len(got.Rows.Data) > len(file) {
+		if Decode(Seal(bytes.Clone(file)), "sample", &got) == nil && 8*len(got.Rows.Data) > len(file) {
 			t.Errorf("%d values came from %d bytes", len(got.Rows.Data), len(file))
 		}
 	})

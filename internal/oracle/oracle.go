@@ -23,7 +23,7 @@ func Value(k kernel.Kernel, names []string, a, b []float64) float64 {
 		}
 		for j, name := range names {
 			if name == column {
-				square += math.Pow((a[j]-b[j])/scale, 2)
+				square += (a[j] - b[j]) * (a[j] - b[j]) / (scale * scale)
 				dot += a[j] * b[j] / (scale * scale)
 				sines += math.Pow(math.Sin(math.Pi*(a[j]-b[j])/k.Period)/scale, 2)
 			}

@@ -22,8 +22,8 @@ func exact(s System, o Options) (*Solution, error) {
 		return nil, err
 	}
 	margin := 10.0
-	if o.Rough || len(s.Folds) > 0 {
-		margin = 100 // held-out predictions are not refined
+	if o.Rough {
+		margin = 50
 	}
 	if s.X.Count > 200 && SuitsFloat32(s.noises(0), top, margin) {
 		solution, err := factorAndSolve(s, o, pack[float32](k, s.Names, s.X), new(linalg.Matrix[float32]), 0, func(l *linalg.Matrix[float32], c rows) error {
@@ -49,12 +49,17 @@ func refine(s System, o Options, points *cpu.Points[float64], l *linalg.Matrix[f
 	if o.Rough {
 		return solveWith(o.Team, l, c, s.Y)
 	}
-	noises := s.noises(0)
+	noises, tolerance := s.noises(0), 1e-10
+	if s.X.Count > alwaysExact { // where the iterative solver might have served
+		tolerance = solutionTolerance / 10
+	}
 	it := iteration{
 		multiply:     func(dst, v rows, _ []int) error { return multiply(o.Team, points, noises, dst, v) },
 		precondition: func(dst, v rows, _ []int) error { return solveWith(o.Team, l, dst, v) },
-		excess:       func(system int, r, _ []float64) float64 { return shortOf(square(r), 1e-20*square(s.Y.Row(system))) },
-		proceed:      func(steps int, _ float64) bool { return steps < 30 },
+		excess: func(system int, r, _ []float64) float64 {
+			return shortOf(square(r), tolerance*tolerance*square(s.Y.Row(system)))
+		},
+		proceed: func(steps int, _ float64) bool { return steps < 30 },
 	}
 	return it.run(c, s.Y.Pick(linalg.Count(s.Y.Count)))
 }

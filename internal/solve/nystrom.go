@@ -81,7 +81,7 @@ func primal(s System, o Options) (*Solution, error) {
 
 // ChooseCentres draws up to count centres from the rows and the pool, by randomly pivoted Cholesky.
 // It returns fewer where the rest would all but coincide with them.
-func ChooseCentres(s System, o Options, count int) (rows, error) {
+func ChooseCentres(s System, o Options, count int) (linalg.Rows[float64], error) {
 	candidates, low, err := spanningRows(s, o, count)
 	if err != nil {
 		return rows{}, err

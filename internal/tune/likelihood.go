@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/optimize"
-
 	"github.com/mercer/mercer/internal/cpu"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"
@@ -29,22 +27,16 @@ type Param struct {
 	Shifts []int
 }
 
-type shift struct {
-	width float64
-	unit  float64 // the optimiser's step, about the posterior's width
-	value float64
-}
+type shift struct{ width, value float64 }
 
-// Shift adds a shift with the given prior width. Information guesses the likelihood's curvature in it.
-func (p *Process) Shift(width, information float64) int {
-	p.shifts = append(p.shifts, shift{width: width, unit: 1 / math.Sqrt(1/(width*width)+information)})
+// Shift adds a shift with the given prior width.
+func (p *Process) Shift(width float64) int {
+	p.shifts = append(p.shifts, shift{width: width})
 	return len(p.shifts) - 1
 }
 
 // Free returns a parameter with a shift of its own.
-func (p *Process) Free(centre, width, information float64) Param {
-	return Param{centre, []int{p.Shift(width, information)}}
-}
+func (p *Process) Free(centre, width float64) Param { return Param{centre, []int{p.Shift(width)}} }
 
 // A Factor is a kernel whose lengthscales are parameters.
 type Factor struct {
@@ -126,7 +118,7 @@ type Tuner struct {
 	double cpu.Likelihood[float64]
 }
 
-// Evidence evaluates a process on a block, in float32 where that is accurate enough.
+// Evidence evaluates a process on a block, in float32 where that is accurate enough and saves time.
 func (t *Tuner) Evidence(team parallel.Team, p *Process, names []string, b Block) (cpu.Evidence, error) {
 	terms, noises := p.Terms(), linalg.Filled(len(b.Y), p.Noise())
 	for i, w := range b.Weights {
@@ -137,73 +129,10 @@ func (t *Tuner) Evidence(team parallel.Team, p *Process, names []string, b Block
 		peak += term.Factor()
 	}
 	k, origin := kernel.Sum(append(terms, kernel.Constant())...), b.X.Row(b.X.Count/2)
-	if solve.SuitsFloat32(noises, peak, 30) {
+	if len(b.Y) > 256 && solve.SuitsFloat32(noises, peak, 30) {
 		if e, err := t.single.Evaluate(team, cpu.Compile[float32](k, names, origin), b.X, b.Y, noises); !errors.Is(err, linalg.ErrIndefinite) {
 			return e, err
 		}
 	}
 	return t.double.Evaluate(team, cpu.Compile[float64](k, names, origin), b.X, b.Y, noises)
-}
-
-// objective returns the negative log posterior, and sets its gradient by the optimiser's variables.
-func (t *Tuner) objective(team parallel.Team, p *Process, names []string, blocks []Block, gradient []float64) (loss float64, err error) {
-	for i, s := range p.shifts {
-		loss, gradient[i] = loss+s.value*s.value/(2*s.width*s.width), s.value/(s.width*s.width)
-	}
-	for _, b := range blocks {
-		e, err := t.Evidence(team, p, names, b)
-		if err != nil {
-			return 0, err
-		}
-		loss += e.Loss
-		e.Gradient[len(p.params)] *= 1 - leastNoise/p.Noise()
-		for i, param := range append(p.params[:len(p.params):len(p.params)], p.noise) {
-			for _, s := range param.Shifts {
-				gradient[s] += e.Gradient[i]
-			}
-		}
-	}
-	return loss, nil
-}
-
-// Maximise moves the parameters towards the posterior's mode, by L-BFGS with at most so many
-// evaluations. The covariance also has a constant term of 1. It returns the negative log posterior.
-func (t *Tuner) Maximise(team parallel.Team, p *Process, names []string, blocks []Block, evaluations int) (float64, error) {
-	var labels float64
-	for _, b := range blocks {
-		labels += float64(len(b.Y))
-	}
-	size := math.Sqrt(max(1, labels/500)) // more labels narrow the posterior
-	start := slices.Clone(p.shifts)
-	move := func(x []float64) {
-		for i, s := range start {
-			p.shifts[i].value = s.value + x[i]*s.unit/size
-		}
-	}
-	best, least, gradient := make([]float64, len(start)), math.Inf(1), make([]float64, len(start))
-	problem := optimize.Problem{
-		Func: func(x []float64) float64 {
-			move(x)
-			loss, err := t.objective(team, p, names, blocks, gradient)
-			if err != nil || math.IsNaN(loss) {
-				clear(gradient)
-				return math.MaxFloat32
-			}
-			if loss < least {
-				least = loss
-				copy(best, x)
-			}
-			return loss
-		},
-		Grad: func(dst, _ []float64) { // the line search has just asked for the value there
-			for i, s := range start {
-				dst[i] = gradient[i] * s.unit / size
-			}
-		},
-	}
-	settings := &optimize.Settings{FuncEvaluations: evaluations, Converger: &optimize.FunctionConverge{Absolute: 0.02 * size * size, Iterations: 3}}
-	// A failed line search means that rounding hides any further gain, and the best point stands.
-	_, _ = optimize.Minimize(problem, slices.Clone(best), settings, &optimize.LBFGS{Linesearcher: &optimize.MoreThuente{CurvatureFactor: 0.9}})
-	move(best)
-	return least, team.Err()
 }

@@ -37,24 +37,25 @@ func TestMaximiseFindsTheNoiseAndTheInputThatMatters(t *testing.T) {
 		y[i] = math.Sin(2*row[0]) + 0.1*random.NormFloat64()
 	}
 	var p Process
-	common := p.Shift(1, 10)
-	p.Add(p.Free(1, 2, 2), Factor{kernel.Matern52().On(names...), []Param{{2, []int{common, p.Shift(2, 5)}}, {2, []int{common, p.Shift(2, 5)}}}})
-	p.SetNoise(p.Free(0.2, 2, 20))
+	common := p.Shift(1)
+	p.Add(p.Free(1, 2), Factor{kernel.Matern52().On(names...), []Param{{2, []int{common, p.Shift(2)}}, {2, []int{common, p.Shift(2)}}}})
+	p.SetNoise(p.Free(0.2, 2))
 	team, blocks := parallel.NewTeam(context.Background(), 2), []Block{{X: linalg.Stack(x...), Y: y}}
 
 	var tuner Tuner
-	gradient, numeric, unused := make([]float64, len(p.shifts)), make([]float64, len(p.shifts)), make([]float64, len(p.shifts))
-	oracle.Must(tuner.objective(team, &p, names, blocks, gradient))
+	gradient, numeric := oracle.Must(tuner.expand(team, &p, names, blocks)).gradient, make([]float64, len(p.shifts))
 	for i := range p.shifts {
 		for _, step := range []float64{0.02, -0.02} {
 			p.shifts[i].value = step
-			numeric[i] += oracle.Must(tuner.objective(team, &p, names, blocks, unused)) / (2 * step)
+			numeric[i] += oracle.Must(tuner.expand(team, &p, names, blocks)).loss / (2 * step)
 		}
 		p.shifts[i].value = 0
 	}
 	oracle.Close(t, "gradient", gradient, numeric, 0.03)
 
-	oracle.Must(tuner.Maximise(team, &p, names, blocks, 40))
+	if err := tuner.Maximise(team, &p, names, blocks, 12); err != nil {
+		t.Fatal(err)
+	}
 	if scales := p.Terms()[0].Parts[0].Lengthscales; scales[1] < 10*scales[0] || math.Abs(p.Noise()/0.01-1) > 0.25 {
 		t.Errorf("lengthscales %v, noise %g", scales, p.Noise())
 	}

@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/mercer/mercer/internal/knob"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/mixing"
 )
@@ -76,7 +75,7 @@ func (p *Plan) Calibrate(predicted, y []float64, baseline, optimism float64) *Ca
 		c.Gaps = p.spread(p.Gaps, misses, factor(p.Gaps))
 	}
 	if !p.Independent { // what lies beyond the labels is no easier than what lies between them
-		c.Later.Variance = max(c.Later.Variance, c.Gaps.Variance*knob.Get("floor", 1))
+		c.Later.Variance = max(c.Later.Variance, c.Gaps.Variance)
 	}
 	return c
 }
@@ -139,7 +138,7 @@ func (p *Plan) spread(part Part, misses []float64, optimism float64) (s Spread) 
 	student := distuv.StudentsT{Sigma: 1, Nu: max(count, 3)}
 	for k := 1; k < len(levels); k++ {
 		level := levels[k]
-		normal, trust := distuv.UnitNormal.Quantile(0.5+level/2), count*(1-level)/(count*(1-level)+knob.Get("trust", 2))
+		normal, trust := distuv.UnitNormal.Quantile(0.5+level/2), count*(1-level)/(count*(1-level)+2)
 		both := stat.Quantile(level, stat.Empirical, sizes, sizeWeights)
 		side := func(own float64) float64 {
 			seen := both + trust*(max(0, own)-both)/2

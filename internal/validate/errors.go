@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/mercer/mercer/internal/knob"
 	"github.com/mercer/mercer/internal/linalg"
 )
 
@@ -61,7 +60,7 @@ type Estimate struct{ Loss, Caution float64 }
 // And the more of it is bias over long stretches, the more it leans up towards usualShare of the
 // baseline's, since the regimes that were held out then say little about the next.
 func (p *Plan) Estimate(part Part, predicted, y []float64, baseline, optimism float64) Estimate {
-	const usualShare, usualTails, mostCaution = 0.65, 1.41, 0.5 // of root mean squares, the last as a logarithm
+	const usualShare, usualTails, mostCaution = 0.65, 1.41, 0.45 // of root mean squares, the last as a logarithm
 	loss := p.Loss(part, predicted, y)
 	if p.Independent || loss == 0 {
 		return Estimate{optimism * loss, 1}
@@ -70,7 +69,7 @@ func (p *Plan) Estimate(part Part, predicted, y []float64, baseline, optimism fl
 	steady := optimism * loss * math.Pow(implied/loss, 0.5/(1+float64(len(y))/4000))
 	doubt := 5 * p.stretchBias(part, predicted, y) / loss
 	if part == p.Later {
-		doubt *= knob.Get("doubt", 2.5)
+		doubt *= 2.5
 	}
 	// A model far better than the usual one is of another kind, to which the usual does not apply.
 	short := max(0, math.Log(usualShare*math.Sqrt(baseline/steady)))

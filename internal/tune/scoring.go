@@ -1,0 +1,109 @@
+package tune
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/parallel"
+)
+
+// A quadratic is the negative log posterior near some values of the shifts.
+type quadratic struct {
+	at       []shift
+	loss     float64
+	gradient []float64
+	hessian  linalg.Rows[float64] // the information, without the prior's
+}
+
+func (t *Tuner) expand(team parallel.Team, p *Process, names []string, blocks []Block) (quadratic, error) {
+	count, params := len(p.shifts), append(slices.Clip(p.params), p.noise)
+	q := quadratic{at: slices.Clone(p.shifts), gradient: make([]float64, count), hessian: linalg.NewRows[float64](count, count)}
+	for i, s := range p.shifts {
+		q.loss, q.gradient[i] = q.loss+s.value*s.value/(2*s.width*s.width), s.value/(s.width*s.width)
+	}
+	mixed := linalg.NewRows[float64](count, len(params)) // by shift and by parameter
+	for _, b := range blocks {
+		e, err := t.Evidence(team, p, names, b)
+		if err != nil {
+			return q, err
+		}
+		q.loss += e.Loss
+		e.Gradient[len(p.params)] *= 1 - leastNoise/p.Noise()
+		for i, param := range params {
+			for _, s := range param.Shifts {
+				q.gradient[s] += e.Gradient[i]
+				linalg.Axpy(mixed.Row(s), 1, e.Information.Row(i))
+			}
+		}
+	}
+	mixed = mixed.Transposed()
+	for i, param := range params {
+		for _, s := range param.Shifts {
+			linalg.Axpy(q.hessian.Row(s), 1, mixed.Row(i))
+		}
+	}
+	return q, nil
+}
+
+// step returns the minimum of the quadratic with its curvature raised by damping, and the gain that
+// the quadratic promises there.
+func (q quadratic) step(team parallel.Team, damping float64) (step []float64, gain float64, err error) {
+	count := len(q.at)
+	h, x := linalg.New[float64](linalg.Lower, count, count), linalg.NewRows[float64](1, linalg.Padded[float64](count))
+	for i, s := range q.at {
+		h.SetRow(i, q.hessian.Row(i)[:i+1])
+		*h.At(i, i) = *h.At(i, i)*(1+1e-5) + (1+damping)/(s.width*s.width) + damping
+	}
+	if err := linalg.Cholesky(team, h, nil); err != nil {
+		return nil, 0, err
+	}
+	linalg.Axpy(x.Data, -1, q.gradient)
+	if err := linalg.Solve(team, h, x); err != nil {
+		return nil, 0, err
+	}
+	step = x.Data[:count]
+	linalg.Scale(step, 1/max(1, max(slices.Max(step), -slices.Min(step))/longestStep))
+	for i, s := range q.at {
+		gain -= step[i] * (q.gradient[i] + (linalg.Dot(step, q.hessian.Row(i))+step[i]/(s.width*s.width))/2)
+	}
+	return step, gain, nil
+}
+
+// longestStep bounds how far a logarithm moves at once.
+const longestStep = 2
+
+// Maximise moves the parameters towards the posterior's mode, by so many steps of Fisher scoring with
+// Levenberg and Marquardt's damping. The covariance also has a constant term of 1.
+//
+// Unlike a quasi-Newton method, scoring does not magnify rounding from step to step. So float32
+// serves, and data in other units ends at the same parameters.
+func (t *Tuner) Maximise(team parallel.Team, p *Process, names []string, blocks []Block, steps int) error {
+	best, err := t.expand(team, p, names, blocks)
+	if err != nil {
+		return team.Err() // otherwise the prior's centre stands
+	}
+	const slack = 0.2 // a change of the loss that could be rounding
+	for damping := 1.0; steps > 0 && team.Err() == nil; steps-- {
+		step, gain, err := best.step(team, damping)
+		if err == nil && gain < 1e-3 {
+			break
+		}
+		next := quadratic{loss: math.Inf(1)}
+		if err == nil {
+			for i, s := range best.at {
+				p.shifts[i].value = s.value + step[i]
+			}
+			next, err = t.expand(team, p, names, blocks)
+		}
+		kept := (best.loss - next.loss + slack) / (gain + slack) // the share of its promise
+		if err != nil || !(kept > 0) {
+			damping = 4*damping + 1
+			continue
+		}
+		excess := 2*kept - 1
+		best, damping = next, damping*max(1.0/3, 1-excess*excess*excess)
+	}
+	p.shifts = best.at
+	return team.Err()
+}

@@ -1,0 +1,67 @@
+package mercer_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/internal/modelfile"
+	"github.com/mercer/mercer/internal/oracle"
+)
+
+var addModels = flag.Bool("add-models", false, "write the models that testdata/models lacks")
+
+// A saved model is never written again: every later release must open it and predict the same.
+func TestSavedModelsStillPredictTheSame(t *testing.T) {
+	l := simulatedLog(1, 230, 5, 2)
+	for _, method := range []mercer.Method{mercer.Auto, mercer.Ridge, mercer.Semi} {
+		for _, solver := range []mercer.Solver{mercer.Exact, mercer.Iterative, mercer.Nystrom} {
+			name := filepath.Join("testdata", "models", "v1-"+string(method)+"-"+string(solver))
+			if _, err := os.Stat(name + ".mercer"); err != nil && *addModels {
+				model := l.cut(0, 200).fit(t, mercer.Options{Method: method, Solver: solver})
+				if err := model.Save(t.Context(), name+".mercer"); err != nil {
+					t.Fatal(err)
+				}
+				if err := os.WriteFile(name+".json", oracle.Must(json.Marshal(l.cut(200, 210).predicted(t, model))), 0o666); err != nil {
+					t.Fatal(err)
+				}
+			}
+			var want mercer.Prediction
+			if err := json.Unmarshal(oracle.Must(os.ReadFile(name+".json")), &want); err != nil {
+				t.Fatal(err)
+			}
+			model := oracle.Must(mercer.Load(name + ".mercer"))
+			got := l.cut(200, 210).predicted(t, model)
+			oracle.Close(t, name, got.Value, want.Value, 1e-7)
+			oracle.Close(t, name+" intervals", got.High, want.High, 1e-7)
+			if labels := l.cut(200, 230).update(t, model).Summary().Targets[0].Labelled; labels != 46 {
+				t.Errorf("%s: %d labels after an update", name, labels)
+			}
+		}
+	}
+}
+
+// Whatever a file holds under a good checksum, it is refused or it predicts: it never panics.
+func FuzzUnmarshal(f *testing.F) {
+	l := simulatedLog(1, 230, 5, 2).cut(200, 210)
+	for _, name := range []string{"auto-exact", "ridge-nystrom", "semi-exact"} {
+		f.Add(oracle.Must(os.ReadFile("testdata/models/v1-"+name+".mercer")), uint16(0), byte('{'))
+	}
+	f.Fuzz(func(t *testing.T, file []byte, at uint16, value byte) {
+		if file = bytes.Clone(file); int(at)+8 < len(file) {
+			file[int(at)+8] = value
+		}
+		model, err := mercer.Unmarshal(modelfile.Seal(file))
+		if err != nil {
+			return
+		}
+		_ = model.Summary().String()
+		if p, err := model.Predict(t.Context(), l.source(), mercer.RunOptions{}); err == nil && len(p.Targets[0].Value) != 10 {
+			t.Errorf("%d predictions for 10 rows", len(p.Targets[0].Value))
+		}
+	})
+}
