@@ -38,6 +38,7 @@ func TestAutoLearnsALongDeadTime(t *testing.T) {
 	}
 }
 
+// Where noise drifts, the stated error is meant to err on the high side.
 func TestAutoStatesItsErrorAndCovers(t *testing.T) {
 	var covered, rows float64
 	for seed := range uint64(4) {
@@ -47,7 +48,7 @@ func TestAutoStatesItsErrorAndCovers(t *testing.T) {
 		model := l.cut(0, 2200).fit(t, mercer.Options{})
 		stated := model.Summary().Targets[0].Error
 		for part, want := range map[*testLog]float64{new(l.cut(0, 2200)): *stated.Gaps, new(l.cut(2200, 3000)): *stated.Later} {
-			if ratio := want / part.errorOf(t, model); ratio < 1/1.6 || ratio > 1.6 {
+			if ratio := want / part.errorOf(t, model); ratio < 1/1.3 || ratio > 2 {
 				t.Errorf("seed %d: the stated error is %.2f of the true one", seed, ratio)
 			}
 			p := part.predicted(t, model)
@@ -157,5 +158,32 @@ func TestAutoNamesInputsThatGiveTheTargetAway(t *testing.T) {
 	target := l.fit(t, mercer.Options{}).Summary().Targets[0]
 	if !slices.Equal(target.Giveaways, []string{"b", "part"}) || *target.WithoutGiveaways.Later < 5**target.Error.Later {
 		t.Errorf("got %q", target.Giveaways)
+	}
+}
+
+func TestAutoKeepsRareEvents(t *testing.T) {
+	l := simulatedLog(9, 4000, 8, 0)
+	third := slices.Sorted(slices.Values(l.with("at", func(i int) float64 { return onlyIf(i%8 == 0, -l.column("a")[i]) }).column("at")))[3500+3]
+	l = l.retargeted(func(i int) float64 { return l.truth[i] + map[bool]float64{true: 60}[-l.column("a")[i] <= third] })
+	if target := l.fit(t, mercer.Options{}).Summary().Targets[0]; target.Labelled != 500 || *target.Error.Gaps < 1 {
+		t.Errorf("%d labels, and an error of %g", target.Labelled, *target.Error.Gaps)
+	}
+}
+
+// Sites that are sampled together must not vouch for each other.
+func TestGapsErrorWithSitesThatShareTheirWeather(t *testing.T) {
+	one, weather := simulatedLog(10, 600, 10, 0), slowSeries(rand.New(rand.NewPCG(1, 1)), 600, 0.7)
+	l := testLog{truth: make([]float64, 2400)}.with("site", func(i int) float64 { return float64(i % 4) })
+	times := make([]int64, 2400)
+	for i := range times {
+		times[i] = one.fields[0].Times[i/4]
+	}
+	for _, name := range []string{"a", "b", "y"} {
+		l = l.with(name, func(i int) float64 { return one.column(name)[i/4] })
+	}
+	l = l.withField(table.Field{Name: "time", Times: times}).retargeted(func(i int) float64 { return one.column("a")[i/4] + weather[i/4]/2 })
+	model := l.fit(t, mercer.Options{Group: "site"})
+	if ratio := *model.Summary().Targets[0].Error.Gaps / l.errorOf(t, model); ratio < 0.8 || ratio > 1.6 {
+		t.Errorf("the stated error is %.2f of the true one", ratio)
 	}
 }

@@ -61,7 +61,7 @@ func (c *content) noteUnused(target string, s *features.Sample, wild int64) {
 	for _, left := range []struct {
 		count  int64
 		reason string
-	}{{s.Stale, "an input had been blank for too long"}, {s.Weightless, "the weight is 0"}, {wild, "they lie far beyond all the others"}} {
+	}{{s.Stale, "an input had been blank for too long"}, {s.Weightless, "the weight is 0"}, {wild, "they lie so far beyond all the others that they look like slips; the stated errors leave such values out"}} {
 		if left.count > 0 {
 			c.warn("%s of %s went unused, because %s.", phrase.Counted(left.count, "label"), target, left.reason)
 		}

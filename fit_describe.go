@@ -43,7 +43,7 @@ func (f *fitter) beginSummary() {
 		f.Stated.Warnings = append(f.Stated.Warnings, file.Profile().Notes...)
 	}
 	f.Stated.Warnings = append(f.Stated.Warnings, f.options.Notes...)
-	if f.found.Excluded > 0 {
+	if len(f.options.Exclude) > 0 {
 		f.warn("--exclude kept %s out of training and memory.", phrase.Counted(f.found.Excluded, "row"))
 	}
 }

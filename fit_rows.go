@@ -125,6 +125,9 @@ func (f *fitter) newProblem(s *features.Sample, targets []int) *problem {
 		e.X = s.X.Pick(trained)
 	}
 	p.labelWeights = weights
+	if slices.Max(weights) > 0.5*e.WeightUnit*float64(len(weights)) && len(weights) > 10 {
+		f.warn("One row has over half of all the weight, so the fit and its stated errors are mostly that row's.")
+	}
 	for i, row := range trained {
 		if e.Weights[i] /= e.WeightUnit; math.IsNaN(first[row]) { // it stands for those that were not kept
 			e.Weights[i] *= float64(s.BlankStride) / float64(s.LabelStride)

@@ -101,6 +101,9 @@ func (f *fitter) calibrate(p *problem, t int, plan *validate.Plan, outcomes []en
 	}
 	predicted := p.Blend(plan, outcomes, t, baseline)
 	target.Calibration = plan.Calibrate(predicted, y, target.Baseline, optimism)
+	if p.study == nil { // without drift, nothing says that the error goes on falling towards a label
+		target.Calibration.Nearest = min(slices.Min(plan.Distances), plan.Horizon)
+	}
 	if stated.Error = errorsOf(predicted); plain != nil && slices.ContainsFunc(p.Members, func(m ensemble.Member) bool { return m.Reach > 0 }) {
 		stated.WithoutMemory = new(errorsOf(plain))
 	}

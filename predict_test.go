@@ -87,3 +87,21 @@ func TestOneModelServesManyGoroutines(t *testing.T) {
 		oracle.Close(t, "values", values, results[0], 0)
 	}
 }
+
+func TestAPauseAndAnUpdateBothOutdateTheMemory(t *testing.T) {
+	l := simulatedLog(5, 1200, 4, 10)
+	model, state := l.cut(0, 800).fit(t, mercer.Options{}), new(mercer.State)
+	if p := l.cut(840, 900).predicted(t, model); p.Status[0] != mercer.WarmUp || p.Status[59] == mercer.WarmUp {
+		t.Errorf("after a pause, rows go from %s to %s", p.Status[0], p.Status[59])
+	}
+	oracle.Must(model.Predict(t.Context(), l.cut(800, 850).source(), mercer.RunOptions{State: state}))
+	model = l.cut(800, 1000).update(t, model)
+	got := oracle.Must(model.Predict(t.Context(), l.cut(1000, 1200).source(), mercer.RunOptions{State: state})).Targets[0]
+	oracle.Close(t, "with an old state", got.Value, l.cut(1000, 1200).predicted(t, model).Value, 0)
+}
+
+func TestAConditionOnTheTargetIsNotRemembered(t *testing.T) {
+	l := simulatedLog(6, 300, 2, 0)
+	model := l.fit(t, mercer.Options{Exclude: []string{"y>1"}})
+	oracle.Close(t, "without the target", l.without("y").predicted(t, model).Value, l.predicted(t, model).Value, 0)
+}

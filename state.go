@@ -66,7 +66,7 @@ func (m *Model) memory(state *State, timed, continues bool) (*features.State, er
 		}
 		return state.saved.Memory.Clone().Following(m.saved.State), nil
 	case continues || timed && m.saved.Plan.Timed:
-		return m.saved.State.Clone(), nil
+		return m.saved.State.Clone().Against(m.saved.State), nil
 	case m.saved.Plan.NeedsCalendar():
 		return nil, fmt.Errorf("the model needs each row's time, in %q; add it, or pass --continues if the rows follow the training log step by step", m.saved.Schema.TimeName())
 	}

@@ -3,9 +3,12 @@ package mercer
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
+	"time"
 
+	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/ensemble"
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/phrase"
@@ -68,6 +71,7 @@ type updater struct {
 	exclude []string
 	ends    []float64 // of each series, before the update
 	late    lateLabels
+	old     int64 // rows that were not new
 }
 
 func (u *updater) update() error {
@@ -121,8 +125,8 @@ func (u *updater) advance() ([]*features.Sample, error) {
 	if u.data == nil {
 		return counters, nil
 	}
-	if _, err := u.before.memory(nil, u.data.Schema().HasTime(), !u.Plan.NeedsCalendar()); err != nil {
-		return nil, err
+	if !u.data.Schema().HasTime() && u.Plan.NeedsCalendar() {
+		return nil, fmt.Errorf("the model needs each row's time, in %q; add it", u.Schema.TimeName())
 	}
 	for _, series := range u.State.Series {
 		if u.Plan.Timed && u.data.Schema().HasTime() {
@@ -141,16 +145,39 @@ func (u *updater) advance() ([]*features.Sample, error) {
 	for i, end := range u.ends {
 		u.State.Series[i].Next = max(u.State.Series[i].Next, end+1)
 	}
-	u.Stated.Rows += taken
+	if u.Stated.Rows += taken; u.old > 0 {
+		u.warn("Only the labels count of the %s up to the model's last, at %s.", phrase.Counted(u.old, "row"), u.moment(slices.Max(u.ends)))
+	}
+	if last := u.State.Series[0].End(); len(u.ends) > 0 && last > 1000+10*u.ends[0] {
+		u.warn("The rows reach %s, far beyond the log. If that is a slip, fit again: later updates take no rows before it.", u.moment(last))
+	}
 	return counters, err
+}
+
+func (u *updater) moment(steps float64) string {
+	if !u.Plan.Calendar {
+		return "step " + phrase.Figure(steps)
+	}
+	return time.Unix(0, u.Plan.Origin+int64(steps*u.Plan.Step+u.State.Series[0].Zone)).UTC().Round(time.Second).Format(time.DateTime)
 }
 
 func (u *updater) decoder(state *features.State) (*features.Decoder, error) {
 	decoder, err := features.NewReader(u.Plan, state).Bind(u.data.Schema(), u.exclude)
 	if err == nil {
-		decoder.Ends = u.ends
+		decoder.IsOld = u.isOld
 	}
 	return decoder, err
+}
+
+// isOld reports whether a row is no later than its series' end. Where times repeat, one at the very
+// end is new unless the tail has it.
+func (u *updater) isOld(raw []float64) bool {
+	series, now := int(raw[drift.GroupColumn]), raw[drift.TimeColumn]
+	if series >= len(u.ends) || now > u.ends[series] {
+		return false
+	}
+	tail := u.before.saved.Tail
+	return now < u.ends[series] || tail == nil || !tail.Repeats() || tail.Has(raw)
 }
 
 // tally reads a table into the counters, the tail and the plan's labelled ranges. It returns the number of rows.

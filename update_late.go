@@ -15,7 +15,7 @@ import (
 
 // A lateLabel is for a row that the model has seen.
 type lateLabel struct {
-	place  []float64 // its time and series
+	place  []float64 // its raw row, or only its time and series
 	values []float64 // of each target
 	weight float64
 	row    []float64 // its features, once they are known
@@ -38,11 +38,12 @@ func labelsOf(columns []int, b *table.Batch, i int) []float64 {
 func (u *updater) collectSeen(decoder *features.Decoder) func(*table.Batch, int, []float64) error {
 	columns, err := u.before.targetColumns(u.data.Schema())
 	if err != nil {
-		return nil
+		u.warn("The rows have no labels: %v.", err)
 	}
 	replay := features.NewReader(u.Plan, u.State.Cleared(0))
 	return func(b *table.Batch, i int, raw []float64) error {
 		flags, values := replay.Advance(raw), labelsOf(columns, b, i)
+		u.old++
 		if values == nil || flags&features.Excluded != 0 {
 			return nil
 		}
@@ -50,7 +51,7 @@ func (u *updater) collectSeen(decoder *features.Decoder) func(*table.Batch, int,
 		if err != nil || weight == 0 {
 			return err
 		}
-		label := &lateLabel{place: slices.Clone(raw[:features.AgeColumn]), values: values, weight: weight}
+		label := &lateLabel{place: slices.Clone(raw), values: values, weight: weight}
 		label.row, u.late = u.usableRow(replay, flags, raw[drift.TimeColumn] > 0), append(u.late, label)
 		return nil
 	}
@@ -115,7 +116,13 @@ func (u *updater) placeLate() {
 	timeline, wanted := drift.NewTimeline(u.Tail.Rows), map[int]lateLabels{}
 	for _, label := range u.late {
 		if around := timeline.Around(label.place); label.loose && around.Since <= 1 || around.Since == 0 && (label.row == nil || len(u.Plan.Filters) > 0) {
-			wanted[around.Before] = append(wanted[around.Before], label)
+			row := around.Before
+			if tied, lo, hi := timeline.Within(label.place, 1e-6); !label.loose {
+				if k := slices.IndexFunc(tied[lo:hi], func(i int) bool { return features.SameRow(u.Tail.Rows.Row(i), label.place) }); k >= 0 {
+					row = tied[lo+k]
+				}
+			}
+			wanted[row] = append(wanted[row], label)
 		}
 	}
 	replay := features.NewReader(u.Plan, u.State.Cleared(0))
@@ -153,6 +160,9 @@ func (u *updater) relabel(e *ensemble.Ensemble, intake *ensemble.Intake) (int, e
 			}
 		default:
 			weight := label.weight / e.WeightUnit
+			if label.loose && u.Plan.Weight != "" && held.Around(label.row).Since != 0 {
+				return 0, fmt.Errorf("the model weighs its labels by %q, which a file of lab values lacks; pass the log's rows with them", u.Plan.Weight)
+			}
 			if label.loose {
 				weight = 1
 			}
@@ -161,7 +171,7 @@ func (u *updater) relabel(e *ensemble.Ensemble, intake *ensemble.Intake) (int, e
 			chunk.Weights = append(chunk.Weights, weight)
 		}
 	}
-	added, changed := intake.Relabel(chunk)
+	added, changed := intake.Relabel(chunk, u.Tail == nil || u.Tail.Repeats())
 	name := e.Targets[0].Name
 	if u.noteUnused(name, features.Counter(nil), wild); changed > 0 {
 		u.warn("%s of %s replaced earlier values.", phrase.Counted(int64(changed), "label"), name)
@@ -169,7 +179,7 @@ func (u *updater) relabel(e *ensemble.Ensemble, intake *ensemble.Intake) (int, e
 	if lost == 0 {
 		return added, nil
 	}
-	note := fmt.Sprintf("%s of %s found no usable row among those that the model remembers; pass the log around them as DATA", phrase.Counted(lost, "late label"), name)
+	note := fmt.Sprintf("%s of %s found no row, neither excluded nor stale, among those that the model remembers; for older rows, pass the log around them as DATA", phrase.Counted(lost, "late label"), name)
 	if e.Sampled {
 		note = fmt.Sprintf("%s of %s went unused: a model this large keeps sums, not rows, so only a new fit can take labels for the past", phrase.Counted(lost, "late label"), name)
 	}

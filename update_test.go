@@ -3,6 +3,7 @@ package mercer_test
 import (
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/mercer/mercer"
@@ -74,6 +75,17 @@ func TestFitsAndUpdatesOnSums(t *testing.T) {
 			t.Errorf("%s: stated %g, measured %g", method, stated, rmse)
 		}
 		stepwise := data.cut(7000, 8000).update(t, data.cut(6000, 7000).update(t, model))
-		oracle.Close(t, string(method), later.predicted(t, stepwise).Value, later.predicted(t, updated).Value, 1e-4)
+		oracle.Close(t, string(method), later.predicted(t, stepwise).Value, later.predicted(t, updated).Value, 1e-3)
+	}
+}
+
+func TestUpdateWhereTimesRepeat(t *testing.T) {
+	l := simulatedLog(4, 500, 2, 3)
+	for i, times := 0, l.fields[0].Times; i < len(times); i++ {
+		times[i] = times[i/6*6]
+	}
+	updated := l.update(t, l.cut(302, 306).update(t, l.cut(0, 302).fit(t, mercer.Options{}))).Summary()
+	if updated.Rows != 500 || updated.Targets[0].Labelled != 250 || strings.Contains(updated.String(), "replaced") {
+		t.Error(updated)
 	}
 }

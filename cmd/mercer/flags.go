@@ -76,9 +76,7 @@ func (f *common) prepare(c *cobra.Command) (err error) {
 			return err
 		}
 	}
-	// Garbage is collected seldom, but always in time to stay within the limit.
 	debug.SetMemoryLimit(max(f.resources.Memory()/10*9, 64<<20))
-	debug.SetGCPercent(200)
 	f.read.Threads, f.read.MaxMemory, f.read.Stdin = f.resources.Threads, min(f.resources.Memory(), 4<<30), c.InOrStdin()
 	if !f.quiet {
 		if f.progress = newProgress(c.ErrOrStderr()); f.progress != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 // Wild lists the labels that lie so far from all but a few others that they must be slips: beyond
-// the rest by five times the rest's range.
+// the rest by five times the rest's range. Three or more that are alike, but not the same, are events.
 func Wild(y []float64) (wild []int) {
 	sorted, few := slices.Sorted(slices.Values(y)), 1+len(y)/100
 	if len(y) < 20 || sorted[few] == sorted[len(y)-1-few] {
@@ -26,6 +26,15 @@ func Wild(y []float64) (wild []int) {
 		if lo > 0 && sorted[lo]-sorted[lo-1] < reach {
 			lo, grown = lo-1, true
 		}
+	}
+	alike := func(far []float64, from float64) bool {
+		return len(far) >= 3 && far[0] != far[len(far)-1] && math.Abs(math.Log((far[0]-from)/(far[len(far)-1]-from))) < 1.5
+	}
+	if alike(sorted[hi+1:], sorted[hi]) {
+		hi = len(y) - 1
+	}
+	if alike(sorted[:lo], sorted[lo]) {
+		lo = 0
 	}
 	for i, v := range y {
 		if v < sorted[lo] || v > sorted[hi] {

@@ -175,10 +175,10 @@ func (p *Predictor) weigh(s *Scratch, later, age float64) {
 // judge returns a row's status, and the share of the baseline's variance that it adds.
 func (p *Predictor) judge(flags features.Flags, age, novelty float64) (status Status, extra float64) {
 	if age < p.warm {
-		status = WarmUp
+		status, extra = WarmUp, 0.3*(1-age/p.warm)
 	}
 	if n := p.Novelty; n != nil {
-		extra = min(4, max(0, novelty-n.Usual)/n.Unit/2)
+		extra += min(4, max(0, novelty-n.Usual)/n.Unit/2)
 		if novelty > 2*n.Most+0.1*n.Unit {
 			status = Outside
 		}

@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/linalg"
@@ -108,8 +110,9 @@ func (in *Intake) Close() {
 }
 
 // Relabel gives rows that the log already had their labels. A row that the intake holds at the same
-// time and in the same series takes the new label, and any other is added. It counts the changes.
-func (in *Intake) Relabel(c Chunk) (added, changed int) {
+// time and in the same series takes the new label, and any other is added. If times repeat, the features
+// must agree too. It counts the changes.
+func (in *Intake) Relabel(c Chunk, repeats bool) (added, changed int) {
 	type place struct{ time, series float64 }
 	placeOf := func(row []float64) place { return place{row[drift.TimeColumn], row[drift.GroupColumn]} }
 	held := map[place][]int{}
@@ -118,19 +121,25 @@ func (in *Intake) Relabel(c Chunk) (added, changed int) {
 	}
 	for i := range c.X.Count {
 		at := placeOf(c.X.Row(i))
-		if len(held[at]) == 0 {
+		// Among rows of one time, the one with the same features is meant.
+		k := slices.IndexFunc(held[at], func(row int) bool {
+			return floats.EqualApprox(in.X.Row(row)[features.Column(0):], c.X.Row(i)[features.Column(0):], 1e-3)
+		})
+		if k < 0 && len(held[at]) > 0 && !repeats {
+			k = 0
+		}
+		if k < 0 {
 			in.Add(Chunk{c.X.Slice(i, i+1), c.Y.Slice(i, i+1), c.Weights[i:]})
 			added++
 			continue
 		}
-		// Among rows of one time, the one with the same inputs is meant.
-		k := max(0, slices.IndexFunc(held[at], func(row int) bool {
-			return slices.Equal(in.X.Row(row)[features.Column(0):], c.X.Row(i)[features.Column(0):])
-		}))
 		row := held[at][k]
-		if held[at] = slices.Delete(held[at], k, k+1); math.IsNaN(in.Y.Row(row)[0]) {
+		if held[at] = slices.Delete(held[at], k, k+1); slices.Equal(in.Y.Row(row), c.Y.Row(i)) {
+			continue
+		}
+		if math.IsNaN(in.Y.Row(row)[0]) {
 			added++
-		} else if !slices.Equal(in.Y.Row(row), c.Y.Row(i)) {
+		} else {
 			changed++
 		}
 		copy(in.Y.Row(row), c.Y.Row(i))

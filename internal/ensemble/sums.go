@@ -30,6 +30,7 @@ func (t *trainer) trainOnSums() ([]Outcome, error) {
 				return nil, err
 			}
 			m.Centres, reasons[i] = solution.Centres, solution.Reason
+			t.Orthonormal = t.Orthonormal || solution.Solver == solve.Nystrom && t.Method != Auto && t.system(m, t.OwnTotals()).IsDelicate()
 		}
 	}
 	sums, err := t.sum()

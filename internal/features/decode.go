@@ -6,7 +6,6 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/table"
 )
@@ -14,9 +13,9 @@ import (
 // A Decoder turns the batches of one table into raw rows.
 type Decoder struct {
 	*Reader
-	// Ends, if set, has for each series the time up to which Each passes rows to Seen, if that is set, and no further.
-	Ends []float64
-	Seen func(b *table.Batch, i int, raw []float64) error
+	// Each passes the rows for which IsOld holds to Seen, and no further. Either may be nil.
+	IsOld func(raw []float64) bool
+	Seen  func(b *table.Batch, i int, raw []float64) error
 
 	inputs        []int
 	group, weight int // −1 for none
@@ -119,6 +118,8 @@ func (d *Decoder) Weight(b *table.Batch, i int, labelled bool) (float64, error) 
 	switch {
 	case math.IsNaN(w) && !labelled:
 		return 1, nil
+	case w > 1e100:
+		return 0, fmt.Errorf("%s: column %q: a weight above 1e100 is too large; only their ratios matter", b.Where(i), d.Plan.Weight)
 	case !(w >= 0):
 		return 0, fmt.Errorf("%s: column %q: a labelled row's weight is blank or negative; give 0 or more", b.Where(i), d.Plan.Weight)
 	}
@@ -132,7 +133,7 @@ func (d *Decoder) Each(ctx context.Context, source table.Source, visit func(b *t
 		for i := range b.Len {
 			var err error
 			raw := raws.Row(i)
-			if series := int(raw[drift.GroupColumn]); series >= len(d.Ends) || raw[drift.TimeColumn] > d.Ends[series] {
+			if d.IsOld == nil || !d.IsOld(raw) {
 				err = visit(b, i, raw, d.Advance(raw))
 			} else if d.Seen != nil {
 				err = d.Seen(b, i, raw)

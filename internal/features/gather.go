@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/linalg"
@@ -60,7 +61,7 @@ func (s *Sample) Judge(d *Decoder, b *table.Batch, i int, flags Flags) (v Verdic
 	if v.Weight, err = d.Weight(b, i, v.Labelled); err != nil {
 		return v, err
 	}
-	v.Usable = flags&Stale == 0 && v.Weight > 0
+	v.Usable = flags&Stale == 0 && v.Weight > 1e-200
 	switch {
 	case !v.Labelled && v.Usable:
 		v.Kept = s.usableBlanks%s.BlankStride == s.BlankStride/2
@@ -73,7 +74,7 @@ func (s *Sample) Judge(d *Decoder, b *table.Batch, i int, flags Flags) (v Verdic
 		v.Kept = s.Labels/4%s.LabelStride == 0 || s.Labels+s.Stale+s.Weightless >= s.Expected-RecentLabels
 		s.LabelWeight += v.Weight
 		s.Labels++
-	case v.Weight == 0:
+	case v.Weight <= 1e-200:
 		s.Weightless++
 	default:
 		s.Stale++
@@ -181,4 +182,24 @@ func (t *Tail) Check(p *Plan, s *State) error {
 		}
 	}
 	return nil
+}
+
+// Has reports whether the tail holds a raw row.
+func (t *Tail) Has(raw []float64) bool {
+	for i := t.Rows.Count - 1; i >= 0; i-- {
+		if SameRow(t.Rows.Row(i), raw) {
+			return true
+		}
+	}
+	return false
+}
+
+// Repeats reports whether two successive rows have the same time and series.
+func (t *Tail) Repeats() bool {
+	for i := 1; i < t.Rows.Count; i++ {
+		if slices.Equal(t.Rows.Row(i)[:wallColumn], t.Rows.Row(i - 1)[:wallColumn]) {
+			return true
+		}
+	}
+	return false
 }

@@ -40,6 +40,7 @@ type Plan struct {
 	Independent bool    `json:"independent"`
 	Origin      int64   `json:"origin"` // the first row's time
 	Step        float64 `json:"step"`   // in nanoseconds
+	Pause       float64 `json:"pause"`  // the steps without a row after which the memory warms up again
 	Depth       int     `json:"depth"`  // steps of history that a series keeps
 }
 

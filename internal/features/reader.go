@@ -2,6 +2,7 @@ package features
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/mercer/mercer/internal/drift"
@@ -69,6 +70,11 @@ func (p *Plan) RawWidth() int { return firstInput + len(p.Inputs) }
 
 // RawInputs returns the part of a raw row that holds the inputs. A blank is NaN.
 func RawInputs(raw []float64) []float64 { return raw[firstInput:] }
+
+// SameRow reports whether two raw rows have the same time, series and inputs.
+func SameRow(a, b []float64) bool {
+	return slices.Equal(a[:wallColumn], b[:wallColumn]) && slices.Compare(RawInputs(a), RawInputs(b)) == 0
+}
 
 // Level returns the raw value of a category's word: −1 for one that the plan does not know.
 func (r *Reader) Level(input int, word string) float64 {
@@ -225,13 +231,10 @@ func (r *Reader) slot(m *Series, step int64) []float64 {
 	return m.History[int((step%depth+depth)%depth)*width:][:width]
 }
 
-// forgotten is the pause, in steps, after which the memory counts as new.
-const forgotten = 256
-
 func (r *Reader) remember(m *Series, now float64) {
 	p, gap := r.Plan, now-m.Time
 	fresh := !m.Started
-	if fresh || gap > forgotten {
+	if fresh || gap > p.Pause {
 		m.Start = now
 	}
 	last, step := int64(math.Round(m.Time)), int64(math.Round(now))

@@ -18,6 +18,7 @@ type Series struct {
 	Name    string  `json:"name"`
 	Started bool    `json:"started"`
 	Next    float64 `json:"next"`  // the next row's time, where rows have none of their own
+	Base    float64 `json:"base"`  // the model's Next when this memory last met it
 	Zone    float64 `json:"zone"`  // nanoseconds by which the wall clock is ahead
 	Start   float64 `json:"start"` // when the memory began
 	Time    float64 `json:"time"`  // of the last row remembered
@@ -74,8 +75,8 @@ func (s *State) Check(p *Plan) error {
 // Has reports whether a number is that of one of the series.
 func (s *State) Has(series float64) bool { return series >= 0 && series < float64(len(s.Series)) }
 
-// Following renumbers the series as a model's state has them, and takes that state's memory of
-// any that it lacks. An update may have added series since s was saved.
+// Following renumbers the series as a model's state has them. It takes that state's memory of any
+// that it lacks, or that an update has since carried past it.
 func (s *State) Following(model *State) *State {
 	merged, places := model.Clone(), map[string]int{}
 	for i, series := range model.Series {
@@ -83,12 +84,22 @@ func (s *State) Following(model *State) *State {
 	}
 	for _, series := range s.Series {
 		if i, ok := places[series.Name]; ok {
-			merged.Series[i] = series
+			if now := model.Series[i].Next; series.Base == 0 || series.Base == now || series.Next >= now || !IsPlaced(series.Next) {
+				merged.Series[i] = series
+			}
 		} else {
 			merged.Series = append(merged.Series, series)
 		}
 	}
-	return merged
+	return merged.Against(model)
+}
+
+// Against notes where a model's state, whose series come first in s, stands. It returns s.
+func (s *State) Against(model *State) *State {
+	for i, series := range model.Series {
+		s.Series[i].Base = series.Next
+	}
+	return s
 }
 
 // End is the time of the series' last row, excluded or not.

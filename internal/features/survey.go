@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/mixing"
@@ -145,12 +147,18 @@ func (s *Survey) assignRoles() error {
 	}
 	// In the order of their names, so that the order of the columns cannot matter.
 	slices.SortFunc(s.candidates, func(a, b *tally) int { return strings.Compare(a.Name, b.Name) })
-	var err error
-	if len(roles.Exclude) > 0 {
-		if s.exclusion, err = table.NewExclusion(s.schema, roles.Exclude); err == nil {
-			s.plan.Exclude = s.exclusion.Lasting()
+	for _, condition := range roles.Exclude {
+		one, err := table.NewExclusion(s.schema, []string{condition})
+		if err != nil {
+			return err
+		}
+		// A prediction never reads a target or a weight, so a condition on one holds for this table alone.
+		if !slices.ContainsFunc(one.Columns(), func(j int) bool { return taken[j] == "target" || taken[j] == "weight" }) {
+			s.plan.Exclude = append(s.plan.Exclude, one.Lasting()...)
 		}
 	}
+	var err error
+	s.exclusion, err = table.NewExclusion(s.schema, roles.Exclude)
 	return err
 }
 
@@ -191,10 +199,8 @@ func (s *Survey) studyHead(team parallel.Team) error {
 				}
 			}
 		}
-		if s.plan.Origin = head[0].Time[0]; len(steps) > 0 {
-			slices.Sort(steps)
-			s.plan.Step = steps[len(steps)/2]
-		}
+		s.plan.Origin = head[0].Time[0]
+		s.plan.Step, s.plan.Pause = timeStep(steps)
 	}
 	if order := slices.Concat(series...); !s.roles.Independent {
 		inOrder := func(column int) []float64 {
@@ -224,6 +230,20 @@ func (s *Survey) studyHead(team parallel.Team) error {
 		}
 	}
 	return nil
+}
+
+// timeStep returns the usual time between rows and, in those steps, a pause that is not usual.
+// Where rows come in bursts, the step is their mean spacing.
+func timeStep(gaps []float64) (step, pause float64) {
+	if len(gaps) == 0 {
+		return 1, 0
+	}
+	slices.Sort(gaps)
+	step, long := gaps[len(gaps)/2], gaps[len(gaps)*96/100]
+	if long > 20*step && len(gaps) > 50 {
+		step = stat.Mean(gaps[:len(gaps)*99/100], nil)
+	}
+	return step, 2 * long / step
 }
 
 // A census is what the tallies need to know about the rows of a batch.
@@ -270,6 +290,11 @@ func (s *Survey) count(team parallel.Team, b *table.Batch) error {
 	for _, i := range c.rows {
 		if c.labelled[i] && c.live[i] {
 			s.labelled++
+		}
+	}
+	if s.group >= 0 {
+		if i := slices.IndexFunc(b.Columns[s.group].Numbers, func(id float64) bool { return math.Abs(id) > 1<<53 }); i >= 0 {
+			return fmt.Errorf("%s: column %q: numbers this long cannot be told apart as groups; put a letter before each", b.Where(i), s.plan.Group)
 		}
 	}
 	if s.Rows += int64(b.Len); len(s.clock.State.Series) > MaxSeries {
@@ -326,6 +351,8 @@ func (s *Survey) objection(t *tally) string {
 	switch {
 	case t.count == 0:
 		return "empty"
+	case s.isOutput(t.Name):
+		return "written by an earlier fill"
 	case t.Type == table.Text:
 		return "free text"
 	case t.low == t.high || len(t.words) == 1:
@@ -336,7 +363,9 @@ func (s *Survey) objection(t *tally) string {
 	for k := 0; k < len(s.live); k += 2 {
 		if s.live[k] >= 10 && s.live[k+1] > 0 {
 			unlabelled, labelled := float64(t.blanks[k])/float64(s.live[k]), float64(t.blanks[k+1])/float64(s.live[k+1])
-			if unlabelled > 0.25 && unlabelled > 3*labelled+0.15 || 1-labelled > 3*(1-unlabelled)+0.15 {
+			// A sensor that was installed late is on every row for a while, labelled or not.
+			late := t.interval == 1 && s.live[k]-t.blanks[k] > 2*(s.live[k+1]-t.blanks[k+1])
+			if !late && (unlabelled > 0.25 && unlabelled > 3*labelled+0.15 || 1-labelled > 3*(1-unlabelled)+0.15) {
 				return "another lab value, blank where the target is"
 			}
 		}
@@ -349,6 +378,14 @@ func (s *Survey) objection(t *tally) string {
 		return fmt.Sprintf("blank on %.0f%% of the labelled rows", 100*float64(t.blankLabelled)/float64(s.labelled))
 	}
 	return ""
+}
+
+// isOutput reports a column that fill adds beside a target.
+func (s *Survey) isOutput(name string) bool {
+	return slices.ContainsFunc(s.Targets, func(t Target) bool {
+		_, err := s.schema.Find(t.Name + "_filled")
+		return err == nil && slices.Contains([]string{t.Name + "_filled", t.Name + "_low", t.Name + "_high", t.Name + "_status"}, name)
+	})
 }
 
 // A Scaling says how inputs become channels.
@@ -365,6 +402,7 @@ const (
 // Plan returns a plan whose features are the inputs' channels.
 func (s *Survey) Plan(scaling Scaling) *Plan {
 	p := s.plan.Clone()
+	p.Pause = max(p.Pause, 5, s.InputCorrelationLength()) // shorter ones can be bridged
 	for j, t := range s.candidates {
 		input := Input{Name: t.Name, Levels: t.levels(), CorrelationLength: t.correlationLength}
 		if s.isLog() {

@@ -29,6 +29,7 @@ type tally struct {
 
 	head                          []float64
 	correlationLength, staleAfter float64
+	interval                      int       // the usual number of rows from one value to the next
 	seen                          []float64 // in each series, the time of the last value
 	blanks                        []int64   // for each target, on its unlabelled rows and on its labelled ones
 	blankLabelled, stale          int64
@@ -63,7 +64,8 @@ func (t *tally) study(head []float64) {
 	}
 	if len(gaps) > 0 {
 		slices.Sort(gaps)
-		t.staleAfter = max(t.correlationLength, 1.5*float64(gaps[len(gaps)/2]))
+		t.interval = gaps[len(gaps)/2]
+		t.staleAfter = max(t.correlationLength, 1.5*float64(t.interval))
 	}
 	if t.Type == table.Number {
 		t.head = head

@@ -21,7 +21,7 @@ type Decay[T Float] struct {
 }
 
 // Degrees at which the polynomial for 2^f is right to the last bit or so.
-const expDegree64, expDegree32 = 11, 6
+const expDegree64, expDegree32 = 10, 6
 
 var expSeries64, expSeries32 = expSeries(expDegree64), expSeries(expDegree32)
 

@@ -21,11 +21,11 @@ func exact(s System, o Options) (*Solution, error) {
 	if err != nil {
 		return nil, err
 	}
-	margin := 10.0
-	if o.Rough {
-		margin = 50
+	margin, least := 10.0, 200
+	if o.Rough { // nothing corrects the rounding, so take it only where it saves much time
+		margin, least = 50, 1000
 	}
-	if s.X.Count > 200 && SuitsFloat32(s.noises(0), top, margin) {
+	if s.X.Count > least && SuitsFloat32(s.noises(0), top, margin) {
 		solution, err := factorAndSolve(s, o, pack[float32](k, s.Names, s.X), new(linalg.Matrix[float32]), 0, func(l *linalg.Matrix[float32], c rows) error {
 			return refine(s, o, points, l, c)
 		})

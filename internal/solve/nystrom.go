@@ -45,11 +45,19 @@ func sumAndSolve(s System, o Options) (*Solution, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.IsDelicate() && !s.IsPrimal() {
+		if err := sums.Orthonormalise(o.Team); err != nil {
+			return nil, err
+		}
+	}
 	if err := sums.Add(o.Team, s.X, s.Y, s.Weights, Masks(s.Folds, s.X.Count)); err != nil {
 		return nil, err
 	}
 	return sums.Solve(s, o)
 }
+
+// IsDelicate reports a penalty so small that the plain normal equations lose it in rounding.
+func (s System) IsDelicate() bool { return s.Noise < 1e-7*float64(s.X.Count) }
 
 // IsPrimal reports whether the kernel is linear in fewer columns than there are rows. Unit vectors
 // as centres then give the full solution, and stay accurate as the penalty vanishes.
@@ -93,7 +101,8 @@ func ChooseCentres(s System, o Options, count int) (linalg.Rows[float64], error)
 }
 
 func spanningRows(s System, o Options, count int) (candidates rows, low *lowRank[float64], err error) {
-	wanted := max(2*count, min(2000, int(o.Memory/float64(16*(count+pivotBlock)))))
+	// Few more candidates than centres: a wide choice would favour outlying rows, where there is little to fit.
+	wanted := max(count+count/8, min(2000, 3*count, int(o.Memory/float64(16*(count+pivotBlock)))))
 	for _, i := range linalg.Spread(s.Pool.Count, max(wanted/2, wanted-s.X.Count)) {
 		candidates.Append(s.Pool.Row(i))
 	}
@@ -109,7 +118,11 @@ func spanningRows(s System, o Options, count int) (candidates rows, low *lowRank
 	if err != nil {
 		return rows{}, nil, err
 	}
-	low, err = pivoted(o.Team, k, candidates, count, 1e-10*top, o.random(3))
+	floor := 1e-10 * top
+	if s.IsDelicate() {
+		floor /= 1000
+	}
+	low, err = pivoted(o.Team, k, candidates, count, floor, o.random(3))
 	return candidates, low, err
 }
 

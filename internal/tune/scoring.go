@@ -96,11 +96,12 @@ func (t *Tuner) Maximise(team parallel.Team, p *Process, names []string, blocks 
 			}
 			next, err = t.expand(team, p, names, blocks)
 		}
-		kept := (best.loss - next.loss + slack) / (gain + slack) // the share of its promise
-		if err != nil || !(kept > 0) {
+		if err != nil || !(next.loss < best.loss+slack) {
 			damping = 4*damping + 1
 			continue
 		}
+		// The share of its promise that the step kept, by the trapezoid rule: gradients round less than losses.
+		kept := max(0, slack-(linalg.Dot(step, best.gradient)+linalg.Dot(step, next.gradient))/2) / (gain + slack)
 		excess := 2*kept - 1
 		best, damping = next, damping*max(1.0/3, 1-excess*excess*excess)
 	}

@@ -19,6 +19,7 @@ import (
 type Calibration struct {
 	Near    float64 `json:"near"`
 	Scale   float64 `json:"scale"`
+	Nearest float64 `json:"nearest"` // shorter distances count as this
 	Slope   float64 `json:"slope"`
 	Centre  float64 `json:"centre"`
 	Horizon float64 `json:"horizon"`
@@ -106,7 +107,9 @@ func (c *Calibration) fitDistance(p *Plan, misses []float64) {
 	}
 }
 
-func (c *Calibration) byDistance(d float64) float64 { return 1 - c.Near*math.Exp(-d/c.Scale) }
+func (c *Calibration) byDistance(d float64) float64 {
+	return 1 - c.Near*math.Exp(-max(d, c.Nearest)/c.Scale)
+}
 
 func (c *Calibration) byLevel(prediction float64) float64 {
 	return min(3, max(0.4, 1+c.Slope*(prediction-c.Centre)))

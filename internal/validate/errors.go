@@ -67,9 +67,9 @@ func (p *Plan) Estimate(part Part, predicted, y []float64, baseline, optimism fl
 	}
 	implied := math.Pow(usualTails*p.Absolute(part, predicted, y), 2)
 	steady := optimism * loss * math.Pow(implied/loss, 0.5/(1+float64(len(y))/4000))
-	doubt := 5 * p.stretchBias(part, predicted, y) / loss
-	if part == p.Later {
-		doubt *= 2.5
+	doubt := 2 * p.stretchBias(part, predicted, y) / loss
+	if part == p.Later { // gaps lie in the regimes that were held out
+		doubt *= 6
 	}
 	// A model far better than the usual one is of another kind, to which the usual does not apply.
 	short := max(0, math.Log(usualShare*math.Sqrt(baseline/steady)))

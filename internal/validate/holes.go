@@ -37,7 +37,8 @@ func (l Layout) holes(timeline *drift.Timeline, wanted []float64) []solve.Fold {
 	}
 	slices.SortStableFunc(centres, func(a, b int) int { return cmp.Compare(loneliness[a], loneliness[b]) })
 
-	type hole struct{ first, count int }
+	type hole struct{ first, count, from, to int }
+	across := l.acrossSeries()
 	var folds []solve.Fold
 	known := map[hole]int{}
 	for rank, i := range centres {
@@ -52,10 +53,15 @@ func (l Layout) holes(timeline *drift.Timeline, wanted []float64) []solve.Fold {
 		if grain := 1 << max(0, bits.Len(uint(hi-lo))-3); hi-lo < len(series) {
 			lo, hi = min(at, (lo+grain/2)/grain*grain), min(len(series), max(at+1, (hi+grain/2)/grain*grain))
 		}
-		f, ok := known[hole{series[lo], hi - lo}]
+		from, to := across.around(l.time(i), (2*rank+1)*len(wanted)/(2*len(centres)), n/3)
+		f, ok := known[hole{series[lo], hi - lo, from, to}]
 		if !ok {
-			f, known[hole{series[lo], hi - lo}] = len(folds), len(folds)
-			folds = append(folds, solve.Fold{Out: series[lo:hi]})
+			out := series[lo:hi]
+			if wider := slices.Compact(slices.Sorted(slices.Values(slices.Concat(out, across.order[from:to])))); from < to && len(wider) < n {
+				out = wider
+			}
+			f, known[hole{series[lo], hi - lo, from, to}] = len(folds), len(folds)
+			folds = append(folds, solve.Fold{Out: out})
 		}
 		folds[f].Scored = append(folds[f].Scored, i)
 	}
@@ -67,6 +73,42 @@ func (l Layout) holes(timeline *drift.Timeline, wanted []float64) []solve.Fold {
 		slices.Sort(f.Scored)
 	}
 	return folds
+}
+
+// A pooling has the labels of all series in time order, and the blanks' distances from them, ascending.
+// Series may share their disturbances, so a hole must be as far from other series' labels as a blank is.
+type pooling struct {
+	order         []int
+	times, wanted []float64
+}
+
+func (l Layout) acrossSeries() (p pooling) {
+	if groups := l.Labels.Column(drift.GroupColumn); slices.Min(groups) == slices.Max(groups) {
+		return p
+	}
+	p.order = linalg.Count(l.Labels.Count)
+	slices.SortStableFunc(p.order, func(a, b int) int { return cmp.Compare(l.time(a), l.time(b)) })
+	p.times = linalg.Pick(l.Labels.Column(drift.TimeColumn), p.order)
+	for _, now := range l.Blanks.Column(drift.TimeColumn) {
+		next, _ := slices.BinarySearch(p.times, now)
+		p.wanted = append(p.wanted, min(math.Abs(p.times[min(next, len(p.times)-1)]-now), math.Abs(now-p.times[max(next-1, 0)])))
+	}
+	slices.Sort(p.wanted)
+	return p
+}
+
+// around returns the places in order of at most so many labels that are nearer than a wanted distance.
+func (p pooling) around(now float64, wanted, most int) (from, to int) {
+	if p.order == nil || p.wanted[wanted] == 0 {
+		return 0, 0
+	}
+	from, _ = slices.BinarySearch(p.times, now-0.8*p.wanted[wanted])
+	to, _ = slices.BinarySearch(p.times, now+0.8*p.wanted[wanted])
+	if grain := 1 << max(0, bits.Len(uint(to-from))-4); to-from <= most {
+		return from / grain * grain, min(len(p.times), (to+grain-1)/grain*grain)
+	}
+	middle, _ := slices.BinarySearch(p.times, now)
+	return max(from, middle/8*8-most/2), min(to, middle/8*8+most/2+8)
 }
 
 // merged packs holes that do not touch into a few folds, each of about a sixth of the n labels.

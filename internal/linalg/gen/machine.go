@@ -72,7 +72,7 @@ type precision struct {
 	degree       int // of the polynomial for 2^f; linalg's expDegree must agree
 }
 
-var precisions = []precision{{"float64", 8, 52, 11}, {"float32", 4, 23, 6}}
+var precisions = []precision{{"float64", 8, 52, 10}, {"float32", 4, 23, 6}}
 
 // A signature lists a routine's parameters in the order in which they lie on the stack.
 type signature struct {
