@@ -132,9 +132,9 @@ func (s Simulation) plantRows() ([]column, iter.Seq[[]float64]) {
 }
 
 // plantStep returns the seconds between rows: ten minutes, or less where the log would
-// outlast the two centuries that a count of nanoseconds can hold.
+// outlast the years that a table may have.
 func plantStep(rows int) int64 {
-	const longest = 200 * 365 * 24 * 3600
+	const longest = 110 * 365 * 24 * 3600
 	step := int64(600)
 	for int64(rows)*step > longest {
 		step /= 10

@@ -72,7 +72,7 @@ func simulateCommand() *cobra.Command {
 
 The process "plant" is the log of a distillation column: a time, nine sensors, and a purity
 that the laboratory measures now and then. It has dead times, lags, drift and a daily cycle,
-and each seed is a different plant. Rows are ten minutes apart, or closer past ten million.
+and each seed is a different plant. Rows are ten minutes apart, or closer past five million.
 
 The other processes give an input x on the circle [0, 1) and a label y, with the labels
 in the first rows. Their smoothness, capacity and mixing are known exactly.`,

@@ -12,7 +12,7 @@ import (
 )
 
 // work bounds the flops that the sums over all rows take, unless more centres are asked for.
-const work = 2e13
+const work = 5e12
 
 // trainOnSums chooses centres on the sample X, where a member has none, and then sums over all rows.
 func (t *trainer) trainOnSums() ([]Outcome, error) {

@@ -50,3 +50,14 @@ func findCycle(series []float64) cycle {
 	}
 	return best
 }
+
+// Cycle returns the period, in rows, that stands out most in the inputs, or 0.
+func (s *Survey) Cycle() float64 {
+	var best cycle
+	for _, t := range s.candidates {
+		if c := findCycle(t.head); c.strength > best.strength {
+			best = c
+		}
+	}
+	return best.period
+}

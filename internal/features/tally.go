@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/mercer/mercer/mixing"
 	"github.com/mercer/mercer/table"
 )
@@ -175,82 +173,4 @@ func (t *tally) levels() []string {
 		return []string{""}
 	}
 	return slices.Sorted(slices.Values(words[:min(len(words), maxLevels)]))
-}
-
-func (t *tally) channels(input int, levels []string, scaling Scaling) (channels []Channel) {
-	const most = 1e150
-	c := Channel{Name: ChannelName(t.Name), Input: input, Scale: 1, Floor: -most, Ceiling: most, Level: -1, Low: most, High: -most}
-	for i, word := range levels {
-		c.Level, c.Blank = i, float64(t.words[word])/float64(max(1, t.count))
-		channels = append(channels, c)
-	}
-	if levels != nil {
-		return channels
-	}
-	mean, spread := t.moments()
-	switch {
-	case scaling == Raw:
-	case scaling == Unit && t.low < t.high:
-		c.Centre, c.Scale = t.low, (t.high-t.low)*(1+1/float64(t.count))
-	case scaling == Robust && t.low < t.high:
-		mean = t.tame(&c, mean, spread)
-	default:
-		c.Centre, c.Scale = mean, spread
-	}
-	c.Blank = (mean - c.Centre) / c.Scale
-	channels = append(channels, c)
-	if scaling == Robust && t.wraps() {
-		c.Name, c.Period, c.Blank = "@angle "+t.Name, t.period(), 0
-		c.Centre, c.Floor, c.Ceiling = t.low, -most, most
-		channels = append(channels, c, c)
-		channels[2].Phase = math.Pi / 2
-	}
-	return channels
-}
-
-// tame holds a channel within twice the span of all but its outermost values, and scales it by what remains.
-func (t *tally) tame(c *Channel, mean, spread float64) float64 {
-	values := slices.Sorted(slices.Values(t.sample))
-	outer := min(max(1, len(values)/500), (len(values)-1)/4)
-	low, high := values[outer], values[len(values)-1-outer]
-	if low == high {
-		low, high = t.low, t.high
-	}
-	low, high = low-(high-low)/2, high+(high-low)/2
-	if t.low < low || t.high > high {
-		for i, v := range values {
-			values[i] = (min(max(v, low), high) - low) / (high - low)
-		}
-		if m, s := stat.PopMeanStdDev(values, nil); s > 0 {
-			mean, spread = low+m*(high-low), s*(high-low)
-		}
-	}
-	c.Centre, c.Scale = mean, spread
-	c.Floor, c.Ceiling = max(c.Floor, (low-mean)/spread), min(c.Ceiling, (high-mean)/spread)
-	return mean
-}
-
-// wraps reports an angle: from row to row it moves a little or nearly its whole range, seldom half of it.
-func (t *tally) wraps() bool {
-	var small, half, whole int
-	for i := 1; i < len(t.head); i++ {
-		switch jump := math.Abs(t.head[i]-t.head[i-1]) / (t.high - t.low); {
-		case jump > 0.75:
-			whole++
-		case jump > 0.375 && jump < 0.625:
-			half++
-		case jump > 0 && jump < 0.25:
-			small++
-		}
-	}
-	return whole >= 8 && whole > 2*half && small > 3*whole
-}
-
-// period is an angle's range and one more of its smallest steps.
-func (t *tally) period() float64 {
-	values, step := slices.Compact(slices.Sorted(slices.Values(t.sample))), t.high-t.low
-	for i := 1; i < len(values); i++ {
-		step = min(step, values[i]-values[i-1])
-	}
-	return t.high - t.low + step
 }

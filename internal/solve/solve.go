@@ -4,7 +4,6 @@ package solve
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -136,43 +135,6 @@ func (o Options) HasClosedForms(n int) bool {
 	return o.Solver == Exact || o.Solver == Auto && n <= alwaysExact && exactBytes[float64](n) <= o.Memory
 }
 
-// A MemoryError refuses a problem before anything is allocated for it.
-type MemoryError struct {
-	What       string
-	Need, Have float64
-}
-
-func (e *MemoryError) Error() string {
-	return fmt.Sprintf("%s needs %s of memory, and %s is available; raise --max-memory, or use --solver nystrom with fewer --centers",
-		e.What, size(e.Need), size(e.Have))
-}
-
-// Needs returns the bytes that the exact or the iterative solver takes for n rows of a width.
-func Needs(solver string, n int64, width int) float64 {
-	if solver == Exact {
-		return exactBytes[float32](int(n)) + 64*float64(n)*float64(width)
-	}
-	return float64(n) * (64*float64(width) + 4*pivotBlock)
-}
-
-func size(bytes float64) string {
-	if bytes < 1<<30 {
-		return fmt.Sprintf("%.1f MiB", bytes/(1<<20))
-	}
-	return fmt.Sprintf("%.1f GiB", bytes/(1<<30))
-}
-
-func (o Options) reserve(bytes float64, format string, args ...any) error {
-	have := o.Memory
-	if bytes > 1<<28 && o.Available != nil {
-		have = min(have, o.Available())
-	}
-	if bytes > have {
-		return &MemoryError{fmt.Sprintf(format, args...), bytes, have}
-	}
-	return nil
-}
-
 func (o Options) random(purpose uint64) *rand.Rand { return rand.New(rand.NewPCG(o.Seed, purpose)) }
 
 // noises returns the variance of each row's own noise, given that of a row of weight 1.
@@ -256,54 +218,3 @@ func (solution *Solution) probe(z, solved rows, noises []float64) {
 	}
 	solution.Smoothed, solution.Dimension = solved, max(0, solution.Dimension)
 }
-
-// atPrecision applies a linear map that works on padded rows of another precision.
-func atPrecision[T linalg.Float](dst, v rows, apply func(linalg.Rows[T]) (linalg.Rows[T], error)) error {
-	in := linalg.NewRows[T](v.Count, linalg.Padded[T](v.Length))
-	for r := range v.Count {
-		linalg.Convert(in.Row(r), v.Row(r))
-	}
-	out, err := apply(in)
-	for r := 0; r < v.Count && err == nil; r++ {
-		linalg.Convert(dst.Row(r), out.Row(r)[:dst.Length])
-	}
-	return err
-}
-
-// solveWith sets each row of dst to (LLᵀ)⁻¹ times that row of v.
-func solveWith[T linalg.Float](team parallel.Team, l *linalg.Matrix[T], dst, v rows) error {
-	return atPrecision(dst, v, func(x linalg.Rows[T]) (linalg.Rows[T], error) { return x, linalg.Solve(team, l, x) })
-}
-
-// multiply sets each row of dst to (K + diag(noises)) times that row of v.
-func multiply[T linalg.Float](team parallel.Team, points *cpu.Points[T], noises []float64, dst, v rows) error {
-	err := atPrecision(dst, v, func(x linalg.Rows[T]) (linalg.Rows[T], error) {
-		product := linalg.NewRows[T](x.Count, x.Length)
-		return product, points.Multiply(team, product, x)
-	})
-	for r := range v.Count {
-		out := dst.Row(r)
-		for i, value := range v.Row(r) {
-			out[i] += noises[i] * value
-		}
-	}
-	return err
-}
-
-// subtractFrom replaces each row of a by that row of b, less it.
-func subtractFrom(a, b rows) {
-	for r := range a.Count {
-		linalg.Scale(a.Row(r), -1)
-		linalg.Axpy(a.Row(r), 1, b.Row(r))
-	}
-}
-
-// relative returns the largest ‖residual‖/‖y‖ among the rows.
-func relative(residual, y rows) (worst float64) {
-	for r := range y.Count {
-		worst = max(worst, math.Sqrt(square(residual.Row(r))/max(square(y.Row(r)), 1e-300)))
-	}
-	return worst
-}
-
-func square(v []float64) float64 { return linalg.Dot(v, v) }
