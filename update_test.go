@@ -2,7 +2,6 @@ package mercer_test
 
 import (
 	"fmt"
-	"math"
 	"strings"
 	"testing"
 
@@ -71,7 +70,8 @@ func TestFitsAndUpdatesOnSums(t *testing.T) {
 		model, later := data.cut(0, 6000).fit(t, o), l.cut(8000, 9000)
 		updated := data.cut(6000, 8000).update(t, model)
 		stated, rmse := *model.Summary().Targets[0].Error.Later, later.errorOf(t, updated)
-		if math.Abs(math.Log(stated/rmse)) > 0.3 || rmse > 0.16 {
+		// A fold of semi keeps the rows whose labels it blanks, which is harder than what follows.
+		if stated < 0.8*rmse || stated > 1.35*rmse && method != mercer.Semi || rmse > 0.16 {
 			t.Errorf("%s: stated %g, measured %g", method, stated, rmse)
 		}
 		stepwise := data.cut(7000, 8000).update(t, data.cut(6000, 7000).update(t, model))

@@ -137,7 +137,7 @@ func plantStep(rows int) int64 {
 	const longest = 110 * 365 * 24 * 3600
 	step := int64(600)
 	for int64(rows)*step > longest {
-		step /= 10
+		step = max(step/10, 3)
 	}
 	return step
 }

@@ -71,12 +71,18 @@ func (t *trainer) sum() ([]*solve.Sums, error) {
 			sums[i].Include(t.Members[i].Sums)
 		}
 	}
+	t.blanked = make([]float64, len(t.shares))
 	known := t.labelled // in semi, an unlabelled row is in no fold
 	timeline := drift.NewTimeline(t.Places())
 	err := t.Rows(func(c Chunk) error {
 		masks := make([]uint64, c.X.Count)
 		for i := 0; len(t.folds) > 0 && i < len(masks); i++ {
 			masks[i] = folded[known[timeline.Around(c.X.Row(i)).Nearest()]]
+			for f := range t.blanked {
+				if masks[i]>>f&1 == 1 && !math.IsNaN(c.Y.Row(i)[0]) {
+					t.blanked[f] += c.Weights[i]
+				}
+			}
 		}
 		y := c.Y.Transposed()
 		for i := range t.Members {

@@ -42,6 +42,7 @@ type trainer struct {
 	labelled []int
 	folds    []solve.Fold // over all the rows X
 	means    [][]float64  // for each target and fold
+	blanked  []float64    // the weight of the labels that each fold blanks, where all rows have been summed
 	shares   []float64    // of the labels' weight, that each fold keeps
 }
 
@@ -168,6 +169,9 @@ func (t *trainer) adopt(m *Member, solution *solve.Solution, totals features.Tot
 			predicted, err := centres.Predict(t.Team, solution.Coefficients.Slice((f+1)*len(targets), (f+2)*len(targets)), t.X.Pick(fold.Scored))
 			if err != nil {
 				return outcome, err
+			}
+			if t.blanked != nil { // the share that the sides took from the sample was only an estimate
+				linalg.Scale(predicted.Data, t.shares[f]/(1-t.blanked[f]/totals.LabelWeight))
 			}
 			for target := range targets {
 				for i, v := range predicted.Row(target) {
