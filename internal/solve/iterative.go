@@ -37,7 +37,8 @@ func iterative(s System, o Options, budget float64) (*Solution, error) {
 	}
 	extra := max(0, 1e-13*top*n-s.Noise)
 	var solution *Solution
-	if SuitsFloat32(s.noises(extra), top, 100) {
+	// Woodbury's identity cancels as many digits as the condition number has, and that grows with n.
+	if SuitsFloat32(s.noises(extra), top, 10*math.Sqrt(n)) {
 		solution, err = iterate(s, o, pack[float32](k, s.Names, s.X), points, extra, 1e-5*top, steps)
 	} else {
 		solution, err = iterate(s, o, points, points, extra, 1e-13*top, steps)
@@ -85,9 +86,9 @@ func iterate[T linalg.Float](s System, o Options, fast *cpu.Points[T], points *c
 		multiply:     func(dst, v rows, _ []int) error { return multiply(o.Team, fast, noises, dst, v) },
 		precondition: func(dst, v rows, which []int) error { return p.apply(o.Team, dst, v, linalg.Pick(variant, which)) },
 		excess:       func(system int, r, _ []float64) float64 { return excess(system, r) },
-		proceed:      pace(o, limit),
 	}
 	for done := false; !done; {
+		it.proceed = pace(o, limit-float64(it.steps))
 		if err := it.run(x, r); err != nil {
 			return nil, err
 		}
@@ -116,13 +117,14 @@ func iterate[T linalg.Float](s System, o Options, fast *cpu.Points[T], points *c
 // pace returns the rule that stops an iteration whose rate so far would take it past limit steps.
 func pace(o Options, limit float64) func(int, float64) bool {
 	var best []float64 // the logarithm of the least excess by each step
-	return func(steps int, excess float64) bool {
+	return func(_ int, excess float64) bool {
+		steps := len(best)
 		if best = append(best, math.Log(excess)); steps > 0 {
 			best[steps] = min(best[steps], best[steps-1])
 		}
 		o.Team.Report(1 - best[steps]/best[0])
-		if float64(steps) < limit/6 {
-			return true
+		if float64(steps) < max(1, limit/6) {
+			return limit > 0
 		}
 		rate := (best[steps/2] - best[steps]) / float64(steps-steps/2)
 		return best[steps] < rate*(1.3*limit-float64(steps))

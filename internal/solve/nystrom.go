@@ -101,8 +101,8 @@ func ChooseCentres(s System, o Options, count int) (linalg.Rows[float64], error)
 }
 
 func spanningRows(s System, o Options, count int) (candidates rows, low *lowRank[float64], err error) {
-	// Few more candidates than centres: a wide choice would favour outlying rows, where there is little to fit.
-	wanted := max(count+count/8, min(2000, 3*count, int(o.Memory/float64(16*(count+pivotBlock)))))
+	// Many centres are an even sample: a choice among more would favour outlying rows, where there is little to fit.
+	wanted := max(count, min(2000, 3*count, int(o.Memory/float64(16*(count+pivotBlock)))))
 	for _, i := range linalg.Spread(s.Pool.Count, max(wanted/2, wanted-s.X.Count)) {
 		candidates.Append(s.Pool.Row(i))
 	}
@@ -176,7 +176,7 @@ func growCentres(s System, o Options) (solution *Solution, enough bool, err erro
 		subtractFrom(misses, truth)
 		now := relative(misses.Slice(0, 1), truth.Slice(0, 1))
 		switch {
-		case trial.Centres.Count < count:
+		case trial.Centres.Count < count*3/4 || trial.Centres.Count >= n:
 			solution.Reason = fmt.Sprintf("%d centres span the rows", trial.Centres.Count)
 		case now > 0.99*before:
 			solution.Reason = fmt.Sprintf("doubling the centres to %d gained under 1%% on held-out rows", count)

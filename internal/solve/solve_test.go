@@ -137,3 +137,11 @@ func TestTooLargeIsRefusedWithItsSize(t *testing.T) {
 		t.Errorf("with little memory, %s ran", solution.Solver)
 	}
 }
+
+func TestIterationConvergesQuicklyOnAnIllConditionedSmoothKernel(t *testing.T) {
+	s, _ := example(3000, kernel.Gaussian(8), nil)
+	s.Noise, s.Folds = 1.5e-3, s.Folds[:1]
+	if solution := oracle.Must(Solve(s, options(Iterative))); solution.Iterations > 8 || solution.Residual > 2e-6 {
+		t.Errorf("%d steps to a residual of %g", solution.Iterations, solution.Residual)
+	}
+}

@@ -17,6 +17,7 @@ y = np.sin(X).sum(axis=1)
 
 
 def test_ctrl_c_stops_a_fit():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     MercerRegressor(lam=1, lengthscale=1).fit(X[:20], y[:20])
     # The timer's thread can only run if the fit has released the GIL.
     threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
