@@ -16,6 +16,7 @@ import (
 var addModels = flag.Bool("add-models", false, "write the models that testdata/models lacks")
 
 // A saved model is never written again: every later release must open it and predict the same.
+// The tolerance allows for other instruction sets, whose rounding large coefficients magnify.
 func TestSavedModelsStillPredictTheSame(t *testing.T) {
 	l := simulatedLog(1, 230, 5, 2)
 	for _, method := range []mercer.Method{mercer.Auto, mercer.Ridge, mercer.Semi} {
@@ -36,8 +37,8 @@ func TestSavedModelsStillPredictTheSame(t *testing.T) {
 			}
 			model := oracle.Must(mercer.Load(name + ".mercer"))
 			got := l.cut(200, 210).predicted(t, model)
-			oracle.Close(t, name, got.Value, want.Value, 1e-7)
-			oracle.Close(t, name+" intervals", got.High, want.High, 1e-7)
+			oracle.Close(t, name, got.Value, want.Value, 1e-5)
+			oracle.Close(t, name+" intervals", got.High, want.High, 1e-5)
 			if labels := l.cut(200, 230).update(t, model).Summary().Targets[0].Labelled; labels != 46 {
 				t.Errorf("%s: %d labels after an update", name, labels)
 			}
