@@ -17,6 +17,10 @@ func Fit(ctx context.Context, data table.Source, options Options) (*Model, error
 	if err != nil {
 		return nil, err
 	}
+	return f.fit()
+}
+
+func (f *fitter) fit() (*Model, error) {
 	if err := f.survey(); err != nil {
 		return nil, err
 	}
@@ -48,14 +52,12 @@ type fitter struct {
 	probing bool
 }
 
-type probingKey struct{}
-
 func newFitter(ctx context.Context, data table.Source, options Options) (*fitter, error) {
 	options, err := options.settled()
 	if err != nil {
 		return nil, err
 	}
-	f := &fitter{data: data, options: options, probing: ctx.Value(probingKey{}) != nil}
+	f := &fitter{data: data, options: options}
 	if f.Solver, f.Seed = options.Solver, options.Seed; !options.NoValidate {
 		f.Level = options.Level
 	}

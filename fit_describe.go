@@ -2,7 +2,6 @@ package mercer
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -22,14 +21,13 @@ func (c *content) warn(format string, args ...any) {
 }
 
 func (f *fitter) beginSummary() {
-	schema := f.data.Schema()
-	f.Stated = Summary{Rows: f.found.Rows, Group: f.found.Plan(features.Raw).Group, Features: []string{}, Ignored: []Ignored{}, Warnings: []string{}, Level: f.Level}
+	schema, plan := f.data.Schema(), f.found.Plan(features.Raw)
+	f.Stated = Summary{Rows: f.found.Rows, Group: plan.Group, Features: []string{}, Ignored: []Ignored{}, Warnings: []string{}, Level: f.Level}
 	if schema.HasTime() {
 		f.Stated.Time = new(schema.TimeName())
 	}
-	inputs := f.found.Plan(features.Raw).Inputs
 	for _, column := range schema.Columns {
-		if slices.ContainsFunc(inputs, func(input features.Input) bool { return input.Name == column.Name }) {
+		if slices.ContainsFunc(plan.Inputs, func(input features.Input) bool { return input.Name == column.Name }) {
 			f.Stated.Features = append(f.Stated.Features, column.Name)
 		}
 	}
@@ -189,7 +187,12 @@ func (f *fitter) nameGiveaways(problems []*problem) error {
 		stated, o := &f.Stated.Targets[f.place(p.Targets[0].Name)], f.options
 		o.Targets, o.Ignore, o.Kernel.Kind = []string{stated.Name}, nil, ""
 		o.Features = slices.DeleteFunc(slices.Clone(f.Stated.Features), func(name string) bool { return slices.Contains(names, name) })
-		without, err := Fit(context.WithValue(f.ctx, probingKey{}, true), f.data, o)
+		probe, err := newFitter(f.ctx, f.data, o)
+		if err != nil {
+			return err
+		}
+		probe.probing = true
+		without, err := probe.fit()
 		if err != nil {
 			return err
 		}

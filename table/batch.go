@@ -232,13 +232,7 @@ func inBatches(ctx context.Context, scan func(func(*Batch) error) error, yield f
 	return flush()
 }
 
-func filled[T any](n int, value T) []T {
-	values := make([]T, n)
-	for i := range values {
-		values[i] = value
-	}
-	return values
-}
+func filled[T any](n int, value T) []T { return slices.Repeat([]T{value}, n) }
 
 func countFrom(first int64, n int) []int64 {
 	values := make([]int64, n)

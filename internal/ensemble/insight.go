@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mercer/mercer/internal/cpu"
@@ -72,7 +73,7 @@ func (e *Ensemble) Influence(team parallel.Team, plan *features.Plan) (linalg.Ro
 		}
 	})
 	for t := range e.Targets {
-		if total := linalg.Dot(shares.Row(t), linalg.Filled(inputs, 1.0)); total > 0 {
+		if total := floats.Sum(shares.Row(t)); total > 0 {
 			linalg.Scale(shares.Row(t), 1/total)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/solve"
@@ -68,7 +70,7 @@ func (e *Ensemble) trainer(t Training) *trainer {
 		tr.folds = nil
 		for _, f := range t.Plan.Folds {
 			tr.folds = append(tr.folds, solve.Fold{Out: linalg.Pick(tr.labelled, f.Out), Scored: linalg.Pick(tr.labelled, f.Scored)})
-			tr.shares = append(tr.shares, 1-linalg.Dot(linalg.Pick(weights, f.Out), linalg.Filled(len(f.Out), 1.0))/total)
+			tr.shares = append(tr.shares, 1-floats.Sum(linalg.Pick(weights, f.Out))/total)
 		}
 	}
 	return tr

@@ -1,13 +1,9 @@
 package linalg
 
+import "slices"
+
 // Filled returns n copies of a value.
-func Filled[T any](n int, value T) []T {
-	values := make([]T, n)
-	for i := range values {
-		values[i] = value
-	}
-	return values
-}
+func Filled[T any](n int, value T) []T { return slices.Repeat([]T{value}, n) }
 
 // Count returns 0, 1, …, n−1.
 func Count(n int) []int { return Spread(n, n) }

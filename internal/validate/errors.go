@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mercer/mercer/internal/linalg"
@@ -29,7 +30,7 @@ func (p *Plan) Absolute(part Part, predicted, y []float64) (sum float64) {
 // Means returns, for each fold, the weighted mean of the labels that it keeps.
 func (p *Plan) Means(y, weights []float64) []float64 {
 	mean := stat.Mean(y, weights)
-	total := linalg.Dot(weights, linalg.Filled(len(y), 1.0))
+	total := floats.Sum(weights)
 	means := make([]float64, len(p.Folds))
 	for f, fold := range p.Folds {
 		var excess, out float64
