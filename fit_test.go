@@ -88,6 +88,16 @@ func TestOwnKernelOnEverySolver(t *testing.T) {
 	}
 }
 
+// Under a penalty above the kernel's own size, the preconditioner has no pivot at all.
+func TestHeavyPenaltyOnEverySolver(t *testing.T) {
+	l, o := simulatedLog(2, 100, 1, 0), textbook(mercer.Ridge, kernel.Gaussian(1))
+	o.Lambdas = []float64{5}
+	want := l.predicted(t, l.fit(t, o)).Value
+	for _, o.Solver = range []mercer.Solver{mercer.Iterative, mercer.Nystrom} {
+		oracle.Close(t, string(o.Solver), l.predicted(t, l.fit(t, o)).Value, want, 1e-5)
+	}
+}
+
 // The closed forms must give what refits do, each fold centred by its own labels.
 func TestStatedErrorIsThatOfRefits(t *testing.T) {
 	l, k := simulatedLog(3, 120, 2, 0).without("time"), kernel.Matern32(2)

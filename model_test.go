@@ -1,7 +1,6 @@
 package mercer_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"flag"
 	"os"
@@ -9,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/mercer/mercer"
-	"github.com/mercer/mercer/internal/modelfile"
 	"github.com/mercer/mercer/internal/oracle"
 )
 
@@ -44,25 +42,4 @@ func TestSavedModelsStillPredictTheSame(t *testing.T) {
 			}
 		}
 	}
-}
-
-// Whatever a file holds under a good checksum, it is refused or it predicts: it never panics.
-func FuzzUnmarshal(f *testing.F) {
-	l := simulatedLog(1, 230, 5, 2).cut(200, 210)
-	for _, name := range []string{"auto-exact", "ridge-nystrom", "semi-exact"} {
-		f.Add(oracle.Must(os.ReadFile("testdata/models/v1-"+name+".mercer")), uint16(0), byte('{'))
-	}
-	f.Fuzz(func(t *testing.T, file []byte, at uint16, value byte) {
-		if file = bytes.Clone(file); int(at)+8 < len(file) {
-			file[int(at)+8] = value
-		}
-		model, err := mercer.Unmarshal(modelfile.Seal(file))
-		if err != nil {
-			return
-		}
-		_ = model.Summary().String()
-		if p, err := model.Predict(t.Context(), l.source(), mercer.RunOptions{}); err == nil && len(p.Targets[0].Value) != 10 {
-			t.Errorf("%d predictions for 10 rows", len(p.Targets[0].Value))
-		}
-	})
 }

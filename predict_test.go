@@ -73,7 +73,7 @@ func TestScoreMatchesItsDefinitions(t *testing.T) {
 	}
 }
 
-func TestOneModelServesManyGoroutines(t *testing.T) {
+func TestOneModelPredictsFromManyGoroutines(t *testing.T) {
 	l := simulatedLog(4, 400, 4, 3)
 	model, results := l.fit(t, mercer.Options{}), make([][]float64, 6)
 	var all sync.WaitGroup

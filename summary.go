@@ -161,7 +161,7 @@ func (t TargetSummary) line() string {
 	if t.Error.Gaps != nil {
 		line += ", typical error " + phrase.Figure(*t.Error.Gaps) + " in the gaps"
 	}
-	if t.Error.Later != nil {
+	if t.Error.Later != nil && t.Error.Baseline != nil {
 		line += fmt.Sprintf(", %s on later rows (the mean: %s)", phrase.Figure(*t.Error.Later), phrase.Figure(*t.Error.Baseline))
 	}
 	return line
@@ -169,7 +169,7 @@ func (t TargetSummary) line() string {
 
 func (t TargetSummary) lines() []string {
 	lines := []string{fmt.Sprintf("%s: %s, worth about %.0f independent ones, and %s", t.Name, phrase.Counted(t.Labelled, "label"), t.EffectiveLabels, phrase.Counted(t.Unlabelled, "blank row"))}
-	if e := t.Error; e.Later != nil {
+	if e := t.Error; e.Later != nil && e.Baseline != nil {
 		errors := fmt.Sprintf("%s on later rows, where guessing the mean gives %s", phrase.Figure(*e.Later), phrase.Figure(*e.Baseline))
 		if e.Gaps != nil {
 			errors = phrase.Figure(*e.Gaps) + " in the gaps; " + errors
@@ -181,7 +181,7 @@ func (t TargetSummary) lines() []string {
 		if without.Gaps != nil {
 			with, plain, where = t.Error.Gaps, without.Gaps, "in the gaps"
 		}
-		if *with < 0.98**plain {
+		if with != nil && plain != nil && *with < 0.98**plain {
 			lines = append(lines, fmt.Sprintf("  The inputs' history, from unlabelled rows too, cut the error %s by %.0f%%", where, 100*(1 - *with / *plain)))
 		} else {
 			lines = append(lines, "  The inputs' history, from unlabelled rows too, gained nothing "+where)

@@ -114,7 +114,11 @@ func (f *frontier) wait(row, columns int) bool {
 	return !f.broken
 }
 
-func (f *frontier) failed() bool { return !f.wait(0, 0) }
+func (f *frontier) failed() bool {
+	f.changed.L.Lock()
+	defer f.changed.L.Unlock()
+	return f.broken
+}
 
 func (f *frontier) advance(row, columns int, ok bool) {
 	f.changed.L.Lock()
