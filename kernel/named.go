@@ -1,10 +1,6 @@
 package kernel
 
-import (
-	"sync"
-
-	"github.com/mercer/mercer/internal/bernoulli"
-)
+import "sync"
 
 // A Func is a kernel of your own. It must be positive definite and safe for concurrent use.
 type Func interface {
@@ -22,26 +18,11 @@ func Register(name string, f Func) { registry.Store(name, f) }
 // the order of their names.
 func Named(name string) Kernel { return Kernel{Kind: KindNamed, Name: name} }
 
-// Func returns what computes a named or circle kernel, and nil for any other.
+// Func returns what computes a named kernel, and nil for any other.
 func (k Kernel) Func() Func {
-	switch k.Kind {
-	case KindCircle:
-		return circle(bernoulli.Circle(k.Degree))
-	case KindNamed:
-		found, _ := registry.Load(k.Name)
+	if found, ok := registry.Load(k.Name); ok && k.Kind == KindNamed {
 		f, _ := found.(Func)
 		return f
 	}
 	return nil
-}
-
-type circle func(u float64) float64
-
-func (c circle) Fill(dst, x, rows []float64) {
-	for i := range dst {
-		dst[i] = 1
-		for j, v := range x {
-			dst[i] *= c(v - rows[i*len(x)+j])
-		}
-	}
 }

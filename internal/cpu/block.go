@@ -16,9 +16,9 @@ type Points[T linalg.Float] struct {
 }
 
 type leafPoints[T linalg.Float] struct {
-	rows   linalg.Rows[T] // each point x; where distances are taken, followed by ‖x‖² and 1
+	rows   linalg.Rows[T] // each point x; where distances may be expanded, after ‖x‖²
 	packed linalg.Matrix[T]
-	// If expanded, packed holds −2a, 1 and ‖a‖², so that its products with the rows are the squared
+	// If expanded, packed holds ‖a‖² and −2a, so that its offset products with the rows are the squared
 	// distances, at half the cost.
 	expanded bool
 	plain    linalg.Rows[float64] // for a kernel.Func
@@ -37,16 +37,12 @@ func (k *Kernel[T]) Embed(p *Points[T], x linalg.Rows[float64]) {
 			to.plain = x.PickColumns(l.columns)
 			continue
 		}
-		width := l.width()
-		if !l.expands() {
-			to.rows.Resize(x.Count, width)
-		} else {
-			to.rows.Resize(x.Count, width+2)
-		}
+		lead := l.lead()
+		to.rows.Resize(x.Count, lead+l.width())
 		for r := range x.Count {
 			point := to.rows.Row(r)
-			if l.embed(point, x.Row(r)); len(point) > width {
-				point[width], point[width+1] = linalg.Dot(point[:width], point), 1
+			if l.embed(point[lead:], x.Row(r)); lead > 0 {
+				point[0] = linalg.Dot(point[1:], point[1:])
 			}
 		}
 	}
@@ -72,15 +68,14 @@ func (p *leafPoints[T]) pack(width int) {
 	}
 	p.expanded = p.rows.Length > width
 	for r := 0; p.expanded && r < p.rows.Count; r++ {
-		p.expanded = p.rows.Row(r)[width] < reach
+		p.expanded = p.rows.Row(r)[0] < reach
 	}
 	p.packed.Reshape(linalg.Full, p.rows.Count, p.rows.Length)
 	clear(p.packed.Data())
 	point := make([]T, p.rows.Length)
 	for r := range p.rows.Count {
 		if copy(point, p.rows.Row(r)); p.expanded {
-			linalg.Scale(point[:width], -2)
-			point[width], point[width+1] = point[width+1], point[width]
+			linalg.Scale(point[1:], -2)
 		}
 		p.packed.SetRow(r, point)
 	}
@@ -167,12 +162,32 @@ func (p *Points[T]) leafBlock(index int, dst linalg.Rows[T], first int, q *Point
 				linalg.Multiply(flat(dst), flat(dst), s.base.Data)
 			}
 		}
+	case l.Kind == kernel.KindCircle:
+		a.circleBlock(l, dst, first, b.rows.Slice(from, from+dst.Count), s)
 	case a.expanded:
-		a.packed.Dots(dst, first, b.rows.Slice(from, from+dst.Count))
+		a.packed.OffsetDots(dst, first, b.rows.Slice(from, from+dst.Count))
 		l.decay.Apply(flat(dst))
 	default:
-		a.packed.Distances(dst, first, b.rows.Slice(from, from+dst.Count).Columns(0, l.width()))
+		a.packed.Distances(dst, first, l.lead(), b.rows.Slice(from, from+dst.Count).Columns(l.lead(), b.rows.Length))
 		l.decay.Apply(flat(dst))
+	}
+}
+
+// circleBlock multiplies, over the columns, a polynomial in the distance between places on [0, 1).
+func (p *leafPoints[T]) circleBlock(l *leaf[T], dst linalg.Rows[T], first int, x linalg.Rows[T], s *Scratch[T]) {
+	s.base.Resize(2*dst.Count, dst.Length)
+	product, distances, sum := flat(dst), s.base.Slice(0, dst.Count), flat(s.base.Slice(dst.Count, 2*dst.Count))
+	clear(product)
+	addConstant(product, T(l.variance))
+	for j := range x.Length {
+		p.packed.Distances(distances, first, j, x.Columns(j, j+1))
+		linalg.Root(flat(distances))
+		clear(sum)
+		for _, coefficient := range l.polynomial {
+			linalg.Multiply(sum, sum, flat(distances))
+			addConstant(sum, T(coefficient))
+		}
+		linalg.Multiply(product, product, sum)
 	}
 }
 
@@ -205,6 +220,8 @@ func (p *Points[T]) Diagonal(i int) float64 {
 				value := make([]float64, 1)
 				l.own.Fill(value, points.plain.Row(i), points.plain.Row(i))
 				product *= l.variance * value[0]
+			case l.Kind == kernel.KindCircle:
+				product *= l.variance * math.Pow(l.polynomial[l.Degree], float64(len(l.columns)))
 			case l.takesDots():
 				product *= math.Pow(float64(linalg.Dot(points.rows.Row(i), points.rows.Row(i))), float64(max(1, l.Degree)))
 			default:

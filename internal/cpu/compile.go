@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mercer/mercer/internal/bernoulli"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/kernel"
 )
@@ -31,6 +32,8 @@ type leaf[T linalg.Float] struct {
 	inverse  []float64 // of the lengthscales
 	own      kernel.Func
 	decay    linalg.Decay[T]
+	// polynomial is the circle kernel's.
+	polynomial []float64
 }
 
 // Check reports whether k is complete, and reads only the named columns.
@@ -133,6 +136,8 @@ func newLeaf[T linalg.Float](k kernel.Kernel, variance float64, places map[strin
 		l.decay = linalg.NewDecay[T](variance, math.Sqrt(3), true, math.Sqrt(3), 0)
 	case kernel.KindMatern52:
 		l.decay = linalg.NewDecay[T](variance, math.Sqrt(5), true, math.Sqrt(5), 5.0/3)
+	case kernel.KindCircle:
+		l.polynomial = bernoulli.Polynomial(k.Degree)
 	}
 	return l
 }
@@ -141,9 +146,13 @@ func (l *leaf[T]) takesDots() bool {
 	return l.Kind == kernel.KindLinear || l.Kind == kernel.KindPolynomial
 }
 
-// expands reports whether distances may come from products. The Laplacian's root would magnify their rounding.
-func (l *leaf[T]) expands() bool {
-	return !l.takesDots() && l.own == nil && l.Kind != kernel.KindLaplacian && l.width() >= 4
+// lead is 1 where distances may come from products, so that a point's squared length comes before
+// it, and otherwise 0. A kernel with a corner at 0 would magnify their rounding.
+func (l *leaf[T]) lead() int {
+	if l.takesDots() || l.Kind == kernel.KindLaplacian || l.Kind == kernel.KindCircle || l.width() < 3 {
+		return 0
+	}
+	return 1
 }
 
 // width is the length of the leaf's points.
@@ -168,6 +177,10 @@ func (l *leaf[T]) embed(point []T, row []float64) {
 		for i, j := range l.columns {
 			sin, cos := math.Sincos(2 * math.Pi * (row[j] - l.origin[i]) / l.Period)
 			point[2*i], point[2*i+1] = T(sin*l.inverse[i]), T(cos*l.inverse[i])
+		}
+	case kernel.KindCircle:
+		for i, j := range l.columns {
+			point[i] = T(row[j] - math.Floor(row[j]))
 		}
 	case kernel.KindLinear, kernel.KindPolynomial:
 		share := math.Sqrt(l.variance)
@@ -194,7 +207,8 @@ func (l *leaf[T]) embed(point []T, row []float64) {
 func (k *Kernel[T]) Cost() float64 {
 	var flops float64
 	for i := range k.leaves {
-		flops += 3*float64(k.leaves[i].width()) + 55
+		l := &k.leaves[i]
+		flops += float64(l.width()*(3+16*len(l.polynomial))) + 55
 	}
 	return flops
 }

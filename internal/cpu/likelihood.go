@@ -193,19 +193,19 @@ func (g *Likelihood[T]) fillLeaf(index, p, lo, hi int) []T {
 	case kernel.KindLinear:
 		points.packed.Dots(values, first, rows)
 	case kernel.KindLaplacian:
-		points.packed.Distances(slopes, first, rows)
+		points.packed.Distances(slopes, first, 0, rows)
 		m.decay.ApplyWithExponential(slopes.Data, values.Data)
 		linalg.Axpy(slopes.Data, -1, values.Data)
 	case kernel.KindMatern32:
-		points.packed.Distances(values, first, rows)
+		points.packed.Distances(values, first, 0, rows)
 		l.decay.ApplyWithExponential(values.Data, slopes.Data)
 	case kernel.KindMatern52:
-		points.packed.Distances(values, first, rows)
+		points.packed.Distances(values, first, 0, rows)
 		copy(slopes.Data, values.Data)
 		l.decay.Apply(values.Data)
 		m.decay.Apply(slopes.Data)
 	default:
-		points.packed.Distances(values, first, rows)
+		points.packed.Distances(values, first, 0, rows)
 		l.decay.Apply(values.Data)
 		copy(slopes.Data, values.Data)
 	}

@@ -48,3 +48,18 @@ func benchCholesky[T Float](b *testing.B, team parallel.Team, n int) float64 {
 	}
 	return float64(n) * float64(n) * float64(n) / 3
 }
+
+func BenchmarkDecay(b *testing.B) {
+	for _, root := range []bool{false, true} {
+		b.Run(fmt.Sprint("float64/root=", root), func(b *testing.B) { benchDecay[float64](b, root) })
+		b.Run(fmt.Sprint("float32/root=", root), func(b *testing.B) { benchDecay[float32](b, root) })
+	}
+}
+
+func benchDecay[T Float](b *testing.B, root bool) {
+	decay, squares := NewDecay[T](1, 1, root, 1, 0), Allocate[T](3072)
+	for b.Loop() {
+		decay.Apply(squares)
+	}
+	b.ReportMetric(b.Elapsed().Seconds()*1e9/float64(b.N*len(squares)), "ns/value")
+}

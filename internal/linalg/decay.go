@@ -2,6 +2,7 @@ package linalg
 
 import (
 	"math"
+	"sync"
 	"unsafe"
 )
 
@@ -12,6 +13,7 @@ const (
 	magicAt                 // adding it leaves an exponent field in the lowest bits
 	factorAt                // three coefficients of the polynomial factor
 	seriesAt = factorAt + 3 // the coefficients of scale·2^f
+	tableAt  = 32
 )
 
 // A Decay is a function of squared distance, applied to many at once.
@@ -20,10 +22,8 @@ type Decay[T Float] struct {
 	root      bool
 }
 
-// Degrees at which the polynomial for 2^f is right to the last bit or so.
-const expDegree64, expDegree32 = 10, 6
-
-var expSeries64, expSeries32 = expSeries(expDegree64), expSeries(expDegree32)
+// exponentials holds, for each set of micro-kernels, the constants that all decays have in common.
+var exponentials sync.Map
 
 // NewDecay returns the function
 //
@@ -33,19 +33,40 @@ var expSeries64, expSeries32 = expSeries(expDegree64), expSeries(expDegree32)
 // The exponential levels off far below the rounding error of 1, at 2⁻¹²⁰ in float64 and 2⁻⁴⁰ in
 // float32. That keeps subnormal numbers, which are very slow, out of all that is computed from it.
 func NewDecay[T Float](scale, rate float64, root bool, p1, p2 float64) Decay[T] {
-	floor, magic, series := 120.0, 0x1.8p52+1023, expSeries64
+	k, limit := micro[T](), 120*math.Ln2/rate
 	if unsafe.Sizeof(T(0)) == 4 {
-		floor, magic, series = 40, 0x1.8p23+127, expSeries32
+		limit /= 3
 	}
-	limit := floor * math.Ln2 / rate
 	if root {
 		limit *= limit
 	}
-	constants := append(make([]T, 0, seriesAt+len(series)), T(limit), T(-rate/math.Ln2), T(magic), 1, T(p1), T(p2))
-	for _, c := range series {
-		constants = append(constants, T(scale*c))
+	common, known := exponentials.Load(k)
+	if !known {
+		common, _ = exponentials.LoadOrStore(k, k.exponential())
 	}
-	return Decay[T]{constants, root}
+	c := Allocate[T](len(common.([]T)))
+	copy(c, common.([]T))
+	c[capAt], c[rateAt], c[factorAt], c[factorAt+1], c[factorAt+2] = T(limit), T(-rate/math.Ln2), 1, T(p1), T(p2)
+	Scale(c[seriesAt:tableAt], T(scale))
+	return Decay[T]{c, root}
+}
+
+// exponential returns the constants for 2^x. Entry i of n in the table has the bits in which 2^(i/n)
+// differs from 1 + i/n.
+func (k *microKernels[T]) exponential() []T {
+	n := float64(int(1) << k.tableBits)
+	c := make([]T, tableAt+int(n))
+	Convert(c[seriesAt:], expSeries(k.degree, 0.5/n))
+	for i := range c[tableAt:] {
+		power, line := math.Exp2(float64(i)/n), 1+float64(i)/n
+		switch c := any(c).(type) {
+		case []float64:
+			c[magicAt], c[tableAt+i] = 0x1.8p52/n+1023, math.Float64frombits(math.Float64bits(power)^math.Float64bits(line))
+		case []float32:
+			c[magicAt], c[tableAt+i] = float32(0x1.8p23/n+127), math.Float32frombits(math.Float32bits(float32(power))^math.Float32bits(float32(line)))
+		}
+	}
+	return c
 }
 
 // Apply replaces squared distances, whole panels of them, by the function's values.
@@ -63,19 +84,19 @@ func (d Decay[T]) ApplyWithExponential(squares, plain []T) {
 	micro[T]().decaySlope(&squares[0], &plain[:len(squares)][0], &d.constants[0], len(squares))
 }
 
-// expSeries returns a near-minimax polynomial for 2^f on [−½, ½] that is exactly 1 at 0: the
+// expSeries returns a near-minimax polynomial for 2^f on [−half, half] that is exactly 1 at 0: the
 // Taylor series of (2^f − 1)/f, with its high powers folded down by Chebyshev polynomials.
-func expSeries(degree int) []float64 {
+func expSeries(degree int, half float64) []float64 {
 	const terms = 18
 	var taylor [terms + 1]float64
-	var chebyshev [terms][terms]float64 // Tₖ(2f)
-	taylor[0], chebyshev[0][0], chebyshev[1][1] = 1, 1, 2
+	var chebyshev [terms][terms]float64 // Tₖ(f/half)
+	taylor[0], chebyshev[0][0], chebyshev[1][1] = 1, 1, 1/half
 	for k := 1; k <= terms; k++ {
 		taylor[k] = taylor[k-1] * math.Ln2 / float64(k)
 	}
 	for k := 2; k < terms; k++ {
 		for j := range k {
-			chebyshev[k][j+1] += 4 * chebyshev[k-1][j]
+			chebyshev[k][j+1] += 2 / half * chebyshev[k-1][j]
 			chebyshev[k][j] -= chebyshev[k-2][j]
 		}
 	}

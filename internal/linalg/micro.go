@@ -15,6 +15,8 @@ type Float interface{ float32 | float64 }
 type microKernels[T Float] struct {
 	lanes  int // elements in a vector
 	height int // rows in a panel
+	// The exponential is a polynomial of a degree, times an entry of a table with 2^tableBits.
+	degree, tableBits int
 
 	product                              func(c, a, b, next *T, depth int, alpha T)
 	solveTile                            func(c, l *T, one T)
@@ -25,9 +27,17 @@ type microKernels[T Float] struct {
 	axpy                                 func(y, x *T, n int, alpha T)
 	scale                                func(x *T, n int, alpha T)
 	multiply                             func(dst, a, b *T, n int)
+	root                                 func(x *T, n int)
 }
 
-type pairing[T Float] = func(dst, a, x *T, dstStride, aStride, xStride, panels, strips, depth, keep int)
+type pairing[T Float] = func(dst, a, x *T, dstStride, aStride, xStride, panels, strips, depth, start int)
+
+// What the sums of a pairing start from.
+const (
+	fromFirstColumns = iota - 1 // a column of each side, added, which comes before the others
+	fromZero
+	fromDst
+)
 
 type instructionSet struct {
 	name string

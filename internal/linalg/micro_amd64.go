@@ -7,6 +7,8 @@ package linalg
 var avx2f64 = microKernels[float64]{
 	lanes:       4,
 	height:      12,
+	degree:      10,
+	tableBits:   0,
 	product:     avx2f64Product,
 	solveTile:   avx2f64SolveTile,
 	dots4:       avx2f64Dots4,
@@ -21,14 +23,15 @@ var avx2f64 = microKernels[float64]{
 	axpy:        avx2f64Axpy,
 	scale:       avx2f64Scale,
 	multiply:    avx2f64Multiply,
+	root:        avx2f64Root,
 }
 
 func avx2f64Product(c, a, b, next *float64, depth int, alpha float64)
 func avx2f64SolveTile(c, l *float64, one float64)
-func avx2f64Dots4(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, keep int)
-func avx2f64Dots1(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, keep int)
-func avx2f64Distances3(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, keep int)
-func avx2f64Distances1(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, keep int)
+func avx2f64Dots4(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, start int)
+func avx2f64Dots1(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, start int)
+func avx2f64Distances3(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, start int)
+func avx2f64Distances1(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, start int)
 func avx2f64ColumnDots(dst, a, x *float64, depth int)
 func avx2f64DecaySquare(dst, slope, constants *float64, n int)
 func avx2f64DecayRoot(dst, slope, constants *float64, n int)
@@ -37,10 +40,13 @@ func avx2f64Dot(a, b *float64, n int) float64
 func avx2f64Axpy(y, x *float64, n int, alpha float64)
 func avx2f64Scale(x *float64, n int, alpha float64)
 func avx2f64Multiply(dst, a, b *float64, n int)
+func avx2f64Root(x *float64, n int)
 
 var avx512f64 = microKernels[float64]{
 	lanes:       8,
 	height:      24,
+	degree:      6,
+	tableBits:   4,
 	product:     avx512f64Product,
 	solveTile:   avx512f64SolveTile,
 	dots4:       avx512f64Dots4,
@@ -55,14 +61,15 @@ var avx512f64 = microKernels[float64]{
 	axpy:        avx512f64Axpy,
 	scale:       avx512f64Scale,
 	multiply:    avx512f64Multiply,
+	root:        avx512f64Root,
 }
 
 func avx512f64Product(c, a, b, next *float64, depth int, alpha float64)
 func avx512f64SolveTile(c, l *float64, one float64)
-func avx512f64Dots4(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, keep int)
-func avx512f64Dots1(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, keep int)
-func avx512f64Distances3(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, keep int)
-func avx512f64Distances1(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, keep int)
+func avx512f64Dots4(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, start int)
+func avx512f64Dots1(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, start int)
+func avx512f64Distances3(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, start int)
+func avx512f64Distances1(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, start int)
 func avx512f64ColumnDots(dst, a, x *float64, depth int)
 func avx512f64DecaySquare(dst, slope, constants *float64, n int)
 func avx512f64DecayRoot(dst, slope, constants *float64, n int)
@@ -71,10 +78,13 @@ func avx512f64Dot(a, b *float64, n int) float64
 func avx512f64Axpy(y, x *float64, n int, alpha float64)
 func avx512f64Scale(x *float64, n int, alpha float64)
 func avx512f64Multiply(dst, a, b *float64, n int)
+func avx512f64Root(x *float64, n int)
 
 var avx2f32 = microKernels[float32]{
 	lanes:       8,
 	height:      24,
+	degree:      6,
+	tableBits:   0,
 	product:     avx2f32Product,
 	solveTile:   avx2f32SolveTile,
 	dots4:       avx2f32Dots4,
@@ -89,14 +99,15 @@ var avx2f32 = microKernels[float32]{
 	axpy:        avx2f32Axpy,
 	scale:       avx2f32Scale,
 	multiply:    avx2f32Multiply,
+	root:        avx2f32Root,
 }
 
 func avx2f32Product(c, a, b, next *float32, depth int, alpha float32)
 func avx2f32SolveTile(c, l *float32, one float32)
-func avx2f32Dots4(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, keep int)
-func avx2f32Dots1(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, keep int)
-func avx2f32Distances3(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, keep int)
-func avx2f32Distances1(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, keep int)
+func avx2f32Dots4(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, start int)
+func avx2f32Dots1(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, start int)
+func avx2f32Distances3(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, start int)
+func avx2f32Distances1(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, start int)
 func avx2f32ColumnDots(dst, a, x *float32, depth int)
 func avx2f32DecaySquare(dst, slope, constants *float32, n int)
 func avx2f32DecayRoot(dst, slope, constants *float32, n int)
@@ -105,10 +116,13 @@ func avx2f32Dot(a, b *float32, n int) float32
 func avx2f32Axpy(y, x *float32, n int, alpha float32)
 func avx2f32Scale(x *float32, n int, alpha float32)
 func avx2f32Multiply(dst, a, b *float32, n int)
+func avx2f32Root(x *float32, n int)
 
 var avx512f32 = microKernels[float32]{
 	lanes:       16,
 	height:      48,
+	degree:      3,
+	tableBits:   5,
 	product:     avx512f32Product,
 	solveTile:   avx512f32SolveTile,
 	dots4:       avx512f32Dots4,
@@ -123,14 +137,15 @@ var avx512f32 = microKernels[float32]{
 	axpy:        avx512f32Axpy,
 	scale:       avx512f32Scale,
 	multiply:    avx512f32Multiply,
+	root:        avx512f32Root,
 }
 
 func avx512f32Product(c, a, b, next *float32, depth int, alpha float32)
 func avx512f32SolveTile(c, l *float32, one float32)
-func avx512f32Dots4(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, keep int)
-func avx512f32Dots1(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, keep int)
-func avx512f32Distances3(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, keep int)
-func avx512f32Distances1(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, keep int)
+func avx512f32Dots4(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, start int)
+func avx512f32Dots1(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, start int)
+func avx512f32Distances3(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, start int)
+func avx512f32Distances1(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, start int)
 func avx512f32ColumnDots(dst, a, x *float32, depth int)
 func avx512f32DecaySquare(dst, slope, constants *float32, n int)
 func avx512f32DecayRoot(dst, slope, constants *float32, n int)
@@ -139,3 +154,4 @@ func avx512f32Dot(a, b *float32, n int) float32
 func avx512f32Axpy(y, x *float32, n int, alpha float32)
 func avx512f32Scale(x *float32, n int, alpha float32)
 func avx512f32Multiply(dst, a, b *float32, n int)
+func avx512f32Root(x *float32, n int)

@@ -414,7 +414,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func avx2f64Dots4(dst *float64, a *float64, x *float64, dstStride int, aStride int, xStride int, panels int, strips int, depth int, keep int)
+// func avx2f64Dots4(dst *float64, a *float64, x *float64, dstStride int, aStride int, xStride int, panels int, strips int, depth int, start int)
 // Requires: AVX, FMA3
 TEXT ·avx2f64Dots4(SB), NOSPLIT, $0-80
 	MOVQ dst+0(FP), AX
@@ -431,7 +431,7 @@ l1:
 	JL   l4
 
 l3:
-	MOVQ    keep+72(FP), R9
+	MOVQ    start+72(FP), R9
 	CMPQ    R9, $+1
 	JL      l5
 	MOVQ    DX, R8
@@ -469,20 +469,49 @@ l5:
 	VXORPS Y11, Y11, Y11
 
 l6:
-	MOVQ xStride+40(FP), R10
-	MOVQ BX, R11
-	MOVQ R11, R12
-	LEAQ (R12)(R10*8), R12
-	MOVQ R12, R13
-	LEAQ (R13)(R10*8), R13
-	MOVQ R13, R15
-	LEAQ (R15)(R10*8), R15
-	MOVQ SI, R8
-	MOVQ depth+64(FP), R9
-	CMPQ R9, $+2
-	JL   l8
+	MOVQ         xStride+40(FP), R10
+	MOVQ         BX, R11
+	MOVQ         R11, R12
+	LEAQ         (R12)(R10*8), R12
+	MOVQ         R12, R13
+	LEAQ         (R13)(R10*8), R13
+	MOVQ         R13, R15
+	LEAQ         (R15)(R10*8), R15
+	MOVQ         SI, R8
+	MOVQ         start+72(FP), R9
+	CMPQ         R9, $+0
+	JGE          l7
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VMOVUPS      64(R8), Y14
+	VBROADCASTSD (R11), Y15
+	VADDPD       Y15, Y12, Y0
+	VADDPD       Y15, Y13, Y1
+	VADDPD       Y15, Y14, Y2
+	VBROADCASTSD (R12), Y15
+	VADDPD       Y15, Y12, Y3
+	VADDPD       Y15, Y13, Y4
+	VADDPD       Y15, Y14, Y5
+	VBROADCASTSD (R13), Y15
+	VADDPD       Y15, Y12, Y6
+	VADDPD       Y15, Y13, Y7
+	VADDPD       Y15, Y14, Y8
+	VBROADCASTSD (R15), Y15
+	VADDPD       Y15, Y12, Y9
+	VADDPD       Y15, Y13, Y10
+	VADDPD       Y15, Y14, Y11
+	ADDQ         $+96, R8
+	ADDQ         $+8, R11
+	ADDQ         $+8, R12
+	ADDQ         $+8, R13
+	ADDQ         $+8, R15
 
 l7:
+	MOVQ depth+64(FP), R9
+	CMPQ R9, $+2
+	JL   l9
+
+l8:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VMOVUPS      64(R8), Y14
@@ -528,13 +557,13 @@ l7:
 	ADDQ         $+16, R15
 	ADDQ         $-2, R9
 	CMPQ         R9, $+2
-	JGE          l7
-
-l8:
-	CMPQ R9, $+1
-	JL   l10
+	JGE          l8
 
 l9:
+	CMPQ R9, $+1
+	JL   l11
+
+l10:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VMOVUPS      64(R8), Y14
@@ -561,9 +590,9 @@ l9:
 	ADDQ         $+8, R15
 	ADDQ         $-1, R9
 	CMPQ         R9, $+1
-	JGE          l9
+	JGE          l10
 
-l10:
+l11:
 	MOVQ    DX, R8
 	MOVQ    dstStride+24(FP), R10
 	VMOVUPS Y0, (R8)
@@ -608,7 +637,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func avx2f64Dots1(dst *float64, a *float64, x *float64, dstStride int, aStride int, xStride int, panels int, strips int, depth int, keep int)
+// func avx2f64Dots1(dst *float64, a *float64, x *float64, dstStride int, aStride int, xStride int, panels int, strips int, depth int, start int)
 // Requires: AVX, FMA3
 TEXT ·avx2f64Dots1(SB), NOSPLIT, $0-80
 	MOVQ dst+0(FP), AX
@@ -625,7 +654,7 @@ l1:
 	JL   l4
 
 l3:
-	MOVQ    keep+72(FP), R9
+	MOVQ    start+72(FP), R9
 	CMPQ    R9, $+1
 	JL      l5
 	MOVQ    DX, R8
@@ -642,14 +671,28 @@ l5:
 	VXORPS Y2, Y2, Y2
 
 l6:
-	MOVQ xStride+40(FP), R10
-	MOVQ BX, R11
-	MOVQ SI, R8
-	MOVQ depth+64(FP), R9
-	CMPQ R9, $+2
-	JL   l8
+	MOVQ         xStride+40(FP), R10
+	MOVQ         BX, R11
+	MOVQ         SI, R8
+	MOVQ         start+72(FP), R9
+	CMPQ         R9, $+0
+	JGE          l7
+	VMOVUPS      (R8), Y3
+	VMOVUPS      32(R8), Y4
+	VMOVUPS      64(R8), Y5
+	VBROADCASTSD (R11), Y6
+	VADDPD       Y6, Y3, Y0
+	VADDPD       Y6, Y4, Y1
+	VADDPD       Y6, Y5, Y2
+	ADDQ         $+96, R8
+	ADDQ         $+8, R11
 
 l7:
+	MOVQ depth+64(FP), R9
+	CMPQ R9, $+2
+	JL   l9
+
+l8:
 	VMOVUPS      (R8), Y3
 	VMOVUPS      32(R8), Y4
 	VMOVUPS      64(R8), Y5
@@ -668,13 +711,13 @@ l7:
 	ADDQ         $+16, R11
 	ADDQ         $-2, R9
 	CMPQ         R9, $+2
-	JGE          l7
-
-l8:
-	CMPQ R9, $+1
-	JL   l10
+	JGE          l8
 
 l9:
+	CMPQ R9, $+1
+	JL   l11
+
+l10:
 	VMOVUPS      (R8), Y3
 	VMOVUPS      32(R8), Y4
 	VMOVUPS      64(R8), Y5
@@ -686,9 +729,9 @@ l9:
 	ADDQ         $+8, R11
 	ADDQ         $-1, R9
 	CMPQ         R9, $+1
-	JGE          l9
+	JGE          l10
 
-l10:
+l11:
 	MOVQ    DX, R8
 	MOVQ    dstStride+24(FP), R10
 	VMOVUPS Y0, (R8)
@@ -715,7 +758,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func avx2f64Distances3(dst *float64, a *float64, x *float64, dstStride int, aStride int, xStride int, panels int, strips int, depth int, keep int)
+// func avx2f64Distances3(dst *float64, a *float64, x *float64, dstStride int, aStride int, xStride int, panels int, strips int, depth int, start int)
 // Requires: AVX, FMA3
 TEXT ·avx2f64Distances3(SB), NOSPLIT, $0-80
 	MOVQ dst+0(FP), AX
@@ -732,7 +775,7 @@ l1:
 	JL   l4
 
 l3:
-	MOVQ    keep+72(FP), R9
+	MOVQ    start+72(FP), R9
 	CMPQ    R9, $+1
 	JL      l5
 	MOVQ    DX, R8
@@ -907,7 +950,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func avx2f64Distances1(dst *float64, a *float64, x *float64, dstStride int, aStride int, xStride int, panels int, strips int, depth int, keep int)
+// func avx2f64Distances1(dst *float64, a *float64, x *float64, dstStride int, aStride int, xStride int, panels int, strips int, depth int, start int)
 // Requires: AVX, FMA3
 TEXT ·avx2f64Distances1(SB), NOSPLIT, $0-80
 	MOVQ dst+0(FP), AX
@@ -924,7 +967,7 @@ l1:
 	JL   l4
 
 l3:
-	MOVQ    keep+72(FP), R9
+	MOVQ    start+72(FP), R9
 	CMPQ    R9, $+1
 	JL      l5
 	MOVQ    DX, R8
@@ -2112,6 +2155,55 @@ l4:
 	VZEROUPPER
 	RET
 
+// func avx2f64Root(x *float64, n int)
+// Requires: AVX
+TEXT ·avx2f64Root(SB), NOSPLIT, $0-16
+	MOVQ x+0(FP), AX
+	MOVQ n+8(FP), BX
+	CMPQ BX, $+24
+	JL   l2
+
+l1:
+	VMOVUPS (AX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(AX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(AX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(AX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS Y0, 96(AX)
+	VMOVUPS 128(AX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS 160(AX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS Y0, 160(AX)
+	ADDQ    $+192, AX
+	ADDQ    $-24, BX
+	CMPQ    BX, $+24
+	JGE     l1
+
+l2:
+	CMPQ BX, $+4
+	JL   l4
+
+l3:
+	VMOVUPS (AX), Y0
+	VSQRTPD Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $+32, AX
+	ADDQ    $-4, BX
+	CMPQ    BX, $+4
+	JGE     l3
+
+l4:
+	VZEROUPPER
+	RET
+
 // func avx512f64Product(c *float64, a *float64, b *float64, next *float64, depth int, alpha float64)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512f64Product(SB), NOSPLIT, $0-48
@@ -2670,7 +2762,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func avx512f64Dots4(dst *float64, a *float64, x *float64, dstStride int, aStride int, xStride int, panels int, strips int, depth int, keep int)
+// func avx512f64Dots4(dst *float64, a *float64, x *float64, dstStride int, aStride int, xStride int, panels int, strips int, depth int, start int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512f64Dots4(SB), NOSPLIT, $0-80
 	MOVQ dst+0(FP), AX
@@ -2687,7 +2779,7 @@ l1:
 	JL   l4
 
 l3:
-	MOVQ    keep+72(FP), R9
+	MOVQ    start+72(FP), R9
 	CMPQ    R9, $+1
 	JL      l5
 	MOVQ    DX, R8
@@ -2725,20 +2817,49 @@ l5:
 	VXORPS Z11, Z11, Z11
 
 l6:
-	MOVQ xStride+40(FP), R10
-	MOVQ BX, R11
-	MOVQ R11, R12
-	LEAQ (R12)(R10*8), R12
-	MOVQ R12, R13
-	LEAQ (R13)(R10*8), R13
-	MOVQ R13, R15
-	LEAQ (R15)(R10*8), R15
-	MOVQ SI, R8
-	MOVQ depth+64(FP), R9
-	CMPQ R9, $+2
-	JL   l8
+	MOVQ         xStride+40(FP), R10
+	MOVQ         BX, R11
+	MOVQ         R11, R12
+	LEAQ         (R12)(R10*8), R12
+	MOVQ         R12, R13
+	LEAQ         (R13)(R10*8), R13
+	MOVQ         R13, R15
+	LEAQ         (R15)(R10*8), R15
+	MOVQ         SI, R8
+	MOVQ         start+72(FP), R9
+	CMPQ         R9, $+0
+	JGE          l7
+	VMOVUPS      (R8), Z12
+	VMOVUPS      64(R8), Z13
+	VMOVUPS      128(R8), Z14
+	VBROADCASTSD (R11), Z15
+	VADDPD       Z15, Z12, Z0
+	VADDPD       Z15, Z13, Z1
+	VADDPD       Z15, Z14, Z2
+	VBROADCASTSD (R12), Z15
+	VADDPD       Z15, Z12, Z3
+	VADDPD       Z15, Z13, Z4
+	VADDPD       Z15, Z14, Z5
+	VBROADCASTSD (R13), Z15
+	VADDPD       Z15, Z12, Z6
+	VADDPD       Z15, Z13, Z7
+	VADDPD       Z15, Z14, Z8
+	VBROADCASTSD (R15), Z15
+	VADDPD       Z15, Z12, Z9
+	VADDPD       Z15, Z13, Z10
+	VADDPD       Z15, Z14, Z11
+	ADDQ         $+192, R8
+	ADDQ         $+8, R11
+	ADDQ         $+8, R12
+	ADDQ         $+8, R13
+	ADDQ         $+8, R15
 
 l7:
+	MOVQ depth+64(FP), R9
+	CMPQ R9, $+2
+	JL   l9
+
+l8:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	VMOVUPS      128(R8), Z14
@@ -2784,13 +2905,13 @@ l7:
 	ADDQ         $+16, R15
 	ADDQ         $-2, R9
 	CMPQ         R9, $+2
-	JGE          l7
-
-l8:
-	CMPQ R9, $+1
-	JL   l10
+	JGE          l8
 
 l9:
+	CMPQ R9, $+1
+	JL   l11
+
+l10:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	VMOVUPS      128(R8), Z14
@@ -2817,9 +2938,9 @@ l9:
 	ADDQ         $+8, R15
 	ADDQ         $-1, R9
 	CMPQ         R9, $+1
-	JGE          l9
+	JGE          l10
 
-l10:
+l11:
 	MOVQ    DX, R8
 	MOVQ    dstStride+24(FP), R10
 	VMOVUPS Z0, (R8)
@@ -2864,7 +2985,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func avx512f64Dots1(dst *float64, a *float64, x *float64, dstStride int, aStride int, xStride int, panels int, strips int, depth int, keep int)
+// func avx512f64Dots1(dst *float64, a *float64, x *float64, dstStride int, aStride int, xStride int, panels int, strips int, depth int, start int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512f64Dots1(SB), NOSPLIT, $0-80
 	MOVQ dst+0(FP), AX
@@ -2881,7 +3002,7 @@ l1:
 	JL   l4
 
 l3:
-	MOVQ    keep+72(FP), R9
+	MOVQ    start+72(FP), R9
 	CMPQ    R9, $+1
 	JL      l5
 	MOVQ    DX, R8
@@ -2898,14 +3019,28 @@ l5:
 	VXORPS Z2, Z2, Z2
 
 l6:
-	MOVQ xStride+40(FP), R10
-	MOVQ BX, R11
-	MOVQ SI, R8
-	MOVQ depth+64(FP), R9
-	CMPQ R9, $+2
-	JL   l8
+	MOVQ         xStride+40(FP), R10
+	MOVQ         BX, R11
+	MOVQ         SI, R8
+	MOVQ         start+72(FP), R9
+	CMPQ         R9, $+0
+	JGE          l7
+	VMOVUPS      (R8), Z3
+	VMOVUPS      64(R8), Z4
+	VMOVUPS      128(R8), Z5
+	VBROADCASTSD (R11), Z6
+	VADDPD       Z6, Z3, Z0
+	VADDPD       Z6, Z4, Z1
+	VADDPD       Z6, Z5, Z2
+	ADDQ         $+192, R8
+	ADDQ         $+8, R11
 
 l7:
+	MOVQ depth+64(FP), R9
+	CMPQ R9, $+2
+	JL   l9
+
+l8:
 	VMOVUPS      (R8), Z3
 	VMOVUPS      64(R8), Z4
 	VMOVUPS      128(R8), Z5
@@ -2924,13 +3059,13 @@ l7:
 	ADDQ         $+16, R11
 	ADDQ         $-2, R9
 	CMPQ         R9, $+2
-	JGE          l7
-
-l8:
-	CMPQ R9, $+1
-	JL   l10
+	JGE          l8
 
 l9:
+	CMPQ R9, $+1
+	JL   l11
+
+l10:
 	VMOVUPS      (R8), Z3
 	VMOVUPS      64(R8), Z4
 	VMOVUPS      128(R8), Z5
@@ -2942,9 +3077,9 @@ l9:
 	ADDQ         $+8, R11
 	ADDQ         $-1, R9
 	CMPQ         R9, $+1
-	JGE          l9
+	JGE          l10
 
-l10:
+l11:
 	MOVQ    DX, R8
 	MOVQ    dstStride+24(FP), R10
 	VMOVUPS Z0, (R8)
@@ -2971,7 +3106,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func avx512f64Distances3(dst *float64, a *float64, x *float64, dstStride int, aStride int, xStride int, panels int, strips int, depth int, keep int)
+// func avx512f64Distances3(dst *float64, a *float64, x *float64, dstStride int, aStride int, xStride int, panels int, strips int, depth int, start int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512f64Distances3(SB), NOSPLIT, $0-80
 	MOVQ dst+0(FP), AX
@@ -2988,7 +3123,7 @@ l1:
 	JL   l4
 
 l3:
-	MOVQ    keep+72(FP), R9
+	MOVQ    start+72(FP), R9
 	CMPQ    R9, $+1
 	JL      l5
 	MOVQ    DX, R8
@@ -3163,7 +3298,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func avx512f64Distances1(dst *float64, a *float64, x *float64, dstStride int, aStride int, xStride int, panels int, strips int, depth int, keep int)
+// func avx512f64Distances1(dst *float64, a *float64, x *float64, dstStride int, aStride int, xStride int, panels int, strips int, depth int, start int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512f64Distances1(SB), NOSPLIT, $0-80
 	MOVQ dst+0(FP), AX
@@ -3180,7 +3315,7 @@ l1:
 	JL   l4
 
 l3:
-	MOVQ    keep+72(FP), R9
+	MOVQ    start+72(FP), R9
 	CMPQ    R9, $+1
 	JL      l5
 	MOVQ    DX, R8
@@ -3320,7 +3455,7 @@ l2:
 	RET
 
 // func avx512f64DecaySquare(dst *float64, slope *float64, constants *float64, n int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512f64DecaySquare(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         slope+8(FP), BX
@@ -3339,7 +3474,10 @@ l1:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z0
 	VFMADD231PD  Z15, Z12, Z0
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VMOVUPS      Z13, (AX)
 	VMOVUPS      64(AX), Z12
 	VBROADCASTSD (CX), Z14
@@ -3349,7 +3487,10 @@ l1:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z1
 	VFMADD231PD  Z15, Z12, Z1
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VMOVUPS      Z13, 64(AX)
 	VMOVUPS      128(AX), Z12
 	VBROADCASTSD (CX), Z14
@@ -3359,7 +3500,10 @@ l1:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z2
 	VFMADD231PD  Z15, Z12, Z2
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VMOVUPS      Z13, 128(AX)
 	VMOVUPS      192(AX), Z12
 	VBROADCASTSD (CX), Z14
@@ -3369,7 +3513,10 @@ l1:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z3
 	VFMADD231PD  Z15, Z12, Z3
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VMOVUPS      Z13, 192(AX)
 	VMOVUPS      256(AX), Z12
 	VBROADCASTSD (CX), Z14
@@ -3379,7 +3526,10 @@ l1:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z4
 	VFMADD231PD  Z15, Z12, Z4
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VMOVUPS      Z13, 256(AX)
 	VMOVUPS      320(AX), Z12
 	VBROADCASTSD (CX), Z14
@@ -3389,42 +3539,17 @@ l1:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z5
 	VFMADD231PD  Z15, Z12, Z5
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VMOVUPS      Z13, 320(AX)
-	VBROADCASTSD 128(CX), Z6
-	VBROADCASTSD 128(CX), Z7
-	VBROADCASTSD 128(CX), Z8
-	VBROADCASTSD 128(CX), Z9
-	VBROADCASTSD 128(CX), Z10
-	VBROADCASTSD 128(CX), Z11
-	VBROADCASTSD 120(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VFMADD213PD  Z14, Z1, Z7
-	VFMADD213PD  Z14, Z2, Z8
-	VFMADD213PD  Z14, Z3, Z9
-	VFMADD213PD  Z14, Z4, Z10
-	VFMADD213PD  Z14, Z5, Z11
-	VBROADCASTSD 112(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VFMADD213PD  Z14, Z1, Z7
-	VFMADD213PD  Z14, Z2, Z8
-	VFMADD213PD  Z14, Z3, Z9
-	VFMADD213PD  Z14, Z4, Z10
-	VFMADD213PD  Z14, Z5, Z11
-	VBROADCASTSD 104(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VFMADD213PD  Z14, Z1, Z7
-	VFMADD213PD  Z14, Z2, Z8
-	VFMADD213PD  Z14, Z3, Z9
-	VFMADD213PD  Z14, Z4, Z10
-	VFMADD213PD  Z14, Z5, Z11
-	VBROADCASTSD 96(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VFMADD213PD  Z14, Z1, Z7
-	VFMADD213PD  Z14, Z2, Z8
-	VFMADD213PD  Z14, Z3, Z9
-	VFMADD213PD  Z14, Z4, Z10
-	VFMADD213PD  Z14, Z5, Z11
+	VBROADCASTSD 96(CX), Z6
+	VBROADCASTSD 96(CX), Z7
+	VBROADCASTSD 96(CX), Z8
+	VBROADCASTSD 96(CX), Z9
+	VBROADCASTSD 96(CX), Z10
+	VBROADCASTSD 96(CX), Z11
 	VBROADCASTSD 88(CX), Z14
 	VFMADD213PD  Z14, Z0, Z6
 	VFMADD213PD  Z14, Z1, Z7
@@ -3504,17 +3629,12 @@ l3:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z0
 	VFMADD231PD  Z15, Z12, Z0
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VMOVUPS      Z13, (AX)
-	VBROADCASTSD 128(CX), Z6
-	VBROADCASTSD 120(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VBROADCASTSD 112(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VBROADCASTSD 104(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VBROADCASTSD 96(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
+	VBROADCASTSD 96(CX), Z6
 	VBROADCASTSD 88(CX), Z14
 	VFMADD213PD  Z14, Z0, Z6
 	VBROADCASTSD 80(CX), Z14
@@ -3563,7 +3683,10 @@ l1:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z0
 	VFMADD231PD  Z15, Z12, Z0
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSD 40(CX), Z6
 	VBROADCASTSD 32(CX), Z14
 	VFMADD213PD  Z14, Z12, Z6
@@ -3582,7 +3705,10 @@ l1:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z1
 	VFMADD231PD  Z15, Z12, Z1
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSD 40(CX), Z7
 	VBROADCASTSD 32(CX), Z14
 	VFMADD213PD  Z14, Z12, Z7
@@ -3601,7 +3727,10 @@ l1:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z2
 	VFMADD231PD  Z15, Z12, Z2
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSD 40(CX), Z8
 	VBROADCASTSD 32(CX), Z14
 	VFMADD213PD  Z14, Z12, Z8
@@ -3620,7 +3749,10 @@ l1:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z3
 	VFMADD231PD  Z15, Z12, Z3
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSD 40(CX), Z9
 	VBROADCASTSD 32(CX), Z14
 	VFMADD213PD  Z14, Z12, Z9
@@ -3639,7 +3771,10 @@ l1:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z4
 	VFMADD231PD  Z15, Z12, Z4
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSD 40(CX), Z10
 	VBROADCASTSD 32(CX), Z14
 	VFMADD213PD  Z14, Z12, Z10
@@ -3658,7 +3793,10 @@ l1:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z5
 	VFMADD231PD  Z15, Z12, Z5
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSD 40(CX), Z11
 	VBROADCASTSD 32(CX), Z14
 	VFMADD213PD  Z14, Z12, Z11
@@ -3666,40 +3804,12 @@ l1:
 	VFMADD213PD  Z14, Z12, Z11
 	VMULPD       Z13, Z11, Z11
 	VMOVUPS      Z11, 320(AX)
-	VBROADCASTSD 128(CX), Z6
-	VBROADCASTSD 128(CX), Z7
-	VBROADCASTSD 128(CX), Z8
-	VBROADCASTSD 128(CX), Z9
-	VBROADCASTSD 128(CX), Z10
-	VBROADCASTSD 128(CX), Z11
-	VBROADCASTSD 120(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VFMADD213PD  Z14, Z1, Z7
-	VFMADD213PD  Z14, Z2, Z8
-	VFMADD213PD  Z14, Z3, Z9
-	VFMADD213PD  Z14, Z4, Z10
-	VFMADD213PD  Z14, Z5, Z11
-	VBROADCASTSD 112(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VFMADD213PD  Z14, Z1, Z7
-	VFMADD213PD  Z14, Z2, Z8
-	VFMADD213PD  Z14, Z3, Z9
-	VFMADD213PD  Z14, Z4, Z10
-	VFMADD213PD  Z14, Z5, Z11
-	VBROADCASTSD 104(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VFMADD213PD  Z14, Z1, Z7
-	VFMADD213PD  Z14, Z2, Z8
-	VFMADD213PD  Z14, Z3, Z9
-	VFMADD213PD  Z14, Z4, Z10
-	VFMADD213PD  Z14, Z5, Z11
-	VBROADCASTSD 96(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VFMADD213PD  Z14, Z1, Z7
-	VFMADD213PD  Z14, Z2, Z8
-	VFMADD213PD  Z14, Z3, Z9
-	VFMADD213PD  Z14, Z4, Z10
-	VFMADD213PD  Z14, Z5, Z11
+	VBROADCASTSD 96(CX), Z6
+	VBROADCASTSD 96(CX), Z7
+	VBROADCASTSD 96(CX), Z8
+	VBROADCASTSD 96(CX), Z9
+	VBROADCASTSD 96(CX), Z10
+	VBROADCASTSD 96(CX), Z11
 	VBROADCASTSD 88(CX), Z14
 	VFMADD213PD  Z14, Z0, Z6
 	VFMADD213PD  Z14, Z1, Z7
@@ -3782,7 +3892,10 @@ l3:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z0
 	VFMADD231PD  Z15, Z12, Z0
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSD 40(CX), Z6
 	VBROADCASTSD 32(CX), Z14
 	VFMADD213PD  Z14, Z12, Z6
@@ -3790,15 +3903,7 @@ l3:
 	VFMADD213PD  Z14, Z12, Z6
 	VMULPD       Z13, Z6, Z6
 	VMOVUPS      Z6, (AX)
-	VBROADCASTSD 128(CX), Z6
-	VBROADCASTSD 120(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VBROADCASTSD 112(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VBROADCASTSD 104(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VBROADCASTSD 96(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
+	VBROADCASTSD 96(CX), Z6
 	VBROADCASTSD 88(CX), Z14
 	VFMADD213PD  Z14, Z0, Z6
 	VBROADCASTSD 80(CX), Z14
@@ -3847,7 +3952,10 @@ l1:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z0
 	VFMADD231PD  Z15, Z12, Z0
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSD 40(CX), Z6
 	VBROADCASTSD 32(CX), Z14
 	VFMADD213PD  Z14, Z12, Z6
@@ -3866,7 +3974,10 @@ l1:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z1
 	VFMADD231PD  Z15, Z12, Z1
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSD 40(CX), Z7
 	VBROADCASTSD 32(CX), Z14
 	VFMADD213PD  Z14, Z12, Z7
@@ -3885,7 +3996,10 @@ l1:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z2
 	VFMADD231PD  Z15, Z12, Z2
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSD 40(CX), Z8
 	VBROADCASTSD 32(CX), Z14
 	VFMADD213PD  Z14, Z12, Z8
@@ -3904,7 +4018,10 @@ l1:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z3
 	VFMADD231PD  Z15, Z12, Z3
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSD 40(CX), Z9
 	VBROADCASTSD 32(CX), Z14
 	VFMADD213PD  Z14, Z12, Z9
@@ -3923,7 +4040,10 @@ l1:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z4
 	VFMADD231PD  Z15, Z12, Z4
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSD 40(CX), Z10
 	VBROADCASTSD 32(CX), Z14
 	VFMADD213PD  Z14, Z12, Z10
@@ -3942,7 +4062,10 @@ l1:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z5
 	VFMADD231PD  Z15, Z12, Z5
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSD 40(CX), Z11
 	VBROADCASTSD 32(CX), Z14
 	VFMADD213PD  Z14, Z12, Z11
@@ -3950,40 +4073,12 @@ l1:
 	VFMADD213PD  Z14, Z12, Z11
 	VMOVUPS      Z13, 320(BX)
 	VMOVUPS      Z11, 320(AX)
-	VBROADCASTSD 128(CX), Z6
-	VBROADCASTSD 128(CX), Z7
-	VBROADCASTSD 128(CX), Z8
-	VBROADCASTSD 128(CX), Z9
-	VBROADCASTSD 128(CX), Z10
-	VBROADCASTSD 128(CX), Z11
-	VBROADCASTSD 120(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VFMADD213PD  Z14, Z1, Z7
-	VFMADD213PD  Z14, Z2, Z8
-	VFMADD213PD  Z14, Z3, Z9
-	VFMADD213PD  Z14, Z4, Z10
-	VFMADD213PD  Z14, Z5, Z11
-	VBROADCASTSD 112(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VFMADD213PD  Z14, Z1, Z7
-	VFMADD213PD  Z14, Z2, Z8
-	VFMADD213PD  Z14, Z3, Z9
-	VFMADD213PD  Z14, Z4, Z10
-	VFMADD213PD  Z14, Z5, Z11
-	VBROADCASTSD 104(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VFMADD213PD  Z14, Z1, Z7
-	VFMADD213PD  Z14, Z2, Z8
-	VFMADD213PD  Z14, Z3, Z9
-	VFMADD213PD  Z14, Z4, Z10
-	VFMADD213PD  Z14, Z5, Z11
-	VBROADCASTSD 96(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VFMADD213PD  Z14, Z1, Z7
-	VFMADD213PD  Z14, Z2, Z8
-	VFMADD213PD  Z14, Z3, Z9
-	VFMADD213PD  Z14, Z4, Z10
-	VFMADD213PD  Z14, Z5, Z11
+	VBROADCASTSD 96(CX), Z6
+	VBROADCASTSD 96(CX), Z7
+	VBROADCASTSD 96(CX), Z8
+	VBROADCASTSD 96(CX), Z9
+	VBROADCASTSD 96(CX), Z10
+	VBROADCASTSD 96(CX), Z11
 	VBROADCASTSD 88(CX), Z14
 	VFMADD213PD  Z14, Z0, Z6
 	VFMADD213PD  Z14, Z1, Z7
@@ -4084,7 +4179,10 @@ l3:
 	VFMADD231PD  Z15, Z12, Z13
 	VSUBPD       Z13, Z14, Z0
 	VFMADD231PD  Z15, Z12, Z0
-	VPSLLQ       $0x34, Z13, Z13
+	VMOVUPS      256(CX), Z31
+	VPERMT2PD    320(CX), Z13, Z31
+	VPSLLQ       $0x30, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSD 40(CX), Z6
 	VBROADCASTSD 32(CX), Z14
 	VFMADD213PD  Z14, Z12, Z6
@@ -4092,15 +4190,7 @@ l3:
 	VFMADD213PD  Z14, Z12, Z6
 	VMOVUPS      Z13, (BX)
 	VMOVUPS      Z6, (AX)
-	VBROADCASTSD 128(CX), Z6
-	VBROADCASTSD 120(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VBROADCASTSD 112(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VBROADCASTSD 104(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
-	VBROADCASTSD 96(CX), Z14
-	VFMADD213PD  Z14, Z0, Z6
+	VBROADCASTSD 96(CX), Z6
 	VBROADCASTSD 88(CX), Z14
 	VFMADD213PD  Z14, Z0, Z6
 	VBROADCASTSD 80(CX), Z14
@@ -4366,6 +4456,55 @@ l3:
 	ADDQ    $+64, CX
 	ADDQ    $-8, DX
 	CMPQ    DX, $+8
+	JGE     l3
+
+l4:
+	VZEROUPPER
+	RET
+
+// func avx512f64Root(x *float64, n int)
+// Requires: AVX, AVX512F
+TEXT ·avx512f64Root(SB), NOSPLIT, $0-16
+	MOVQ x+0(FP), AX
+	MOVQ n+8(FP), BX
+	CMPQ BX, $+48
+	JL   l2
+
+l1:
+	VMOVUPS (AX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(AX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS 128(AX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, 128(AX)
+	VMOVUPS 192(AX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, 192(AX)
+	VMOVUPS 256(AX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS 320(AX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, 320(AX)
+	ADDQ    $+384, AX
+	ADDQ    $-48, BX
+	CMPQ    BX, $+48
+	JGE     l1
+
+l2:
+	CMPQ BX, $+8
+	JL   l4
+
+l3:
+	VMOVUPS (AX), Z0
+	VSQRTPD Z0, Z0
+	VMOVUPS Z0, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $-8, BX
+	CMPQ    BX, $+8
 	JGE     l3
 
 l4:
@@ -4781,7 +4920,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func avx2f32Dots4(dst *float32, a *float32, x *float32, dstStride int, aStride int, xStride int, panels int, strips int, depth int, keep int)
+// func avx2f32Dots4(dst *float32, a *float32, x *float32, dstStride int, aStride int, xStride int, panels int, strips int, depth int, start int)
 // Requires: AVX, FMA3
 TEXT ·avx2f32Dots4(SB), NOSPLIT, $0-80
 	MOVQ dst+0(FP), AX
@@ -4798,7 +4937,7 @@ l1:
 	JL   l4
 
 l3:
-	MOVQ    keep+72(FP), R9
+	MOVQ    start+72(FP), R9
 	CMPQ    R9, $+1
 	JL      l5
 	MOVQ    DX, R8
@@ -4836,20 +4975,49 @@ l5:
 	VXORPS Y11, Y11, Y11
 
 l6:
-	MOVQ xStride+40(FP), R10
-	MOVQ BX, R11
-	MOVQ R11, R12
-	LEAQ (R12)(R10*4), R12
-	MOVQ R12, R13
-	LEAQ (R13)(R10*4), R13
-	MOVQ R13, R15
-	LEAQ (R15)(R10*4), R15
-	MOVQ SI, R8
-	MOVQ depth+64(FP), R9
-	CMPQ R9, $+2
-	JL   l8
+	MOVQ         xStride+40(FP), R10
+	MOVQ         BX, R11
+	MOVQ         R11, R12
+	LEAQ         (R12)(R10*4), R12
+	MOVQ         R12, R13
+	LEAQ         (R13)(R10*4), R13
+	MOVQ         R13, R15
+	LEAQ         (R15)(R10*4), R15
+	MOVQ         SI, R8
+	MOVQ         start+72(FP), R9
+	CMPQ         R9, $+0
+	JGE          l7
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	VMOVUPS      64(R8), Y14
+	VBROADCASTSS (R11), Y15
+	VADDPS       Y15, Y12, Y0
+	VADDPS       Y15, Y13, Y1
+	VADDPS       Y15, Y14, Y2
+	VBROADCASTSS (R12), Y15
+	VADDPS       Y15, Y12, Y3
+	VADDPS       Y15, Y13, Y4
+	VADDPS       Y15, Y14, Y5
+	VBROADCASTSS (R13), Y15
+	VADDPS       Y15, Y12, Y6
+	VADDPS       Y15, Y13, Y7
+	VADDPS       Y15, Y14, Y8
+	VBROADCASTSS (R15), Y15
+	VADDPS       Y15, Y12, Y9
+	VADDPS       Y15, Y13, Y10
+	VADDPS       Y15, Y14, Y11
+	ADDQ         $+96, R8
+	ADDQ         $+4, R11
+	ADDQ         $+4, R12
+	ADDQ         $+4, R13
+	ADDQ         $+4, R15
 
 l7:
+	MOVQ depth+64(FP), R9
+	CMPQ R9, $+2
+	JL   l9
+
+l8:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VMOVUPS      64(R8), Y14
@@ -4895,13 +5063,13 @@ l7:
 	ADDQ         $+8, R15
 	ADDQ         $-2, R9
 	CMPQ         R9, $+2
-	JGE          l7
-
-l8:
-	CMPQ R9, $+1
-	JL   l10
+	JGE          l8
 
 l9:
+	CMPQ R9, $+1
+	JL   l11
+
+l10:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VMOVUPS      64(R8), Y14
@@ -4928,9 +5096,9 @@ l9:
 	ADDQ         $+4, R15
 	ADDQ         $-1, R9
 	CMPQ         R9, $+1
-	JGE          l9
+	JGE          l10
 
-l10:
+l11:
 	MOVQ    DX, R8
 	MOVQ    dstStride+24(FP), R10
 	VMOVUPS Y0, (R8)
@@ -4975,7 +5143,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func avx2f32Dots1(dst *float32, a *float32, x *float32, dstStride int, aStride int, xStride int, panels int, strips int, depth int, keep int)
+// func avx2f32Dots1(dst *float32, a *float32, x *float32, dstStride int, aStride int, xStride int, panels int, strips int, depth int, start int)
 // Requires: AVX, FMA3
 TEXT ·avx2f32Dots1(SB), NOSPLIT, $0-80
 	MOVQ dst+0(FP), AX
@@ -4992,7 +5160,7 @@ l1:
 	JL   l4
 
 l3:
-	MOVQ    keep+72(FP), R9
+	MOVQ    start+72(FP), R9
 	CMPQ    R9, $+1
 	JL      l5
 	MOVQ    DX, R8
@@ -5009,14 +5177,28 @@ l5:
 	VXORPS Y2, Y2, Y2
 
 l6:
-	MOVQ xStride+40(FP), R10
-	MOVQ BX, R11
-	MOVQ SI, R8
-	MOVQ depth+64(FP), R9
-	CMPQ R9, $+2
-	JL   l8
+	MOVQ         xStride+40(FP), R10
+	MOVQ         BX, R11
+	MOVQ         SI, R8
+	MOVQ         start+72(FP), R9
+	CMPQ         R9, $+0
+	JGE          l7
+	VMOVUPS      (R8), Y3
+	VMOVUPS      32(R8), Y4
+	VMOVUPS      64(R8), Y5
+	VBROADCASTSS (R11), Y6
+	VADDPS       Y6, Y3, Y0
+	VADDPS       Y6, Y4, Y1
+	VADDPS       Y6, Y5, Y2
+	ADDQ         $+96, R8
+	ADDQ         $+4, R11
 
 l7:
+	MOVQ depth+64(FP), R9
+	CMPQ R9, $+2
+	JL   l9
+
+l8:
 	VMOVUPS      (R8), Y3
 	VMOVUPS      32(R8), Y4
 	VMOVUPS      64(R8), Y5
@@ -5035,13 +5217,13 @@ l7:
 	ADDQ         $+8, R11
 	ADDQ         $-2, R9
 	CMPQ         R9, $+2
-	JGE          l7
-
-l8:
-	CMPQ R9, $+1
-	JL   l10
+	JGE          l8
 
 l9:
+	CMPQ R9, $+1
+	JL   l11
+
+l10:
 	VMOVUPS      (R8), Y3
 	VMOVUPS      32(R8), Y4
 	VMOVUPS      64(R8), Y5
@@ -5053,9 +5235,9 @@ l9:
 	ADDQ         $+4, R11
 	ADDQ         $-1, R9
 	CMPQ         R9, $+1
-	JGE          l9
+	JGE          l10
 
-l10:
+l11:
 	MOVQ    DX, R8
 	MOVQ    dstStride+24(FP), R10
 	VMOVUPS Y0, (R8)
@@ -5082,7 +5264,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func avx2f32Distances3(dst *float32, a *float32, x *float32, dstStride int, aStride int, xStride int, panels int, strips int, depth int, keep int)
+// func avx2f32Distances3(dst *float32, a *float32, x *float32, dstStride int, aStride int, xStride int, panels int, strips int, depth int, start int)
 // Requires: AVX, FMA3
 TEXT ·avx2f32Distances3(SB), NOSPLIT, $0-80
 	MOVQ dst+0(FP), AX
@@ -5099,7 +5281,7 @@ l1:
 	JL   l4
 
 l3:
-	MOVQ    keep+72(FP), R9
+	MOVQ    start+72(FP), R9
 	CMPQ    R9, $+1
 	JL      l5
 	MOVQ    DX, R8
@@ -5274,7 +5456,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func avx2f32Distances1(dst *float32, a *float32, x *float32, dstStride int, aStride int, xStride int, panels int, strips int, depth int, keep int)
+// func avx2f32Distances1(dst *float32, a *float32, x *float32, dstStride int, aStride int, xStride int, panels int, strips int, depth int, start int)
 // Requires: AVX, FMA3
 TEXT ·avx2f32Distances1(SB), NOSPLIT, $0-80
 	MOVQ dst+0(FP), AX
@@ -5291,7 +5473,7 @@ l1:
 	JL   l4
 
 l3:
-	MOVQ    keep+72(FP), R9
+	MOVQ    start+72(FP), R9
 	CMPQ    R9, $+1
 	JL      l5
 	MOVQ    DX, R8
@@ -6375,6 +6557,55 @@ l4:
 	VZEROUPPER
 	RET
 
+// func avx2f32Root(x *float32, n int)
+// Requires: AVX
+TEXT ·avx2f32Root(SB), NOSPLIT, $0-16
+	MOVQ x+0(FP), AX
+	MOVQ n+8(FP), BX
+	CMPQ BX, $+48
+	JL   l2
+
+l1:
+	VMOVUPS (AX), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMOVUPS 32(AX), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, 32(AX)
+	VMOVUPS 64(AX), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, 64(AX)
+	VMOVUPS 96(AX), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, 96(AX)
+	VMOVUPS 128(AX), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS 160(AX), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, 160(AX)
+	ADDQ    $+192, AX
+	ADDQ    $-48, BX
+	CMPQ    BX, $+48
+	JGE     l1
+
+l2:
+	CMPQ BX, $+8
+	JL   l4
+
+l3:
+	VMOVUPS (AX), Y0
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, (AX)
+	ADDQ    $+32, AX
+	ADDQ    $-8, BX
+	CMPQ    BX, $+8
+	JGE     l3
+
+l4:
+	VZEROUPPER
+	RET
+
 // func avx512f32Product(c *float32, a *float32, b *float32, next *float32, depth int, alpha float32)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·avx512f32Product(SB), NOSPLIT, $0-44
@@ -6931,7 +7162,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func avx512f32Dots4(dst *float32, a *float32, x *float32, dstStride int, aStride int, xStride int, panels int, strips int, depth int, keep int)
+// func avx512f32Dots4(dst *float32, a *float32, x *float32, dstStride int, aStride int, xStride int, panels int, strips int, depth int, start int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512f32Dots4(SB), NOSPLIT, $0-80
 	MOVQ dst+0(FP), AX
@@ -6948,7 +7179,7 @@ l1:
 	JL   l4
 
 l3:
-	MOVQ    keep+72(FP), R9
+	MOVQ    start+72(FP), R9
 	CMPQ    R9, $+1
 	JL      l5
 	MOVQ    DX, R8
@@ -6986,20 +7217,49 @@ l5:
 	VXORPS Z11, Z11, Z11
 
 l6:
-	MOVQ xStride+40(FP), R10
-	MOVQ BX, R11
-	MOVQ R11, R12
-	LEAQ (R12)(R10*4), R12
-	MOVQ R12, R13
-	LEAQ (R13)(R10*4), R13
-	MOVQ R13, R15
-	LEAQ (R15)(R10*4), R15
-	MOVQ SI, R8
-	MOVQ depth+64(FP), R9
-	CMPQ R9, $+2
-	JL   l8
+	MOVQ         xStride+40(FP), R10
+	MOVQ         BX, R11
+	MOVQ         R11, R12
+	LEAQ         (R12)(R10*4), R12
+	MOVQ         R12, R13
+	LEAQ         (R13)(R10*4), R13
+	MOVQ         R13, R15
+	LEAQ         (R15)(R10*4), R15
+	MOVQ         SI, R8
+	MOVQ         start+72(FP), R9
+	CMPQ         R9, $+0
+	JGE          l7
+	VMOVUPS      (R8), Z12
+	VMOVUPS      64(R8), Z13
+	VMOVUPS      128(R8), Z14
+	VBROADCASTSS (R11), Z15
+	VADDPS       Z15, Z12, Z0
+	VADDPS       Z15, Z13, Z1
+	VADDPS       Z15, Z14, Z2
+	VBROADCASTSS (R12), Z15
+	VADDPS       Z15, Z12, Z3
+	VADDPS       Z15, Z13, Z4
+	VADDPS       Z15, Z14, Z5
+	VBROADCASTSS (R13), Z15
+	VADDPS       Z15, Z12, Z6
+	VADDPS       Z15, Z13, Z7
+	VADDPS       Z15, Z14, Z8
+	VBROADCASTSS (R15), Z15
+	VADDPS       Z15, Z12, Z9
+	VADDPS       Z15, Z13, Z10
+	VADDPS       Z15, Z14, Z11
+	ADDQ         $+192, R8
+	ADDQ         $+4, R11
+	ADDQ         $+4, R12
+	ADDQ         $+4, R13
+	ADDQ         $+4, R15
 
 l7:
+	MOVQ depth+64(FP), R9
+	CMPQ R9, $+2
+	JL   l9
+
+l8:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	VMOVUPS      128(R8), Z14
@@ -7045,13 +7305,13 @@ l7:
 	ADDQ         $+8, R15
 	ADDQ         $-2, R9
 	CMPQ         R9, $+2
-	JGE          l7
-
-l8:
-	CMPQ R9, $+1
-	JL   l10
+	JGE          l8
 
 l9:
+	CMPQ R9, $+1
+	JL   l11
+
+l10:
 	VMOVUPS      (R8), Z12
 	VMOVUPS      64(R8), Z13
 	VMOVUPS      128(R8), Z14
@@ -7078,9 +7338,9 @@ l9:
 	ADDQ         $+4, R15
 	ADDQ         $-1, R9
 	CMPQ         R9, $+1
-	JGE          l9
+	JGE          l10
 
-l10:
+l11:
 	MOVQ    DX, R8
 	MOVQ    dstStride+24(FP), R10
 	VMOVUPS Z0, (R8)
@@ -7125,7 +7385,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func avx512f32Dots1(dst *float32, a *float32, x *float32, dstStride int, aStride int, xStride int, panels int, strips int, depth int, keep int)
+// func avx512f32Dots1(dst *float32, a *float32, x *float32, dstStride int, aStride int, xStride int, panels int, strips int, depth int, start int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512f32Dots1(SB), NOSPLIT, $0-80
 	MOVQ dst+0(FP), AX
@@ -7142,7 +7402,7 @@ l1:
 	JL   l4
 
 l3:
-	MOVQ    keep+72(FP), R9
+	MOVQ    start+72(FP), R9
 	CMPQ    R9, $+1
 	JL      l5
 	MOVQ    DX, R8
@@ -7159,14 +7419,28 @@ l5:
 	VXORPS Z2, Z2, Z2
 
 l6:
-	MOVQ xStride+40(FP), R10
-	MOVQ BX, R11
-	MOVQ SI, R8
-	MOVQ depth+64(FP), R9
-	CMPQ R9, $+2
-	JL   l8
+	MOVQ         xStride+40(FP), R10
+	MOVQ         BX, R11
+	MOVQ         SI, R8
+	MOVQ         start+72(FP), R9
+	CMPQ         R9, $+0
+	JGE          l7
+	VMOVUPS      (R8), Z3
+	VMOVUPS      64(R8), Z4
+	VMOVUPS      128(R8), Z5
+	VBROADCASTSS (R11), Z6
+	VADDPS       Z6, Z3, Z0
+	VADDPS       Z6, Z4, Z1
+	VADDPS       Z6, Z5, Z2
+	ADDQ         $+192, R8
+	ADDQ         $+4, R11
 
 l7:
+	MOVQ depth+64(FP), R9
+	CMPQ R9, $+2
+	JL   l9
+
+l8:
 	VMOVUPS      (R8), Z3
 	VMOVUPS      64(R8), Z4
 	VMOVUPS      128(R8), Z5
@@ -7185,13 +7459,13 @@ l7:
 	ADDQ         $+8, R11
 	ADDQ         $-2, R9
 	CMPQ         R9, $+2
-	JGE          l7
-
-l8:
-	CMPQ R9, $+1
-	JL   l10
+	JGE          l8
 
 l9:
+	CMPQ R9, $+1
+	JL   l11
+
+l10:
 	VMOVUPS      (R8), Z3
 	VMOVUPS      64(R8), Z4
 	VMOVUPS      128(R8), Z5
@@ -7203,9 +7477,9 @@ l9:
 	ADDQ         $+4, R11
 	ADDQ         $-1, R9
 	CMPQ         R9, $+1
-	JGE          l9
+	JGE          l10
 
-l10:
+l11:
 	MOVQ    DX, R8
 	MOVQ    dstStride+24(FP), R10
 	VMOVUPS Z0, (R8)
@@ -7232,7 +7506,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func avx512f32Distances3(dst *float32, a *float32, x *float32, dstStride int, aStride int, xStride int, panels int, strips int, depth int, keep int)
+// func avx512f32Distances3(dst *float32, a *float32, x *float32, dstStride int, aStride int, xStride int, panels int, strips int, depth int, start int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512f32Distances3(SB), NOSPLIT, $0-80
 	MOVQ dst+0(FP), AX
@@ -7249,7 +7523,7 @@ l1:
 	JL   l4
 
 l3:
-	MOVQ    keep+72(FP), R9
+	MOVQ    start+72(FP), R9
 	CMPQ    R9, $+1
 	JL      l5
 	MOVQ    DX, R8
@@ -7424,7 +7698,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func avx512f32Distances1(dst *float32, a *float32, x *float32, dstStride int, aStride int, xStride int, panels int, strips int, depth int, keep int)
+// func avx512f32Distances1(dst *float32, a *float32, x *float32, dstStride int, aStride int, xStride int, panels int, strips int, depth int, start int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512f32Distances1(SB), NOSPLIT, $0-80
 	MOVQ dst+0(FP), AX
@@ -7441,7 +7715,7 @@ l1:
 	JL   l4
 
 l3:
-	MOVQ    keep+72(FP), R9
+	MOVQ    start+72(FP), R9
 	CMPQ    R9, $+1
 	JL      l5
 	MOVQ    DX, R8
@@ -7583,7 +7857,7 @@ l2:
 	RET
 
 // func avx512f32DecaySquare(dst *float32, slope *float32, constants *float32, n int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·avx512f32DecaySquare(SB), NOSPLIT, $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         slope+8(FP), BX
@@ -7602,7 +7876,10 @@ l1:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z0
 	VFMADD231PS  Z15, Z12, Z0
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VMOVUPS      Z13, (AX)
 	VMOVUPS      64(AX), Z12
 	VBROADCASTSS (CX), Z14
@@ -7612,7 +7889,10 @@ l1:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z1
 	VFMADD231PS  Z15, Z12, Z1
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VMOVUPS      Z13, 64(AX)
 	VMOVUPS      128(AX), Z12
 	VBROADCASTSS (CX), Z14
@@ -7622,7 +7902,10 @@ l1:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z2
 	VFMADD231PS  Z15, Z12, Z2
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VMOVUPS      Z13, 128(AX)
 	VMOVUPS      192(AX), Z12
 	VBROADCASTSS (CX), Z14
@@ -7632,7 +7915,10 @@ l1:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z3
 	VFMADD231PS  Z15, Z12, Z3
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VMOVUPS      Z13, 192(AX)
 	VMOVUPS      256(AX), Z12
 	VBROADCASTSS (CX), Z14
@@ -7642,7 +7928,10 @@ l1:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z4
 	VFMADD231PS  Z15, Z12, Z4
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VMOVUPS      Z13, 256(AX)
 	VMOVUPS      320(AX), Z12
 	VBROADCASTSS (CX), Z14
@@ -7652,35 +7941,17 @@ l1:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z5
 	VFMADD231PS  Z15, Z12, Z5
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VMOVUPS      Z13, 320(AX)
-	VBROADCASTSS 48(CX), Z6
-	VBROADCASTSS 48(CX), Z7
-	VBROADCASTSS 48(CX), Z8
-	VBROADCASTSS 48(CX), Z9
-	VBROADCASTSS 48(CX), Z10
-	VBROADCASTSS 48(CX), Z11
-	VBROADCASTSS 44(CX), Z14
-	VFMADD213PS  Z14, Z0, Z6
-	VFMADD213PS  Z14, Z1, Z7
-	VFMADD213PS  Z14, Z2, Z8
-	VFMADD213PS  Z14, Z3, Z9
-	VFMADD213PS  Z14, Z4, Z10
-	VFMADD213PS  Z14, Z5, Z11
-	VBROADCASTSS 40(CX), Z14
-	VFMADD213PS  Z14, Z0, Z6
-	VFMADD213PS  Z14, Z1, Z7
-	VFMADD213PS  Z14, Z2, Z8
-	VFMADD213PS  Z14, Z3, Z9
-	VFMADD213PS  Z14, Z4, Z10
-	VFMADD213PS  Z14, Z5, Z11
-	VBROADCASTSS 36(CX), Z14
-	VFMADD213PS  Z14, Z0, Z6
-	VFMADD213PS  Z14, Z1, Z7
-	VFMADD213PS  Z14, Z2, Z8
-	VFMADD213PS  Z14, Z3, Z9
-	VFMADD213PS  Z14, Z4, Z10
-	VFMADD213PS  Z14, Z5, Z11
+	VBROADCASTSS 36(CX), Z6
+	VBROADCASTSS 36(CX), Z7
+	VBROADCASTSS 36(CX), Z8
+	VBROADCASTSS 36(CX), Z9
+	VBROADCASTSS 36(CX), Z10
+	VBROADCASTSS 36(CX), Z11
 	VBROADCASTSS 32(CX), Z14
 	VFMADD213PS  Z14, Z0, Z6
 	VFMADD213PS  Z14, Z1, Z7
@@ -7739,15 +8010,12 @@ l3:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z0
 	VFMADD231PS  Z15, Z12, Z0
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VMOVUPS      Z13, (AX)
-	VBROADCASTSS 48(CX), Z6
-	VBROADCASTSS 44(CX), Z14
-	VFMADD213PS  Z14, Z0, Z6
-	VBROADCASTSS 40(CX), Z14
-	VFMADD213PS  Z14, Z0, Z6
-	VBROADCASTSS 36(CX), Z14
-	VFMADD213PS  Z14, Z0, Z6
+	VBROADCASTSS 36(CX), Z6
 	VBROADCASTSS 32(CX), Z14
 	VFMADD213PS  Z14, Z0, Z6
 	VBROADCASTSS 28(CX), Z14
@@ -7790,7 +8058,10 @@ l1:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z0
 	VFMADD231PS  Z15, Z12, Z0
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSS 20(CX), Z6
 	VBROADCASTSS 16(CX), Z14
 	VFMADD213PS  Z14, Z12, Z6
@@ -7809,7 +8080,10 @@ l1:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z1
 	VFMADD231PS  Z15, Z12, Z1
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSS 20(CX), Z7
 	VBROADCASTSS 16(CX), Z14
 	VFMADD213PS  Z14, Z12, Z7
@@ -7828,7 +8102,10 @@ l1:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z2
 	VFMADD231PS  Z15, Z12, Z2
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSS 20(CX), Z8
 	VBROADCASTSS 16(CX), Z14
 	VFMADD213PS  Z14, Z12, Z8
@@ -7847,7 +8124,10 @@ l1:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z3
 	VFMADD231PS  Z15, Z12, Z3
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSS 20(CX), Z9
 	VBROADCASTSS 16(CX), Z14
 	VFMADD213PS  Z14, Z12, Z9
@@ -7866,7 +8146,10 @@ l1:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z4
 	VFMADD231PS  Z15, Z12, Z4
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSS 20(CX), Z10
 	VBROADCASTSS 16(CX), Z14
 	VFMADD213PS  Z14, Z12, Z10
@@ -7885,7 +8168,10 @@ l1:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z5
 	VFMADD231PS  Z15, Z12, Z5
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSS 20(CX), Z11
 	VBROADCASTSS 16(CX), Z14
 	VFMADD213PS  Z14, Z12, Z11
@@ -7893,33 +8179,12 @@ l1:
 	VFMADD213PS  Z14, Z12, Z11
 	VMULPS       Z13, Z11, Z11
 	VMOVUPS      Z11, 320(AX)
-	VBROADCASTSS 48(CX), Z6
-	VBROADCASTSS 48(CX), Z7
-	VBROADCASTSS 48(CX), Z8
-	VBROADCASTSS 48(CX), Z9
-	VBROADCASTSS 48(CX), Z10
-	VBROADCASTSS 48(CX), Z11
-	VBROADCASTSS 44(CX), Z14
-	VFMADD213PS  Z14, Z0, Z6
-	VFMADD213PS  Z14, Z1, Z7
-	VFMADD213PS  Z14, Z2, Z8
-	VFMADD213PS  Z14, Z3, Z9
-	VFMADD213PS  Z14, Z4, Z10
-	VFMADD213PS  Z14, Z5, Z11
-	VBROADCASTSS 40(CX), Z14
-	VFMADD213PS  Z14, Z0, Z6
-	VFMADD213PS  Z14, Z1, Z7
-	VFMADD213PS  Z14, Z2, Z8
-	VFMADD213PS  Z14, Z3, Z9
-	VFMADD213PS  Z14, Z4, Z10
-	VFMADD213PS  Z14, Z5, Z11
-	VBROADCASTSS 36(CX), Z14
-	VFMADD213PS  Z14, Z0, Z6
-	VFMADD213PS  Z14, Z1, Z7
-	VFMADD213PS  Z14, Z2, Z8
-	VFMADD213PS  Z14, Z3, Z9
-	VFMADD213PS  Z14, Z4, Z10
-	VFMADD213PS  Z14, Z5, Z11
+	VBROADCASTSS 36(CX), Z6
+	VBROADCASTSS 36(CX), Z7
+	VBROADCASTSS 36(CX), Z8
+	VBROADCASTSS 36(CX), Z9
+	VBROADCASTSS 36(CX), Z10
+	VBROADCASTSS 36(CX), Z11
 	VBROADCASTSS 32(CX), Z14
 	VFMADD213PS  Z14, Z0, Z6
 	VFMADD213PS  Z14, Z1, Z7
@@ -7981,7 +8246,10 @@ l3:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z0
 	VFMADD231PS  Z15, Z12, Z0
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSS 20(CX), Z6
 	VBROADCASTSS 16(CX), Z14
 	VFMADD213PS  Z14, Z12, Z6
@@ -7989,13 +8257,7 @@ l3:
 	VFMADD213PS  Z14, Z12, Z6
 	VMULPS       Z13, Z6, Z6
 	VMOVUPS      Z6, (AX)
-	VBROADCASTSS 48(CX), Z6
-	VBROADCASTSS 44(CX), Z14
-	VFMADD213PS  Z14, Z0, Z6
-	VBROADCASTSS 40(CX), Z14
-	VFMADD213PS  Z14, Z0, Z6
-	VBROADCASTSS 36(CX), Z14
-	VFMADD213PS  Z14, Z0, Z6
+	VBROADCASTSS 36(CX), Z6
 	VBROADCASTSS 32(CX), Z14
 	VFMADD213PS  Z14, Z0, Z6
 	VBROADCASTSS 28(CX), Z14
@@ -8038,7 +8300,10 @@ l1:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z0
 	VFMADD231PS  Z15, Z12, Z0
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSS 20(CX), Z6
 	VBROADCASTSS 16(CX), Z14
 	VFMADD213PS  Z14, Z12, Z6
@@ -8057,7 +8322,10 @@ l1:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z1
 	VFMADD231PS  Z15, Z12, Z1
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSS 20(CX), Z7
 	VBROADCASTSS 16(CX), Z14
 	VFMADD213PS  Z14, Z12, Z7
@@ -8076,7 +8344,10 @@ l1:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z2
 	VFMADD231PS  Z15, Z12, Z2
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSS 20(CX), Z8
 	VBROADCASTSS 16(CX), Z14
 	VFMADD213PS  Z14, Z12, Z8
@@ -8095,7 +8366,10 @@ l1:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z3
 	VFMADD231PS  Z15, Z12, Z3
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSS 20(CX), Z9
 	VBROADCASTSS 16(CX), Z14
 	VFMADD213PS  Z14, Z12, Z9
@@ -8114,7 +8388,10 @@ l1:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z4
 	VFMADD231PS  Z15, Z12, Z4
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSS 20(CX), Z10
 	VBROADCASTSS 16(CX), Z14
 	VFMADD213PS  Z14, Z12, Z10
@@ -8133,7 +8410,10 @@ l1:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z5
 	VFMADD231PS  Z15, Z12, Z5
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSS 20(CX), Z11
 	VBROADCASTSS 16(CX), Z14
 	VFMADD213PS  Z14, Z12, Z11
@@ -8141,33 +8421,12 @@ l1:
 	VFMADD213PS  Z14, Z12, Z11
 	VMOVUPS      Z13, 320(BX)
 	VMOVUPS      Z11, 320(AX)
-	VBROADCASTSS 48(CX), Z6
-	VBROADCASTSS 48(CX), Z7
-	VBROADCASTSS 48(CX), Z8
-	VBROADCASTSS 48(CX), Z9
-	VBROADCASTSS 48(CX), Z10
-	VBROADCASTSS 48(CX), Z11
-	VBROADCASTSS 44(CX), Z14
-	VFMADD213PS  Z14, Z0, Z6
-	VFMADD213PS  Z14, Z1, Z7
-	VFMADD213PS  Z14, Z2, Z8
-	VFMADD213PS  Z14, Z3, Z9
-	VFMADD213PS  Z14, Z4, Z10
-	VFMADD213PS  Z14, Z5, Z11
-	VBROADCASTSS 40(CX), Z14
-	VFMADD213PS  Z14, Z0, Z6
-	VFMADD213PS  Z14, Z1, Z7
-	VFMADD213PS  Z14, Z2, Z8
-	VFMADD213PS  Z14, Z3, Z9
-	VFMADD213PS  Z14, Z4, Z10
-	VFMADD213PS  Z14, Z5, Z11
-	VBROADCASTSS 36(CX), Z14
-	VFMADD213PS  Z14, Z0, Z6
-	VFMADD213PS  Z14, Z1, Z7
-	VFMADD213PS  Z14, Z2, Z8
-	VFMADD213PS  Z14, Z3, Z9
-	VFMADD213PS  Z14, Z4, Z10
-	VFMADD213PS  Z14, Z5, Z11
+	VBROADCASTSS 36(CX), Z6
+	VBROADCASTSS 36(CX), Z7
+	VBROADCASTSS 36(CX), Z8
+	VBROADCASTSS 36(CX), Z9
+	VBROADCASTSS 36(CX), Z10
+	VBROADCASTSS 36(CX), Z11
 	VBROADCASTSS 32(CX), Z14
 	VFMADD213PS  Z14, Z0, Z6
 	VFMADD213PS  Z14, Z1, Z7
@@ -8247,7 +8506,10 @@ l3:
 	VFMADD231PS  Z15, Z12, Z13
 	VSUBPS       Z13, Z14, Z0
 	VFMADD231PS  Z15, Z12, Z0
-	VPSLLD       $0x17, Z13, Z13
+	VMOVUPS      128(CX), Z31
+	VPERMT2PS    192(CX), Z13, Z31
+	VPSLLD       $0x12, Z13, Z13
+	VXORPS       Z31, Z13, Z13
 	VBROADCASTSS 20(CX), Z6
 	VBROADCASTSS 16(CX), Z14
 	VFMADD213PS  Z14, Z12, Z6
@@ -8255,13 +8517,7 @@ l3:
 	VFMADD213PS  Z14, Z12, Z6
 	VMOVUPS      Z13, (BX)
 	VMOVUPS      Z6, (AX)
-	VBROADCASTSS 48(CX), Z6
-	VBROADCASTSS 44(CX), Z14
-	VFMADD213PS  Z14, Z0, Z6
-	VBROADCASTSS 40(CX), Z14
-	VFMADD213PS  Z14, Z0, Z6
-	VBROADCASTSS 36(CX), Z14
-	VFMADD213PS  Z14, Z0, Z6
+	VBROADCASTSS 36(CX), Z6
 	VBROADCASTSS 32(CX), Z14
 	VFMADD213PS  Z14, Z0, Z6
 	VBROADCASTSS 28(CX), Z14
@@ -8523,6 +8779,55 @@ l3:
 	ADDQ    $+64, CX
 	ADDQ    $-16, DX
 	CMPQ    DX, $+16
+	JGE     l3
+
+l4:
+	VZEROUPPER
+	RET
+
+// func avx512f32Root(x *float32, n int)
+// Requires: AVX, AVX512F
+TEXT ·avx512f32Root(SB), NOSPLIT, $0-16
+	MOVQ x+0(FP), AX
+	MOVQ n+8(FP), BX
+	CMPQ BX, $+96
+	JL   l2
+
+l1:
+	VMOVUPS (AX), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, (AX)
+	VMOVUPS 64(AX), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, 64(AX)
+	VMOVUPS 128(AX), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, 128(AX)
+	VMOVUPS 192(AX), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, 192(AX)
+	VMOVUPS 256(AX), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS 320(AX), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, 320(AX)
+	ADDQ    $+384, AX
+	ADDQ    $-96, BX
+	CMPQ    BX, $+96
+	JGE     l1
+
+l2:
+	CMPQ BX, $+16
+	JL   l4
+
+l3:
+	VMOVUPS (AX), Z0
+	VSQRTPS Z0, Z0
+	VMOVUPS Z0, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $-16, BX
+	CMPQ    BX, $+16
 	JGE     l3
 
 l4:

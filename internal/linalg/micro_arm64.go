@@ -7,6 +7,8 @@ package linalg
 var neonf64 = microKernels[float64]{
 	lanes:       2,
 	height:      12,
+	degree:      10,
+	tableBits:   0,
 	product:     neonf64Product,
 	solveTile:   neonf64SolveTile,
 	dots4:       neonf64Dots4,
@@ -21,14 +23,15 @@ var neonf64 = microKernels[float64]{
 	axpy:        neonf64Axpy,
 	scale:       neonf64Scale,
 	multiply:    neonf64Multiply,
+	root:        neonf64Root,
 }
 
 func neonf64Product(c, a, b, next *float64, depth int, alpha float64)
 func neonf64SolveTile(c, l *float64, one float64)
-func neonf64Dots4(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, keep int)
-func neonf64Dots1(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, keep int)
-func neonf64Distances3(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, keep int)
-func neonf64Distances1(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, keep int)
+func neonf64Dots4(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, start int)
+func neonf64Dots1(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, start int)
+func neonf64Distances3(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, start int)
+func neonf64Distances1(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, start int)
 func neonf64ColumnDots(dst, a, x *float64, depth int)
 func neonf64DecaySquare(dst, slope, constants *float64, n int)
 func neonf64DecayRoot(dst, slope, constants *float64, n int)
@@ -37,10 +40,13 @@ func neonf64Dot(a, b *float64, n int) float64
 func neonf64Axpy(y, x *float64, n int, alpha float64)
 func neonf64Scale(x *float64, n int, alpha float64)
 func neonf64Multiply(dst, a, b *float64, n int)
+func neonf64Root(x *float64, n int)
 
 var neonf32 = microKernels[float32]{
 	lanes:       4,
 	height:      24,
+	degree:      6,
+	tableBits:   0,
 	product:     neonf32Product,
 	solveTile:   neonf32SolveTile,
 	dots4:       neonf32Dots4,
@@ -55,14 +61,15 @@ var neonf32 = microKernels[float32]{
 	axpy:        neonf32Axpy,
 	scale:       neonf32Scale,
 	multiply:    neonf32Multiply,
+	root:        neonf32Root,
 }
 
 func neonf32Product(c, a, b, next *float32, depth int, alpha float32)
 func neonf32SolveTile(c, l *float32, one float32)
-func neonf32Dots4(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, keep int)
-func neonf32Dots1(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, keep int)
-func neonf32Distances3(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, keep int)
-func neonf32Distances1(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, keep int)
+func neonf32Dots4(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, start int)
+func neonf32Dots1(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, start int)
+func neonf32Distances3(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, start int)
+func neonf32Distances1(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, start int)
 func neonf32ColumnDots(dst, a, x *float32, depth int)
 func neonf32DecaySquare(dst, slope, constants *float32, n int)
 func neonf32DecayRoot(dst, slope, constants *float32, n int)
@@ -71,3 +78,4 @@ func neonf32Dot(a, b *float32, n int) float32
 func neonf32Axpy(y, x *float32, n int, alpha float32)
 func neonf32Scale(x *float32, n int, alpha float32)
 func neonf32Multiply(dst, a, b *float32, n int)
+func neonf32Root(x *float32, n int)

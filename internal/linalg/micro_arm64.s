@@ -697,7 +697,7 @@ l6:
 l2:
 	RET
 
-// func neonf64Dots4(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, keep int)
+// func neonf64Dots4(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, start int)
 TEXT ·neonf64Dots4(SB), NOSPLIT, $0-80
 	MOVD dst+0(FP), R0
 	MOVD x+16(FP), R1
@@ -711,7 +711,7 @@ l1:
 	CMP $1, R5
 	BLT l4
 l3:
-	MOVD keep+72(FP), R7
+	MOVD start+72(FP), R7
 	CMP $1, R7
 	BLT l5
 	MOVD R3, R6
@@ -780,10 +780,53 @@ l6:
 	MOVD R11, R12
 	ADD R8<<3, R12
 	MOVD R4, R6
+	MOVD start+72(FP), R7
+	CMP $0, R7
+	BGE l7
+	FMOVQ 0(R6), F24
+	FMOVQ 16(R6), F25
+	FMOVQ 32(R6), F26
+	FMOVQ 48(R6), F27
+	FMOVQ 64(R6), F28
+	FMOVQ 80(R6), F29
+	VLD1R (R9), [V30.D2]
+	WORD $0x4e7ed700 // FADD V0.D2
+	WORD $0x4e7ed721 // FADD V1.D2
+	WORD $0x4e7ed742 // FADD V2.D2
+	WORD $0x4e7ed763 // FADD V3.D2
+	WORD $0x4e7ed784 // FADD V4.D2
+	WORD $0x4e7ed7a5 // FADD V5.D2
+	VLD1R (R10), [V30.D2]
+	WORD $0x4e7ed706 // FADD V6.D2
+	WORD $0x4e7ed727 // FADD V7.D2
+	WORD $0x4e7ed748 // FADD V8.D2
+	WORD $0x4e7ed769 // FADD V9.D2
+	WORD $0x4e7ed78a // FADD V10.D2
+	WORD $0x4e7ed7ab // FADD V11.D2
+	VLD1R (R11), [V30.D2]
+	WORD $0x4e7ed70c // FADD V12.D2
+	WORD $0x4e7ed72d // FADD V13.D2
+	WORD $0x4e7ed74e // FADD V14.D2
+	WORD $0x4e7ed76f // FADD V15.D2
+	WORD $0x4e7ed790 // FADD V16.D2
+	WORD $0x4e7ed7b1 // FADD V17.D2
+	VLD1R (R12), [V30.D2]
+	WORD $0x4e7ed712 // FADD V18.D2
+	WORD $0x4e7ed733 // FADD V19.D2
+	WORD $0x4e7ed754 // FADD V20.D2
+	WORD $0x4e7ed775 // FADD V21.D2
+	WORD $0x4e7ed796 // FADD V22.D2
+	WORD $0x4e7ed7b7 // FADD V23.D2
+	ADD $96, R6
+	ADD $8, R9
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+l7:
 	MOVD depth+64(FP), R7
 	CMP $2, R7
-	BLT l8
-l7:
+	BLT l9
+l8:
 	FMOVQ 0(R6), F24
 	FMOVQ 16(R6), F25
 	FMOVQ 32(R6), F26
@@ -863,11 +906,11 @@ l7:
 	ADD $16, R12
 	ADD $-2, R7
 	CMP $2, R7
-	BGE l7
-l8:
-	CMP $1, R7
-	BLT l10
+	BGE l8
 l9:
+	CMP $1, R7
+	BLT l11
+l10:
 	FMOVQ 0(R6), F24
 	FMOVQ 16(R6), F25
 	FMOVQ 32(R6), F26
@@ -909,8 +952,8 @@ l9:
 	ADD $8, R12
 	ADD $-1, R7
 	CMP $1, R7
-	BGE l9
-l10:
+	BGE l10
+l11:
 	MOVD R3, R6
 	MOVD dstStride+24(FP), R8
 	FMOVQ F0, 0(R6)
@@ -964,7 +1007,7 @@ l4:
 l2:
 	RET
 
-// func neonf64Dots1(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, keep int)
+// func neonf64Dots1(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, start int)
 TEXT ·neonf64Dots1(SB), NOSPLIT, $0-80
 	MOVD dst+0(FP), R0
 	MOVD x+16(FP), R1
@@ -978,7 +1021,7 @@ l1:
 	CMP $1, R5
 	BLT l4
 l3:
-	MOVD keep+72(FP), R7
+	MOVD start+72(FP), R7
 	CMP $1, R7
 	BLT l5
 	MOVD R3, R6
@@ -1002,10 +1045,29 @@ l6:
 	MOVD xStride+40(FP), R8
 	MOVD R1, R9
 	MOVD R4, R6
+	MOVD start+72(FP), R7
+	CMP $0, R7
+	BGE l7
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F9
+	FMOVQ 64(R6), F10
+	FMOVQ 80(R6), F11
+	VLD1R (R9), [V12.D2]
+	WORD $0x4e6cd4c0 // FADD V0.D2
+	WORD $0x4e6cd4e1 // FADD V1.D2
+	WORD $0x4e6cd502 // FADD V2.D2
+	WORD $0x4e6cd523 // FADD V3.D2
+	WORD $0x4e6cd544 // FADD V4.D2
+	WORD $0x4e6cd565 // FADD V5.D2
+	ADD $96, R6
+	ADD $8, R9
+l7:
 	MOVD depth+64(FP), R7
 	CMP $2, R7
-	BLT l8
-l7:
+	BLT l9
+l8:
 	FMOVQ 0(R6), F6
 	FMOVQ 16(R6), F7
 	FMOVQ 32(R6), F8
@@ -1037,11 +1099,11 @@ l7:
 	ADD $16, R9
 	ADD $-2, R7
 	CMP $2, R7
-	BGE l7
-l8:
-	CMP $1, R7
-	BLT l10
+	BGE l8
 l9:
+	CMP $1, R7
+	BLT l11
+l10:
 	FMOVQ 0(R6), F6
 	FMOVQ 16(R6), F7
 	FMOVQ 32(R6), F8
@@ -1059,8 +1121,8 @@ l9:
 	ADD $8, R9
 	ADD $-1, R7
 	CMP $1, R7
-	BGE l9
-l10:
+	BGE l10
+l11:
 	MOVD R3, R6
 	MOVD dstStride+24(FP), R8
 	FMOVQ F0, 0(R6)
@@ -1087,7 +1149,7 @@ l4:
 l2:
 	RET
 
-// func neonf64Distances3(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, keep int)
+// func neonf64Distances3(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, start int)
 TEXT ·neonf64Distances3(SB), NOSPLIT, $0-80
 	MOVD dst+0(FP), R0
 	MOVD x+16(FP), R1
@@ -1101,7 +1163,7 @@ l1:
 	CMP $1, R5
 	BLT l4
 l3:
-	MOVD keep+72(FP), R7
+	MOVD start+72(FP), R7
 	CMP $1, R7
 	BLT l5
 	MOVD R3, R6
@@ -1360,7 +1422,7 @@ l4:
 l2:
 	RET
 
-// func neonf64Distances1(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, keep int)
+// func neonf64Distances1(dst, a, x *float64, dstStride, aStride, xStride, panels, strips, depth, start int)
 TEXT ·neonf64Distances1(SB), NOSPLIT, $0-80
 	MOVD dst+0(FP), R0
 	MOVD x+16(FP), R1
@@ -1374,7 +1436,7 @@ l1:
 	CMP $1, R5
 	BLT l4
 l3:
-	MOVD keep+72(FP), R7
+	MOVD start+72(FP), R7
 	CMP $1, R7
 	BLT l5
 	MOVD R3, R6
@@ -3192,6 +3254,49 @@ l3:
 l4:
 	RET
 
+// func neonf64Root(x *float64, n int)
+TEXT ·neonf64Root(SB), NOSPLIT, $0-16
+	MOVD x+0(FP), R0
+	MOVD n+8(FP), R1
+	CMP $12, R1
+	BLT l2
+l1:
+	FMOVQ 0(R0), F0
+	WORD $0x6ee1f800 // FSQRT V0.D2
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R0), F0
+	WORD $0x6ee1f800 // FSQRT V0.D2
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R0), F0
+	WORD $0x6ee1f800 // FSQRT V0.D2
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R0), F0
+	WORD $0x6ee1f800 // FSQRT V0.D2
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R0), F0
+	WORD $0x6ee1f800 // FSQRT V0.D2
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R0), F0
+	WORD $0x6ee1f800 // FSQRT V0.D2
+	FMOVQ F0, 80(R0)
+	ADD $96, R0
+	ADD $-12, R1
+	CMP $12, R1
+	BGE l1
+l2:
+	CMP $2, R1
+	BLT l4
+l3:
+	FMOVQ 0(R0), F0
+	WORD $0x6ee1f800 // FSQRT V0.D2
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $-2, R1
+	CMP $2, R1
+	BGE l3
+l4:
+	RET
+
 // func neonf32Product(c, a, b, next *float32, depth int, alpha float32)
 TEXT ·neonf32Product(SB), NOSPLIT, $0-44
 	MOVD c+0(FP), R0
@@ -3884,7 +3989,7 @@ l6:
 l2:
 	RET
 
-// func neonf32Dots4(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, keep int)
+// func neonf32Dots4(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, start int)
 TEXT ·neonf32Dots4(SB), NOSPLIT, $0-80
 	MOVD dst+0(FP), R0
 	MOVD x+16(FP), R1
@@ -3898,7 +4003,7 @@ l1:
 	CMP $1, R5
 	BLT l4
 l3:
-	MOVD keep+72(FP), R7
+	MOVD start+72(FP), R7
 	CMP $1, R7
 	BLT l5
 	MOVD R3, R6
@@ -3967,10 +4072,53 @@ l6:
 	MOVD R11, R12
 	ADD R8<<2, R12
 	MOVD R4, R6
+	MOVD start+72(FP), R7
+	CMP $0, R7
+	BGE l7
+	FMOVQ 0(R6), F24
+	FMOVQ 16(R6), F25
+	FMOVQ 32(R6), F26
+	FMOVQ 48(R6), F27
+	FMOVQ 64(R6), F28
+	FMOVQ 80(R6), F29
+	VLD1R (R9), [V30.S4]
+	WORD $0x4e3ed700 // FADD V0.S4
+	WORD $0x4e3ed721 // FADD V1.S4
+	WORD $0x4e3ed742 // FADD V2.S4
+	WORD $0x4e3ed763 // FADD V3.S4
+	WORD $0x4e3ed784 // FADD V4.S4
+	WORD $0x4e3ed7a5 // FADD V5.S4
+	VLD1R (R10), [V30.S4]
+	WORD $0x4e3ed706 // FADD V6.S4
+	WORD $0x4e3ed727 // FADD V7.S4
+	WORD $0x4e3ed748 // FADD V8.S4
+	WORD $0x4e3ed769 // FADD V9.S4
+	WORD $0x4e3ed78a // FADD V10.S4
+	WORD $0x4e3ed7ab // FADD V11.S4
+	VLD1R (R11), [V30.S4]
+	WORD $0x4e3ed70c // FADD V12.S4
+	WORD $0x4e3ed72d // FADD V13.S4
+	WORD $0x4e3ed74e // FADD V14.S4
+	WORD $0x4e3ed76f // FADD V15.S4
+	WORD $0x4e3ed790 // FADD V16.S4
+	WORD $0x4e3ed7b1 // FADD V17.S4
+	VLD1R (R12), [V30.S4]
+	WORD $0x4e3ed712 // FADD V18.S4
+	WORD $0x4e3ed733 // FADD V19.S4
+	WORD $0x4e3ed754 // FADD V20.S4
+	WORD $0x4e3ed775 // FADD V21.S4
+	WORD $0x4e3ed796 // FADD V22.S4
+	WORD $0x4e3ed7b7 // FADD V23.S4
+	ADD $96, R6
+	ADD $4, R9
+	ADD $4, R10
+	ADD $4, R11
+	ADD $4, R12
+l7:
 	MOVD depth+64(FP), R7
 	CMP $2, R7
-	BLT l8
-l7:
+	BLT l9
+l8:
 	FMOVQ 0(R6), F24
 	FMOVQ 16(R6), F25
 	FMOVQ 32(R6), F26
@@ -4050,11 +4198,11 @@ l7:
 	ADD $8, R12
 	ADD $-2, R7
 	CMP $2, R7
-	BGE l7
-l8:
-	CMP $1, R7
-	BLT l10
+	BGE l8
 l9:
+	CMP $1, R7
+	BLT l11
+l10:
 	FMOVQ 0(R6), F24
 	FMOVQ 16(R6), F25
 	FMOVQ 32(R6), F26
@@ -4096,8 +4244,8 @@ l9:
 	ADD $4, R12
 	ADD $-1, R7
 	CMP $1, R7
-	BGE l9
-l10:
+	BGE l10
+l11:
 	MOVD R3, R6
 	MOVD dstStride+24(FP), R8
 	FMOVQ F0, 0(R6)
@@ -4151,7 +4299,7 @@ l4:
 l2:
 	RET
 
-// func neonf32Dots1(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, keep int)
+// func neonf32Dots1(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, start int)
 TEXT ·neonf32Dots1(SB), NOSPLIT, $0-80
 	MOVD dst+0(FP), R0
 	MOVD x+16(FP), R1
@@ -4165,7 +4313,7 @@ l1:
 	CMP $1, R5
 	BLT l4
 l3:
-	MOVD keep+72(FP), R7
+	MOVD start+72(FP), R7
 	CMP $1, R7
 	BLT l5
 	MOVD R3, R6
@@ -4189,10 +4337,29 @@ l6:
 	MOVD xStride+40(FP), R8
 	MOVD R1, R9
 	MOVD R4, R6
+	MOVD start+72(FP), R7
+	CMP $0, R7
+	BGE l7
+	FMOVQ 0(R6), F6
+	FMOVQ 16(R6), F7
+	FMOVQ 32(R6), F8
+	FMOVQ 48(R6), F9
+	FMOVQ 64(R6), F10
+	FMOVQ 80(R6), F11
+	VLD1R (R9), [V12.S4]
+	WORD $0x4e2cd4c0 // FADD V0.S4
+	WORD $0x4e2cd4e1 // FADD V1.S4
+	WORD $0x4e2cd502 // FADD V2.S4
+	WORD $0x4e2cd523 // FADD V3.S4
+	WORD $0x4e2cd544 // FADD V4.S4
+	WORD $0x4e2cd565 // FADD V5.S4
+	ADD $96, R6
+	ADD $4, R9
+l7:
 	MOVD depth+64(FP), R7
 	CMP $2, R7
-	BLT l8
-l7:
+	BLT l9
+l8:
 	FMOVQ 0(R6), F6
 	FMOVQ 16(R6), F7
 	FMOVQ 32(R6), F8
@@ -4224,11 +4391,11 @@ l7:
 	ADD $8, R9
 	ADD $-2, R7
 	CMP $2, R7
-	BGE l7
-l8:
-	CMP $1, R7
-	BLT l10
+	BGE l8
 l9:
+	CMP $1, R7
+	BLT l11
+l10:
 	FMOVQ 0(R6), F6
 	FMOVQ 16(R6), F7
 	FMOVQ 32(R6), F8
@@ -4246,8 +4413,8 @@ l9:
 	ADD $4, R9
 	ADD $-1, R7
 	CMP $1, R7
-	BGE l9
-l10:
+	BGE l10
+l11:
 	MOVD R3, R6
 	MOVD dstStride+24(FP), R8
 	FMOVQ F0, 0(R6)
@@ -4274,7 +4441,7 @@ l4:
 l2:
 	RET
 
-// func neonf32Distances3(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, keep int)
+// func neonf32Distances3(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, start int)
 TEXT ·neonf32Distances3(SB), NOSPLIT, $0-80
 	MOVD dst+0(FP), R0
 	MOVD x+16(FP), R1
@@ -4288,7 +4455,7 @@ l1:
 	CMP $1, R5
 	BLT l4
 l3:
-	MOVD keep+72(FP), R7
+	MOVD start+72(FP), R7
 	CMP $1, R7
 	BLT l5
 	MOVD R3, R6
@@ -4547,7 +4714,7 @@ l4:
 l2:
 	RET
 
-// func neonf32Distances1(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, keep int)
+// func neonf32Distances1(dst, a, x *float32, dstStride, aStride, xStride, panels, strips, depth, start int)
 TEXT ·neonf32Distances1(SB), NOSPLIT, $0-80
 	MOVD dst+0(FP), R0
 	MOVD x+16(FP), R1
@@ -4561,7 +4728,7 @@ l1:
 	CMP $1, R5
 	BLT l4
 l3:
-	MOVD keep+72(FP), R7
+	MOVD start+72(FP), R7
 	CMP $1, R7
 	BLT l5
 	MOVD R3, R6
@@ -6077,6 +6244,49 @@ l3:
 	ADD $16, R2
 	ADD $-4, R3
 	CMP $4, R3
+	BGE l3
+l4:
+	RET
+
+// func neonf32Root(x *float32, n int)
+TEXT ·neonf32Root(SB), NOSPLIT, $0-16
+	MOVD x+0(FP), R0
+	MOVD n+8(FP), R1
+	CMP $24, R1
+	BLT l2
+l1:
+	FMOVQ 0(R0), F0
+	WORD $0x6ea1f800 // FSQRT V0.S4
+	FMOVQ F0, 0(R0)
+	FMOVQ 16(R0), F0
+	WORD $0x6ea1f800 // FSQRT V0.S4
+	FMOVQ F0, 16(R0)
+	FMOVQ 32(R0), F0
+	WORD $0x6ea1f800 // FSQRT V0.S4
+	FMOVQ F0, 32(R0)
+	FMOVQ 48(R0), F0
+	WORD $0x6ea1f800 // FSQRT V0.S4
+	FMOVQ F0, 48(R0)
+	FMOVQ 64(R0), F0
+	WORD $0x6ea1f800 // FSQRT V0.S4
+	FMOVQ F0, 64(R0)
+	FMOVQ 80(R0), F0
+	WORD $0x6ea1f800 // FSQRT V0.S4
+	FMOVQ F0, 80(R0)
+	ADD $96, R0
+	ADD $-24, R1
+	CMP $24, R1
+	BGE l1
+l2:
+	CMP $4, R1
+	BLT l4
+l3:
+	FMOVQ 0(R0), F0
+	WORD $0x6ea1f800 // FSQRT V0.S4
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $-4, R1
+	CMP $4, R1
 	BGE l3
 l4:
 	RET

@@ -74,6 +74,14 @@ func testTwins[T Float](t *testing.T) {
 				routine(&dst[1], &a[0], &b[0], 2*h+1, 14*h, n+2, 2, 2, n, variant%2)
 			})
 		}
+		compare("pairs from the first columns", func(k *microKernels[T], dst []T) {
+			k.dots4(&dst[1], &a[0], &b[0], 2*h+1, 14*h, n+2, 2, 2, n, fromFirstColumns)
+			k.dots1(&dst[size-3*h], &a[0], &b[0], h, 14*h, n+2, 1, 2, n, fromFirstColumns)
+		})
+		compare("root", func(k *microKernels[T], dst []T) {
+			k.multiply(&dst[1], &a[0], &a[0], length)
+			k.root(&dst[1], length)
+		})
 		c := &NewDecay[T](2, 1.7, true, 0.5, 0.25).constants[0]
 		compare("decaySquare", func(k *microKernels[T], dst []T) { k.decaySquare(&dst[1], &dst[1], c, length) })
 		compare("decayRoot", func(k *microKernels[T], dst []T) { k.decayRoot(&dst[1], &dst[1], c, length) })

@@ -16,7 +16,7 @@ func portableKernels[T Float](lanes, height int) *microKernels[T] {
 		product: p.product, solveTile: p.solveTile, columnDots: p.columnDots,
 		dots4: p.pairs(4, false), dots1: p.pairs(1, false), distances3: p.pairs(3, true), distances1: p.pairs(1, true),
 		decaySquare: p.decaySquare, decayRoot: p.decayRoot, decaySlope: p.decaySlope,
-		dot: p.dot, axpy: p.axpy, scale: p.scale, multiply: p.multiply,
+		dot: p.dot, axpy: p.axpy, scale: p.scale, multiply: p.multiply, root: p.root,
 	}
 }
 
@@ -54,22 +54,28 @@ func (p portable[T]) solveTile(c, l *T, one T) {
 }
 
 // pairs returns the routine that takes strips·rows plain rows x, and for each row i of the panels
-// a sets dst[j·dstStride+i] to aᵢ·xⱼ, or ‖aᵢ − xⱼ‖² with distance. With keep it adds to dst.
+// a sets dst[j·dstStride+i] to aᵢ·xⱼ, or ‖aᵢ − xⱼ‖² with distance. That is added to its start.
 func (p portable[T]) pairs(rows int, distance bool) pairing[T] {
-	return func(dst, a, x *T, dstStride, aStride, xStride, panels, strips, depth, keep int) {
+	return func(dst, a, x *T, dstStride, aStride, xStride, panels, strips, depth, start int) {
 		h, last := p.h, strips*rows-1
+		if start == fromFirstColumns {
+			depth++
+		}
 		ds, as, xs := unsafe.Slice(dst, last*dstStride+panels*h), unsafe.Slice(a, (panels-1)*aStride+depth*h), unsafe.Slice(x, last*xStride+depth)
 		for j := range last + 1 {
 			for panel := range panels {
 				sums := ds[j*dstStride+panel*h:][:h]
-				if keep == 0 {
+				if start != fromDst {
 					clear(sums)
 				}
 				for k, value := range xs[j*xStride:][:depth] {
 					for i, v := range as[panel*aStride+k*h:][:h] {
-						if distance {
+						switch {
+						case distance:
 							sums[i] += (v - value) * (v - value)
-						} else {
+						case k == 0 && start == fromFirstColumns:
+							sums[i] = v + value
+						default:
 							sums[i] += v * value
 						}
 					}
@@ -153,5 +159,13 @@ func (portable[T]) multiply(dst, a, b *T, n int) {
 	ds, bs := unsafe.Slice(dst, n), unsafe.Slice(b, n)
 	for i, v := range unsafe.Slice(a, n) {
 		ds[i] = v * bs[i]
+	}
+}
+
+// root replaces x by its square roots.
+func (portable[T]) root(x *T, n int) {
+	xs := unsafe.Slice(x, n)
+	for i, v := range xs {
+		xs[i] = T(math.Sqrt(float64(v)))
 	}
 }

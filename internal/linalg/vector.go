@@ -61,3 +61,6 @@ func Scale[T Float](x []T, alpha T) {
 		x[i] *= alpha
 	}
 }
+
+// Root replaces whole panels of values by their square roots.
+func Root[T Float](x []T) { micro[T]().root(&x[0], len(x)) }

@@ -37,8 +37,10 @@ type machine interface {
 	mulAdd(sum, a, b vec)  // sum += a·b
 	mulSub(sum, a, b vec)  // sum −= a·b
 	horner(p, x, c vec)    // p = p·x + c
-	toExponent(v vec)      // moves each lane's lowest bits to its exponent field
 	sumLanes(v, spare vec) // leaves the sum in the first lane; both registers must be below 16
+	// powerOfTwo moves each lane's lowest bits to its exponent field. The lowest tableBits of them go
+	// on into the mantissa, and pick the entry of the table that corrects it.
+	powerOfTwo(v vec, table reg, offset int)
 }
 
 type operation int
@@ -69,10 +71,17 @@ type precision struct {
 	goType       string
 	bytes        int
 	mantissaBits int
-	degree       int // of the polynomial for 2^f; linalg's expDegree must agree
+	degree       int // at which the polynomial for 2^f is right to the last bit or so
+	tableBits    int // of the exponent's fraction that a table takes, which shortens the polynomial
 }
 
-var precisions = []precision{{"float64", 8, 52, 10}, {"float32", 4, 23, 6}}
+var precisions = []precision{{"float64", 8, 52, 10, 0}, {"float32", 4, 23, 6, 0}}
+
+// tabled returns the precision for AVX-512, where one instruction looks up two vectors of entries.
+func (p precision) tabled() precision {
+	p.degree, p.tableBits = typed(p, 6, 3), typed(p, 4, 5)
+	return p
+}
 
 // A signature lists a routine's parameters in the order in which they lie on the stack.
 type signature struct {

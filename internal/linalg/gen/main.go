@@ -29,7 +29,7 @@ func generate() error {
 	var amd64, arm64 strings.Builder
 	for _, p := range precisions {
 		(&target{machine: x86{avo, p, avoreg.S256}, precision: p, isa: "avx2", lanes: 32 / p.bytes, vectors: 3, strip: 4}).emit(&amd64)
-		(&target{machine: x86{avo, p, avoreg.S512}, precision: p, isa: "avx512", lanes: 64 / p.bytes, vectors: 3, strip: 8}).emit(&amd64)
+		(&target{machine: x86{avo, p.tabled(), avoreg.S512}, precision: p.tabled(), isa: "avx512", lanes: 64 / p.bytes, vectors: 3, strip: 8}).emit(&amd64)
 		(&target{machine: &neon{out: arm, precision: p}, precision: p, isa: "neon", lanes: 16 / p.bytes, vectors: 6, strip: 4}).emit(&arm64)
 	}
 	x86, err := x86Assembly(avo)
@@ -45,7 +45,7 @@ func generate() error {
 // emit sends every routine to the machine, and the Go that declares and lists them to declarations.
 func (t *target) emit(declarations *strings.Builder) {
 	set := fmt.Sprint(t.isa, "f", 8*t.bytes)
-	fmt.Fprintf(declarations, "var %s = microKernels[%s]{\nlanes: %d,\nheight: %d,\n", set, t.goType, t.lanes, t.height())
+	fmt.Fprintf(declarations, "var %s = microKernels[%s]{\nlanes: %d,\nheight: %d,\ndegree: %d,\ntableBits: %d,\n", set, t.goType, t.lanes, t.height(), t.degree, t.tableBits)
 	var stubs string
 	for _, r := range routines {
 		name := set + strings.ToUpper(r.name[:1]) + r.name[1:]

@@ -90,7 +90,8 @@ func (m *neon) zero(dst vec)                 { m.emit("VMOVI $0, V%d.B16", dst) 
 func (m *neon) sqrt(dst, src vec)            { m.word("FSQRT", 0x6ea1f800, dst, src, 0) }
 func (m *neon) mulAdd(sum, a, b vec)         { m.emit("VFMLA %s, %s, %s", m.v(b), m.v(a), m.v(sum)) }
 func (m *neon) mulSub(sum, a, b vec)         { m.emit("VFMLS %s, %s, %s", m.v(b), m.v(a), m.v(sum)) }
-func (m *neon) toExponent(v vec)             { m.emit("VSHL $%d, %s, %[2]s", m.mantissaBits, m.v(v)) }
+
+func (m *neon) powerOfTwo(v vec, _ reg, _ int) { m.emit("VSHL $%d, %s, %[2]s", m.mantissaBits, m.v(v)) }
 
 func (m *neon) binary(op operation, dst, a, b vec) {
 	form := map[operation]struct {

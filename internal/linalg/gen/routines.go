@@ -23,7 +23,7 @@ func (s signature) returning() signature {
 }
 
 var (
-	pairing  = takes("dst a x", "dstStride aStride xStride panels strips depth keep", "")
+	pairing  = takes("dst a x", "dstStride aStride xStride panels strips depth start", "")
 	decaying = takes("dst slope constants", "n", "")
 )
 
@@ -42,6 +42,7 @@ var routines = []routine{
 	{"axpy", takes("y x", "n", "alpha"), (*target).axpy},
 	{"scale", takes("x", "n", "alpha"), (*target).scale},
 	{"multiply", takes("dst a b", "n", ""), (*target).multiply},
+	{"root", takes("x", "n", ""), (*target).root},
 }
 
 func (t *target) newLabel() string {
@@ -218,13 +219,22 @@ func (t *target) pairs(rows int, distance bool) {
 			t.advanceBy(left, stride)
 		}
 	}
+	take := func(steps int, combine func(sum, column, value vec)) {
+		for k := range steps {
+			sums.outer(left, k*t.height(), func(j int) (reg, int) { return firstRow + reg(j), k }, combine)
+		}
+		t.advance(left, steps*t.height())
+		for j := range rows {
+			t.advance(firstRow+reg(j), steps)
+		}
+	}
 	t.loop(strips, 1, func() {
 		t.copyReg(out, dst)
 		t.arg(panel, "a")
 		t.arg(panels, "panels")
 		t.loop(panels, 1, func() {
 			fresh, ready := t.newLabel(), t.newLabel()
-			t.arg(depth, "keep")
+			t.arg(depth, "start")
 			t.jumpIfBelow(depth, 1, fresh)
 			inMemory(t.load)
 			t.jump(ready)
@@ -239,17 +249,16 @@ func (t *target) pairs(rows int, distance bool) {
 				t.advanceBy(row, stride)
 			}
 			t.copyReg(left, panel)
+			if !distance {
+				plain := t.newLabel()
+				t.arg(depth, "start")
+				t.jumpUnlessBelow(depth, 0, plain)
+				take(1, func(sum, column, value vec) { t.binary(add, sum, column, value) })
+				t.label(plain)
+			}
 			t.arg(depth, "depth")
 			for _, steps := range []int{2, 1} {
-				t.loop(depth, steps, func() {
-					for k := range steps {
-						sums.outer(left, k*t.height(), func(j int) (reg, int) { return firstRow + reg(j), k }, combine)
-					}
-					t.advance(left, steps*t.height())
-					for j := range rows {
-						t.advance(firstRow+reg(j), steps)
-					}
-				})
+				t.loop(depth, steps, func() { take(steps, combine) })
 			}
 			inMemory(t.store)
 			t.advance(out, t.height())
@@ -294,10 +303,11 @@ const (
 	magicAt
 	factorAt
 	seriesAt = factorAt + 3
+	tableAt  = 32
 )
 
-// decay splits rate·s into an integer n and a fraction f, and takes 2^f from a polynomial. Six
-// polynomials at once hide the latency; to leave them registers, the rest waits in memory.
+// decay splits rate·s into a multiple of 2^−tableBits and a rest f, and takes 2^f from a polynomial.
+// Six polynomials at once hide the latency; to leave them registers, the rest waits in memory.
 func (t *target) decay(root, withSlope bool) {
 	const dst, slope, constants, n reg = 0, 1, 2, 3
 	const s, whole, c, rate vec = 12, 13, 14, 15
@@ -321,7 +331,7 @@ func (t *target) decay(root, withSlope bool) {
 			t.mulAdd(whole, s, rate)
 			t.binary(sub, fraction(i), c, whole)
 			t.mulAdd(fraction(i), s, rate)
-			t.toExponent(whole)
+			t.powerOfTwo(whole, constants, tableAt)
 			if !root {
 				t.store(whole, dst, at)
 				continue
@@ -421,6 +431,19 @@ func (t *target) multiply() {
 			t.load(right, b, i*t.lanes)
 			t.binary(mul, left, left, right)
 			t.store(left, dst, i*t.lanes)
+		}
+	})
+}
+
+func (t *target) root() {
+	const x, n reg = 0, 1
+	const value vec = 0
+	t.args("x", "n")
+	t.sweep(n, []reg{x}, func(vectors int) {
+		for i := range vectors {
+			t.load(value, x, i*t.lanes)
+			t.sqrt(value, value)
+			t.store(value, x, i*t.lanes)
 		}
 	})
 }

@@ -131,8 +131,16 @@ func (m x86) horner(p, x, c vec) {
 	typed(m.precision, m.VFMADD213PD, m.VFMADD213PS)(m.v(c), m.v(x), m.v(p))
 }
 
-func (m x86) toExponent(v vec) {
-	typed(m.precision, m.VPSLLQ, m.VPSLLD)(operand.U8(m.mantissaBits), m.v(v), m.v(v))
+func (m x86) powerOfTwo(v vec, table reg, offset int) {
+	const entry vec = 31
+	if m.tableBits > 0 {
+		m.load(entry, table, offset)
+		typed(m.precision, m.VPERMT2PD, m.VPERMT2PS)(m.at(table, offset+1<<m.tableBits/2), m.v(v), m.v(entry))
+	}
+	typed(m.precision, m.VPSLLQ, m.VPSLLD)(operand.U8(m.mantissaBits-m.tableBits), m.v(v), m.v(v))
+	if m.tableBits > 0 {
+		m.VXORPS(m.v(entry), m.v(v), m.v(v))
+	}
 }
 
 func (m x86) sumLanes(v, spare vec) {
