@@ -1,6 +1,7 @@
 package mercer
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/mercer/mercer/internal/ensemble"
@@ -16,14 +17,15 @@ const chunkRows = 6144
 func (j *job) chunks(data table.Source, decoder *features.Decoder, e *ensemble.Ensemble, counter *features.Sample) func(func(ensemble.Chunk) error) error {
 	low, high := e.Plausible()
 	return func(yield func(ensemble.Chunk) error) error {
-		var chunk ensemble.Chunk
-		row, z := make([]float64, decoder.Plan.Width()), []float64(nil)
+		var chunk, passed ensemble.Chunk
+		row, z, relay := make([]float64, decoder.Plan.Width()), []float64(nil), j.team.Relay()
 		flush := func() error {
 			if chunk.X.Count == 0 {
 				return nil
 			}
-			err := yield(chunk)
-			chunk = ensemble.Chunk{X: rows{Data: chunk.X.Data[:0]}, Y: rows{Data: chunk.Y.Data[:0]}, Weights: chunk.Weights[:0]}
+			full := chunk
+			err := relay.Pass(func() error { return yield(full) })
+			chunk, passed = ensemble.Chunk{X: rows{Data: passed.X.Data[:0]}, Y: rows{Data: passed.Y.Data[:0]}, Weights: passed.Weights[:0]}, full
 			return err
 		}
 		err := decoder.Each(j.ctx, j.watched("summing", data), func(b *table.Batch, i int, _ []float64, flags features.Flags) error {
@@ -49,10 +51,10 @@ func (j *job) chunks(data table.Source, decoder *features.Decoder, e *ensemble.E
 			}
 			return flush()
 		})
-		if err != nil {
-			return err
+		if err == nil {
+			err = flush()
 		}
-		return flush()
+		return cmp.Or(relay.Wait(), err)
 	}
 }
 
@@ -61,7 +63,7 @@ func (c *content) noteUnused(target string, s *features.Sample, wild int64) {
 	for _, left := range []struct {
 		count  int64
 		reason string
-	}{{s.Stale, "an input had been blank for too long"}, {s.Weightless, "the weight is 0"}, {wild, "they lie so far beyond all the others that they look like slips; the stated errors leave such values out"}} {
+	}{{s.Stale, "an input had been blank for too long"}, {s.Weightless, "the weight is 0"}, {wild, "values so far beyond all the others look like slips; the stated errors leave them out"}} {
 		if left.count > 0 {
 			c.warn("%s of %s went unused, because %s.", phrase.Counted(left.count, "label"), target, left.reason)
 		}

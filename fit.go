@@ -71,10 +71,11 @@ func (f *fitter) survey() (err error) {
 	if f.found, err = features.NewSurvey(f.ctx, f.team, f.watched("reading", f.data), roles); errors.As(err, new(features.RoleError)) {
 		return OptionError{err}
 	}
-	if err == nil {
-		f.beginSummary()
+	if err != nil {
+		return err
 	}
-	return err
+	f.beginSummary()
+	return f.noteOpening(f.ctx, f.data)
 }
 
 // finish drops the features that no member reads, and the columns that the model does not.

@@ -218,11 +218,12 @@ func (p *Part) Solve(ctx context.Context, resources Resources) (*Model, error) {
 	}
 	c.noteFilled(p.saved.Filled)
 	for i, e := range c.Ensembles {
+		left := p.saved.Unused[i]
 		if e.X.Count == 0 {
-			return nil, fmt.Errorf("no part has a label of %q", e.Targets[0].Name)
+			return nil, fmt.Errorf("no part has a label of %q that can be used: %d have a stale input, %d a weight of 0, and %d lie far beyond the template's",
+				e.Targets[0].Name, left.Stale, left.Weightless, left.Wild)
 		}
 		for _, t := range e.Targets {
-			left := p.saved.Unused[i]
 			c.noteUnused(t.Name, &features.Sample{Stale: left.Stale, Weightless: left.Weightless}, left.Wild)
 		}
 		if err := c.resolve(e, ensemble.Training{Options: j.solving("solving", Nystrom, c.Seed), Names: c.Plan.Names()}); err != nil {

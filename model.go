@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"sync"
 
@@ -34,6 +33,7 @@ type content struct {
 	Solver    Solver               `json:"solver"`
 	Seed      uint64               `json:"seed"`
 	Stated    Summary              `json:"summary"`
+	Openings  []uint64             `json:"openings,omitempty"` // hashes of how the tables without times began
 }
 
 func newModel(c content) *Model {
@@ -96,7 +96,7 @@ func save(ctx context.Context, path string, marshal func() ([]byte, error)) erro
 func Load(path string) (*Model, error) { return load(path, Unmarshal) }
 
 func load[T any](path string, unmarshal func([]byte) (*T, error)) (*T, error) {
-	file, err := os.ReadFile(path)
+	file, err := modelfile.Read(path)
 	if err != nil {
 		return nil, err
 	}

@@ -35,6 +35,8 @@ type RunOptions struct {
 	State *State
 	// Level is that of the intervals. The default is the fit's.
 	Level float64
+	// ValuesOnly saves the time of intervals and statuses, as if the fit had [Options.NoValidate].
+	ValuesOnly bool
 	// Exclude adds to the fit's conditions.
 	Exclude []string
 	Resources
@@ -61,15 +63,15 @@ type run struct {
 	places     [][]int // of each predictor's targets in results
 	decoder    *features.Decoder
 	options    RunOptions
-	x          rows
-	flags      []features.Flags
+	timed      bool // the rows have times
+	pieces     [2]piece
 	scratch    []ensemble.Scratch
 	counts     [len(statuses)]int64 // of the first target's rows
 }
 
 // newRun starts from the given memory, or if that is nil from what the options say.
 func (m *Model) newRun(ctx context.Context, schema *table.Schema, o RunOptions, memory *features.State) (r *run, err error) {
-	r = &run{model: m}
+	r = &run{model: m, timed: schema.HasTime() && m.saved.Plan.Timed}
 	if r.job, err = o.start(ctx); err != nil {
 		return nil, err
 	}
@@ -78,6 +80,9 @@ func (m *Model) newRun(ctx context.Context, schema *table.Schema, o RunOptions, 
 	}
 	if o.Level, err = settledLevel(o.Level, m.saved.Level); err != nil {
 		return nil, err
+	}
+	if o.ValuesOnly {
+		o.Level = 0
 	}
 	if r.predictors, err = m.compiled(); err != nil {
 		return nil, err
@@ -99,9 +104,14 @@ func (m *Model) newRun(ctx context.Context, schema *table.Schema, o RunOptions, 
 	return r, err
 }
 
+// A piece is the features of some rows.
+type piece struct {
+	x     rows
+	flags []features.Flags
+}
+
 // predict returns new results for each target. If only is set, they are for those rows of the batch.
 func (r *run) predict(b *table.Batch, only []int) ([]ensemble.Result, error) {
-	raws := r.decoder.Decode(b)
 	if only == nil {
 		only = linalg.Count(b.Len)
 	}
@@ -109,32 +119,27 @@ func (r *run) predict(b *table.Batch, only []int) ([]ensemble.Result, error) {
 	for t := range results {
 		results[t] = ensemble.NewResult(len(only), r.options.Level != 0)
 	}
-	const piece, chunk = 4096, 64
-	next := 0
-	for lo := 0; lo < len(only); lo += piece {
-		r.x.Resize(min(piece, len(only)-lo), r.model.saved.Plan.Width())
-		r.flags = r.flags[:0]
-		for ; len(r.flags) < r.x.Count; next++ {
-			if flags := r.decoder.Advance(raws.Row(next)); next == only[lo+len(r.flags)] {
-				r.decoder.Features(r.x.Row(len(r.flags)))
-				r.flags = append(r.flags, flags)
+	// Features come in order, so one piece is made while the last is evaluated.
+	width := r.model.saved.Plan.Width()
+	size, next, taken, relay := min(4096, max(512, 1<<17/width)), r.decoder.Rows(b), 0, r.team.Relay()
+	for lo := 0; lo < len(only); lo += size {
+		p := &r.pieces[lo/size%2]
+		p.x.Resize(min(size, len(only)-lo), width)
+		for p.flags = p.flags[:0]; len(p.flags) < p.x.Count; taken++ {
+			if flags := r.decoder.Advance(next()); taken == only[lo+len(p.flags)] {
+				r.decoder.Features(p.x.Row(len(p.flags)))
+				p.flags = append(p.flags, flags)
 			}
 		}
-		err := r.team.Chunks(r.x.Count, chunk, func(worker, from, to int) {
-			for k, p := range r.predictors {
-				parts := make([]ensemble.Result, len(r.places[k]))
-				for t, place := range r.places[k] {
-					parts[t] = results[place].Slice(lo+from, lo+to)
-				}
-				p.Predict(parts, r.x.Slice(from, to), r.flags[from:to], r.options.Level, &r.scratch[worker])
-			}
-		})
-		if err != nil {
+		if err := relay.Pass(func() error { return r.evaluate(results, lo, p) }); err != nil {
 			return nil, err
 		}
 	}
-	for ; next < b.Len; next++ {
-		r.decoder.Advance(raws.Row(next))
+	for ; taken < b.Len; taken++ {
+		r.decoder.Advance(next())
+	}
+	if err := relay.Wait(); err != nil {
+		return nil, err
 	}
 	for _, status := range results[0].Status {
 		r.counts[status]++
@@ -145,6 +150,20 @@ func (r *run) predict(b *table.Batch, only []int) ([]ensemble.Result, error) {
 		}
 	}
 	return results, nil
+}
+
+// evaluate fills in the results for a piece, from their row lo on.
+func (r *run) evaluate(results []ensemble.Result, lo int, p *piece) error {
+	const chunk = 64
+	return r.team.Chunks(p.x.Count, chunk, func(worker, from, to int) {
+		for k, predictor := range r.predictors {
+			parts := make([]ensemble.Result, len(r.places[k]))
+			for t, place := range r.places[k] {
+				parts[t] = results[place].Slice(lo+from, lo+to)
+			}
+			predictor.Predict(parts, p.x.Slice(from, to), p.flags[from:to], r.options.Level, &r.scratch[worker])
+		}
+	})
 }
 
 // finish hands the memory on, and returns the warnings.
@@ -160,7 +179,11 @@ func (r *run) finish() (warnings []string) {
 		warnings = append(warnings, "The rows start before the memory ends, so it began afresh.")
 	}
 	if count := r.counts[ensemble.WarmUp]; count > 0 {
-		warnings = append(warnings, fmt.Sprintf("The memory was warming up for %s; --continues or --state carries it over from earlier rows.", phrase.Counted(count, "row")))
+		remedy := "start the file earlier, or carry the memory over with --state"
+		if !r.timed && !r.options.Continues {
+			remedy = "--continues or --state carries it over from earlier rows"
+		}
+		warnings = append(warnings, fmt.Sprintf("The memory was warming up for %s; %s.", phrase.Counted(count, "row"), remedy))
 	}
 	return warnings
 }

@@ -73,6 +73,25 @@ func TestScoreMatchesItsDefinitions(t *testing.T) {
 	}
 }
 
+func TestScoresAndMemoryHoldAtAnySize(t *testing.T) {
+	l := simulatedLog(3, 200, 4, 2)
+	want := oracle.Must(l.fit(t, mercer.Options{}).Score(t.Context(), l.source(), mercer.RunOptions{})).Targets[0]
+	for _, size := range []float64{0x1p-600, 0x1p600} {
+		scaled := l.with("y", func(i int) float64 { return size * l.column("y")[i] }).with("a", func(i int) float64 { return size * l.column("a")[i] })
+		got := oracle.Must(scaled.fit(t, mercer.Options{}).Score(t.Context(), scaled.source(), mercer.RunOptions{})).Targets[0]
+		oracle.Close(t, "scores", []float64{got.RMSE / size, got.Bias / size, *got.R2}, []float64{want.RMSE, want.Bias, *want.R2}, 1e-4)
+	}
+}
+
+func TestValuesOnlyGivesTheSameValues(t *testing.T) {
+	l := simulatedLog(3, 200, 4, 2)
+	model := l.fit(t, mercer.Options{})
+	got := oracle.Must(model.Predict(t.Context(), l.source(), mercer.RunOptions{ValuesOnly: true})).Targets[0]
+	if oracle.Close(t, "values", got.Value, l.predicted(t, model).Value, 0); got.Status != nil {
+		t.Error("it has statuses")
+	}
+}
+
 func TestOneModelPredictsFromManyGoroutines(t *testing.T) {
 	l := simulatedLog(4, 400, 4, 3)
 	model, results := l.fit(t, mercer.Options{}), make([][]float64, 6)

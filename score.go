@@ -31,16 +31,19 @@ type Score struct {
 	Stale bool `json:"stale"`
 }
 
+// scoreSums holds running means, of quartered values, so that no size overflows or vanishes.
 type scoreSums struct {
-	count, miss, absolute, square, inside, intervals float64
-	mean, spread                                     float64 // of the labels, by Welford's method
+	count, inside, intervals float64
+	bias, mae, rmse          float64
+	mean, spread             float64 // of the labels, by Welford's method
 }
 
 func (s *scoreSums) add(label float64, r ensemble.Result, i int) {
-	miss, step := r.Value[i]-label, label-s.mean
-	s.count, s.miss, s.absolute, s.square = s.count+1, s.miss+miss, s.absolute+math.Abs(miss), s.square+miss*miss
-	s.mean += step / s.count
-	s.spread += step * (label - s.mean)
+	s.count++
+	miss, step, share := r.Value[i]/4-label/4, label/4-s.mean, 1/s.count
+	s.bias, s.mae, s.mean = s.bias+share*(miss-s.bias), s.mae+share*(math.Abs(miss)-s.mae), s.mean+share*step
+	old, fresh := math.Sqrt(1-share), math.Sqrt(share)
+	s.rmse, s.spread = math.Hypot(old*s.rmse, fresh*miss), old*math.Hypot(s.spread, fresh*step)
 	if r.Status != nil && !math.IsNaN(r.Low[i]) {
 		if s.intervals++; r.Low[i] <= label && label <= r.High[i] {
 			s.inside++
@@ -49,9 +52,10 @@ func (s *scoreSums) add(label float64, r ensemble.Result, i int) {
 }
 
 func (s *scoreSums) score(stated TargetSummary) Score {
-	score := Score{Name: stated.Name, Labelled: int64(s.count), RMSE: math.Sqrt(s.square / s.count), MAE: s.absolute / s.count, Bias: s.miss / s.count}
+	finite := func(v float64) float64 { return min(max(v, -math.MaxFloat64), math.MaxFloat64) }
+	score := Score{Name: stated.Name, Labelled: int64(s.count), RMSE: finite(4 * s.rmse), MAE: finite(4 * s.mae), Bias: finite(4 * s.bias)}
 	if s.spread > 0 {
-		score.R2 = new(1 - s.square/s.spread)
+		score.R2 = new(finite(1 - math.Pow(s.rmse/s.spread, 2)))
 	}
 	if s.intervals > 0 {
 		score.Coverage = new(s.inside / s.intervals)

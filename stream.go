@@ -64,6 +64,7 @@ type Stream struct {
 	batch     table.Batch // of one row
 	exclusion *table.Exclusion
 	raw       []float64
+	row       piece
 	results   [][]ensemble.Result // for each predictor and each of its targets
 	targets   []*ensemble.Target
 	estimates []Estimate
@@ -88,8 +89,8 @@ func (m *Model) NewStream(options StreamOptions) (*Stream, error) {
 		return nil, err
 	}
 	s.bind(schema)
-	r.x.Resize(1, plan.Width())
-	r.flags = make([]features.Flags, 1)
+	s.row.x.Resize(1, plan.Width())
+	s.row.flags = make([]features.Flags, 1)
 	for k, p := range r.predictors {
 		s.results = append(s.results, nil)
 		for t, place := range r.places[k] {
@@ -146,12 +147,12 @@ func (s *Stream) Predict(row Row) ([]Estimate, error) {
 		}
 	}
 	restarts := r.decoder.Restarts
-	if r.flags[0] = r.decoder.Advance(s.raw); r.decoder.Restarts > restarts {
+	if s.row.flags[0] = r.decoder.Advance(s.raw); r.decoder.Restarts > restarts {
 		s.lab.forget(series)
 	}
-	r.decoder.Features(r.x.Row(0))
+	r.decoder.Features(s.row.x.Row(0))
 	for k, p := range r.predictors {
-		p.Predict(s.results[k], r.x, r.flags, r.options.Level, &r.scratch[0])
+		p.Predict(s.results[k], s.row.x, s.row.flags, r.options.Level, &r.scratch[0])
 		for t, result := range s.results[k] {
 			if !(math.Abs(result.Value[0]) < math.MaxFloat64) {
 				return nil, errors.New("an input is so large that the prediction overflows; check the row")
@@ -160,7 +161,7 @@ func (s *Stream) Predict(row Row) ([]Estimate, error) {
 		}
 	}
 	now := s.raw[drift.TimeColumn]
-	s.lab.record(now, series, r.flags[0]&(features.Stale|features.Excluded) == 0, s.estimates)
+	s.lab.record(now, series, s.row.flags[0]&(features.Stale|features.Excluded) == 0, s.estimates)
 	for t, target := range s.targets {
 		s.estimates[t].shift(target.Scale*s.lab.track(series, t).correction.At(now), target.Floor, target.Ceiling)
 	}

@@ -128,6 +128,9 @@ func (u *updater) advance() ([]*features.Sample, error) {
 	if !u.data.Schema().HasTime() && u.Plan.NeedsCalendar() {
 		return nil, fmt.Errorf("the model needs each row's time, in %q; add it", u.Schema.TimeName())
 	}
+	if err := u.noteOpening(u.ctx, u.data); err != nil {
+		return nil, err
+	}
 	for _, series := range u.State.Series {
 		if u.Plan.Timed && u.data.Schema().HasTime() {
 			u.ends = append(u.ends, series.End())
@@ -142,14 +145,14 @@ func (u *updater) advance() ([]*features.Sample, error) {
 		counters[i] = features.Counter(columnsOf(e, u.data.Schema()))
 	}
 	taken, err := u.tally(u.job, u.data, decoder, counters)
+	if err == nil && u.ends != nil {
+		err = u.refuseLeap(taken)
+	}
 	for i, end := range u.ends {
 		u.State.Series[i].Next = max(u.State.Series[i].Next, end+1)
 	}
 	if u.Stated.Rows += taken; u.old > 0 {
 		u.warn("Only the labels count of the %s up to the model's last, at %s.", phrase.Counted(u.old, "row"), u.moment(slices.Max(u.ends)))
-	}
-	if last := u.State.Series[0].End(); len(u.ends) > 0 && last > 1000+10*u.ends[0] {
-		u.warn("The rows reach %s, far beyond the log. If that is a slip, fit again: later updates take no rows before it.", u.moment(last))
 	}
 	return counters, err
 }

@@ -23,7 +23,7 @@ func (m *Model) Write(ctx context.Context, data table.Source, to table.Destinati
 		a.Keep = append(a.Keep, group)
 	}
 	for _, name := range m.Targets() {
-		a.Add = append(append(a.Add, table.Column{Name: name + "_pred", Type: table.Number}), m.intervalColumns(name)...)
+		a.Add = append(append(a.Add, table.Column{Name: name + "_pred", Type: table.Number}), r.intervalColumns(name)...)
 	}
 	report := r.rowCounter("predicting", data)
 	a.Compute = func(b *table.Batch) (cells []table.Cells, err error) {
@@ -40,8 +40,8 @@ func (m *Model) Write(ctx context.Context, data table.Source, to table.Destinati
 	return r.finish(), nil
 }
 
-func (m *Model) intervalColumns(target string) []table.Column {
-	if m.saved.Level == 0 {
+func (r *run) intervalColumns(target string) []table.Column {
+	if r.options.Level == 0 {
 		return nil
 	}
 	return []table.Column{{Name: target + "_low", Type: table.Number}, {Name: target + "_high", Type: table.Number}, {Name: target + "_status", Type: table.Category}}
@@ -73,7 +73,7 @@ func Fill(ctx context.Context, data table.Source, to table.Destination, options 
 	a := table.Annotation{KeepAll: true}
 	for _, name := range m.Targets() {
 		a.Fill = append(a.Fill, slices.IndexFunc(data.Schema().Columns, func(c table.Column) bool { return c.Name == name }))
-		a.Add = append(append(a.Add, table.Column{Name: name + "_filled", Type: table.Flag}), m.intervalColumns(name)...)
+		a.Add = append(append(a.Add, table.Column{Name: name + "_filled", Type: table.Flag}), r.intervalColumns(name)...)
 	}
 	report, anyBlank := r.rowCounter("filling", data), make([]bool, len(a.Fill))
 	a.Compute = func(b *table.Batch) ([]table.Cells, error) {

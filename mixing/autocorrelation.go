@@ -62,7 +62,7 @@ func CorrelationLength(series []float64) float64 {
 	return float64(lastLag)
 }
 
-// centred is a series less its mean, with zeros in the rows that were not observed.
+// centred is a series less its mean, in any unit, with zeros in the rows that were not observed.
 type centred struct {
 	values   []float64
 	mask     []float64 // 1 where observed; nil when every row is
@@ -72,11 +72,23 @@ type centred struct {
 
 func isObserved(v float64) bool { return v-v == 0 }
 
+// scaleOf returns the power of two that brings a series near 1, where its squares neither overflow nor vanish.
+func scaleOf(series []float64) float64 {
+	largest := 1e-300
+	for _, v := range series {
+		if isObserved(v) && math.Abs(v) > largest {
+			largest = math.Abs(v)
+		}
+	}
+	return math.Ldexp(1, -math.Ilogb(largest))
+}
+
 func centre(series []float64) centred {
 	c := centred{values: make([]float64, len(series))}
+	unit := scaleOf(series)
 	var origin, sum float64 // measured from the first value, a constant centres to exactly 0
 	for _, v := range series {
-		if isObserved(v) {
+		if v *= unit; isObserved(v) {
 			if c.observed == 0 {
 				origin = v
 			}
@@ -93,7 +105,7 @@ func centre(series []float64) centred {
 	mean := sum / float64(c.observed)
 	for i, v := range series {
 		if isObserved(v) {
-			c.values[i] = v - origin - mean
+			c.values[i] = v*unit - origin - mean
 			if c.mask != nil {
 				c.mask[i] = 1
 			}

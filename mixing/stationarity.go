@@ -2,6 +2,7 @@ package mixing
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -63,7 +64,8 @@ type step struct {
 func findStep(values []float64) step {
 	// A Brownian bridge passes 1.95 once in a thousand; the rest allows for estimating its variance.
 	const critical = 2.2
-	s := step{at: 1, rest: centre(values).values}
+	s := step{at: 1, rest: slices.Clone(values)}
+	floats.AddConst(-stat.Mean(values, nil), s.rest)
 	var sum, peak float64
 	for i, v := range s.rest[:len(values)-1] {
 		if sum += v; math.Abs(sum) > peak {

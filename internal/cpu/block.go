@@ -83,10 +83,10 @@ func (p *leafPoints[T]) pack(width int) {
 
 // Scratch is one goroutine's working memory. The zero value is ready.
 type Scratch[T linalg.Float] struct {
-	term, factor, base, block linalg.Rows[T]
-	lower, full               linalg.Matrix[T]
-	own                       []float64
-	queries                   Points[T]
+	term, factor, base, block, sums linalg.Rows[T]
+	lower, full                     linalg.Matrix[T]
+	own                             []float64
+	queries                         Points[T]
 }
 
 // stage is the most values computed at once, so that they stay in the first-level cache.

@@ -43,27 +43,26 @@ func testProducts[T linalg.Float](t *testing.T, tolerance float64) {
 			if n == 0 {
 				continue
 			}
-			x, queries, v := oracle.Normal(random, n, 4), oracle.Normal(random, 7, 4), oracle.Normal(random, 1, n)[0]
-			points, c := Compile[T](k, names, x[0]).Pack(nil, linalg.Stack(x...)), linalg.NewRows[T](1, n)
-			linalg.Convert(c.Data, v)
+			sides := []int{1, 2, 30}[(i+n)%3] // one by one, and packed
+			x, queries, v := oracle.Normal(random, n, 4), oracle.Normal(random, 7, 4), mat.NewDense(sides, n, slices.Concat(oracle.Normal(random, sides, n)...))
+			points, c := Compile[T](k, names, x[0]).Pack(nil, linalg.Stack(x...)), linalg.NewRows[T](sides, n)
+			linalg.Convert(c.Data, v.RawMatrix().Data)
 			gram, cross := oracle.Gram(k, names, x, x), oracle.Gram(k, names, queries, x)
-			var want mat.VecDense
-			want.MulVec(cross, mat.NewVecDense(n, v))
-			oracle.Close(t, k.String()+" predicted", oracle.Must(points.Predict(team, c, linalg.Stack(queries...))).Data, want.RawVector().Data, tolerance)
-
-			var normal, product mat.VecDense
-			normal.MulVec(cross.T(), &want)
-			got := make([]float64, n)
-			linalg.Convert(got, oracle.Must(points.Normal(team, c, linalg.Stack(queries...), func(_, _ int, fitted T) T { return fitted })).Data)
-			oracle.Close(t, k.String()+" normal", got, normal.RawVector().Data, 20*tolerance)
-
-			dst := linalg.NewRows[T](1, n)
+			expect := func(what string, got linalg.Rows[T], a, b mat.Matrix, tolerance float64) *mat.Dense {
+				t.Helper()
+				want, values := new(mat.Dense), make([]float64, len(got.Data))
+				want.Mul(a, b)
+				linalg.Convert(values, got.Data)
+				oracle.Close(t, k.String()+" "+what, values, want.RawMatrix().Data, tolerance)
+				return want
+			}
+			predicted := expect("predicted", oracle.Must(points.Predict(team, c, linalg.Stack(queries...))), v, cross.T(), tolerance)
+			expect("normal", oracle.Must(points.Normal(team, c, linalg.Stack(queries...), func(_, _ int, fitted T) T { return fitted })), predicted, cross, 20*tolerance)
+			dst := linalg.NewRows[T](sides, n)
 			if err := points.Multiply(team, dst, c); err != nil {
 				t.Fatal(err)
 			}
-			product.MulVec(gram, mat.NewVecDense(n, v))
-			linalg.Convert(got, dst.Data)
-			oracle.Close(t, k.String()+" multiplied", got, product.RawVector().Data, tolerance)
+			expect("multiplied", dst, v, gram, tolerance)
 			oracle.Close(t, k.String()+" diagonal", []float64{points.Diagonal(n - 1)}, []float64{gram.At(n-1, n-1)}, tolerance)
 		}
 	}
@@ -71,12 +70,14 @@ func testProducts[T linalg.Float](t *testing.T, tolerance float64) {
 
 func TestARowsPredictionIgnoresItsNeighbours(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	x, queries, c := linalg.Stack(oracle.Normal(random, 500, 4)...), linalg.Stack(oracle.Normal(random, 11, 4)...), linalg.Stack(oracle.Normal(random, 1, 500)...)
+	x, queries, c := linalg.Stack(oracle.Normal(random, 500, 4)...), linalg.Stack(oracle.Normal(random, 11, 4)...), linalg.Stack(oracle.Normal(random, 30, 500)...)
 	for _, k := range kernels() {
 		points := Compile[float64](k, names, x.Row(0)).Pack(nil, x)
-		together := oracle.Must(points.Predict(team, c, queries)).Data
-		for i := range queries.Count {
-			oracle.Close(t, k.String(), oracle.Must(points.Predict(team, c, queries.Slice(i, i+1))).Data, together[i:i+1], 0)
+		for _, c := range []linalg.Rows[float64]{c.Slice(0, 1), c} {
+			together := oracle.Must(points.Predict(team, c, queries))
+			for i := range queries.Count {
+				oracle.Close(t, k.String(), oracle.Must(points.Predict(team, c, queries.Slice(i, i+1))).Data, together.Column(i), 0)
+			}
 		}
 	}
 }

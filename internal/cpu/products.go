@@ -12,11 +12,11 @@ const (
 	strip = stage / run
 )
 
-// strips calls use with the kernel between p's points first to end−1 and q's points lo to hi−1, a
-// row at a time: values[i] is for p's point at+i and q's point j.
-func (p *Points[T]) strips(first, end int, q *Points[T], lo, hi int, s *Scratch[T], use func(values []T, at, j int)) {
+// blocks calls use with the kernel between p's points first to end−1 and q's points lo to hi−1, a
+// strip at a time: values[j][i] is for p's point at+i and q's point from+j.
+func (p *Points[T]) blocks(first, end int, q *Points[T], lo, hi int, s *Scratch[T], use func(values linalg.Rows[T], at, from int)) {
 	width := run
-	if hi-lo == 1 { // a lone row has the stage to itself, and is still used a run at a time
+	if hi-lo == 1 { // a lone row has the stage to itself
 		width = stage
 	}
 	for at := first; at < end; at += width {
@@ -24,33 +24,63 @@ func (p *Points[T]) strips(first, end int, q *Points[T], lo, hi int, s *Scratch[
 		for from := lo; from < hi; from += strip {
 			s.block.Resize(min(strip, hi-from), linalg.Padded[T](count))
 			p.block(s.block, at, q, from, s)
-			for j := range s.block.Count {
-				for i := 0; i < count; i += run {
-					use(s.block.Row(j)[i:min(i+run, count)], at+i, from+j)
-				}
-			}
+			use(s.block.Columns(0, count), at, from)
 		}
 	}
+}
+
+// Coefficients are a row of weights on the points for each of several functions.
+type Coefficients[T linalg.Float] struct {
+	linalg.Rows[T]
+	packed *linalg.Matrix[T] // if they are many
+}
+
+// NewCoefficients prepares rows, which must not change afterwards.
+func NewCoefficients[T linalg.Float](c linalg.Rows[T]) Coefficients[T] {
+	if linalg.FillsPanel[T](c.Count) {
+		return Coefficients[T]{c, linalg.Pack(c)}
+	}
+	return Coefficients[T]{Rows: c}
 }
 
 // Evaluate sets dst[r][j] to Σᵢ c[r][i]·k(pᵢ, xⱼ). A row's result does not depend on the rows beside it.
-func (p *Points[T]) Evaluate(dst linalg.Rows[float64], c linalg.Rows[T], x linalg.Rows[float64], s *Scratch[T]) {
+func (p *Points[T]) Evaluate(dst linalg.Rows[T], c Coefficients[T], x linalg.Rows[float64], s *Scratch[T]) {
 	p.kernel.Embed(&s.queries, x)
-	for r := range dst.Count {
-		clear(dst.Row(r))
-	}
-	p.strips(0, p.Count, &s.queries, 0, x.Count, s, func(values []T, at, j int) {
-		for r := range c.Count {
-			dst.Data[r*dst.Stride+j] += float64(linalg.Dot(values, c.Data[r*c.Stride+at:]))
-		}
-	})
+	p.evaluate(dst, c, &s.queries, 0, s)
 }
 
+// evaluate is Evaluate at q's points from lo on.
+func (p *Points[T]) evaluate(dst linalg.Rows[T], c Coefficients[T], q *Points[T], lo int, s *Scratch[T]) {
+	s.sums.Resize(dst.Length, c.Count)
+	if c.packed != nil {
+		s.sums.Resize(dst.Length, linalg.Padded[T](c.Count))
+	}
+	clear(s.sums.Data)
+	p.blocks(0, p.Count, q, lo, lo+dst.Length, s, func(values linalg.Rows[T], at, from int) {
+		sums := s.sums.Slice(from-lo, from-lo+values.Count)
+		if c.packed != nil {
+			c.packed.AddDots(sums, 0, at, values)
+			return
+		}
+		for i := 0; i < values.Length; i += run { // a lone row is summed in the same runs as any other
+			linalg.AddRowDots(sums, values.Columns(i, min(i+run, values.Length)), c.Columns(at+i, c.Length))
+		}
+	})
+	for r := range dst.Count {
+		for j := range dst.Length {
+			dst.Data[r*dst.Stride+j] = s.sums.Data[j*s.sums.Stride+r]
+		}
+	}
+}
+
+// queryChunk is how many rows a worker predicts at once.
+const queryChunk = 96
+
 // Predict is Evaluate by a team, into new rows.
-func (p *Points[T]) Predict(team parallel.Team, c linalg.Rows[T], x linalg.Rows[float64]) (linalg.Rows[float64], error) {
-	dst, scratch := linalg.NewRows[float64](c.Count, x.Count), make([]Scratch[T], team.Size())
-	return dst, team.Chunks(x.Count, 96, func(worker, lo, hi int) {
-		p.Evaluate(dst.Columns(lo, hi), c, x.Slice(lo, hi), &scratch[worker])
+func (p *Points[T]) Predict(team parallel.Team, c linalg.Rows[T], x linalg.Rows[float64]) (linalg.Rows[T], error) {
+	dst, prepared, scratch := linalg.NewRows[T](c.Count, x.Count), NewCoefficients(c), make([]Scratch[T], team.Size())
+	return dst, team.Chunks(x.Count, queryChunk, func(worker, lo, hi int) {
+		p.Evaluate(dst.Columns(lo, hi), prepared, x.Slice(lo, hi), &scratch[worker])
 	})
 }
 
@@ -69,13 +99,16 @@ func (p *Points[T]) Unexplained(dst []float64, w *linalg.Matrix[T], x linalg.Row
 	}
 }
 
-// Multiply sets each row of dst to K times that row of v, computing half of K.
+// Multiply sets each row of dst to K times that row of v. For a few rows it computes half of K.
 //
 // The points are cut into groups. Round r takes the pairs of groups whose numbers add up to r,
 // modulo their count, so no two tasks of a round touch the same group and the sums have a fixed order.
 func (p *Points[T]) Multiply(team parallel.Team, dst, v linalg.Rows[T]) error {
 	size := run * min(4, 1+p.Count/(32*run))
 	groups, scratch := (p.Count+size-1)/size, make([]Scratch[T], team.Size())
+	if c := NewCoefficients(v.Columns(0, p.Count)); c.packed != nil {
+		return team.Chunks(p.Count, queryChunk, func(worker, lo, hi int) { p.evaluate(dst.Columns(lo, hi), c, p, lo, &scratch[worker]) })
+	}
 	for r := range dst.Count {
 		clear(dst.Row(r))
 	}
@@ -85,12 +118,12 @@ func (p *Points[T]) Multiply(team parallel.Team, dst, v linalg.Rows[T]) error {
 			if b > a {
 				return
 			}
-			p.strips(a*size, min(p.Count, (a+1)*size), p, b*size, min(p.Count, (b+1)*size), &scratch[worker], func(values []T, at, j int) {
+			p.blocks(a*size, min(p.Count, (a+1)*size), p, b*size, min(p.Count, (b+1)*size), &scratch[worker], func(values linalg.Rows[T], at, from int) {
 				for r := range v.Count {
 					in, out := v.Data[r*v.Stride:], dst.Data[r*dst.Stride:]
-					out[j] += linalg.Dot(values, in[at:])
-					if a != b {
-						linalg.Axpy(out[at:], in[j], values)
+					linalg.AddRowDots(linalg.Rows[T]{Data: out[from:], Count: values.Count, Length: 1, Stride: 1}, values, v.Slice(r, r+1).Columns(at, v.Length))
+					for j := 0; a != b && j < values.Count; j++ {
+						linalg.Axpy(out[at:], in[from+j], values.Row(j))
 					}
 				}
 			})

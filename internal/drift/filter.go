@@ -106,7 +106,9 @@ func Whiten[T linalg.Float](steps Steps, terms int, v linalg.Rows[T], memory Mem
 		for k := range terms {
 			linalg.Axpy(state.Row(k), T(step.Gain[k]), row)
 		}
-		linalg.Scale(row, T(step.Scale))
+		if step.Scale != 1 {
+			linalg.Scale(row, T(step.Scale))
+		}
 	}
 }
 

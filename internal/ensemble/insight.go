@@ -58,7 +58,7 @@ func (e *Ensemble) Influence(team parallel.Team, plan *features.Plan) (linalg.Ro
 	if err != nil {
 		return shares, err
 	}
-	scratch := make([]cpu.Scratch[float64], team.Size())
+	scratch, coefficients := make([]cpu.Scratch[float64], team.Size()), cpu.NewCoefficients(m.Coefficients)
 	err = team.For(inputs, func(worker, input int) {
 		shuffled, moved := x.Pick(linalg.Count(x.Count)), linalg.NewRows[float64](plain.Count, x.Count)
 		for k, f := range plan.Features {
@@ -66,7 +66,7 @@ func (e *Ensemble) Influence(team parallel.Team, plan *features.Plan) (linalg.Ro
 				shuffled.Row(i)[features.Column(k)] = x.Row(order[i])[features.Column(k)]
 			}
 		}
-		centres.Evaluate(moved, m.Coefficients, shuffled, &scratch[worker])
+		centres.Evaluate(moved, coefficients, shuffled, &scratch[worker])
 		for t := range e.Targets {
 			linalg.Axpy(moved.Row(t), -1, plain.Row(t))
 			shares.Row(t)[input] = linalg.Dot(moved.Row(t), moved.Row(t))

@@ -10,6 +10,9 @@ import (
 // foldLinear returns a member without the linear terms of its kernel's sum, and for each target the
 // slopes w with w·x = Σᵢ cᵢ·k(xᵢ, x) over those terms, so that they cost one product and not one a centre.
 func (e *Ensemble) foldLinear(m Member, names []string) (rest *Member, slopes rows) {
+	if m.Kernel.Kind == kernel.KindLinear {
+		m.Kernel = kernel.Sum(m.Kernel)
+	}
 	if m.Kernel.Kind != kernel.KindSum {
 		return &m, slopes
 	}

@@ -32,10 +32,11 @@ type Predictor struct {
 
 type member struct {
 	*Member
-	centres *cpu.Points[float64]
-	slopes  rows          // for each target, of the linear terms that centres leaves out
-	curves  []drift.Curve // for each target
-	unwarp  unwarp
+	centres      *cpu.Points[float64]
+	coefficients cpu.Coefficients[float64]
+	slopes       rows          // for each target, of the linear terms that centres leaves out
+	curves       []drift.Curve // for each target
+	unwarp       unwarp
 }
 
 func (e *Ensemble) compile(m *Member, names []string) *cpu.Points[float64] {
@@ -48,7 +49,7 @@ func (e *Ensemble) Predictor(names []string) (_ *Predictor, err error) {
 	p := &Predictor{Ensemble: e, timeline: drift.NewTimeline(e.Places())}
 	for i := range e.Members {
 		rest, slopes := e.foldLinear(e.Members[i], names)
-		m := member{Member: &e.Members[i], centres: e.compile(rest, names), slopes: slopes, unwarp: e.Members[i].Warp.inverse()}
+		m := member{Member: &e.Members[i], centres: e.compile(rest, names), coefficients: cpu.NewCoefficients(rest.Coefficients), slopes: slopes, unwarp: e.Members[i].Warp.inverse()}
 		for target := 0; len(m.Drift) > 0 && target < len(e.Targets); target++ {
 			m.curves = append(m.curves, p.timeline.Curve(m.Drift, m.DriftCoefficients.Row(target)))
 		}
@@ -95,7 +96,7 @@ func (p *Predictor) Predict(results []Result, x rows, flags []features.Flags, le
 	targets, intervals := len(p.Targets), results[0].Status != nil
 	s.values.Resize(len(p.members)*targets, x.Count)
 	for k, m := range p.members {
-		m.centres.Evaluate(s.values.Slice(k*targets, (k+1)*targets), m.Coefficients, x, &s.blocks)
+		m.centres.Evaluate(s.values.Slice(k*targets, (k+1)*targets), m.coefficients, x, &s.blocks)
 	}
 	if s.novelty.Resize(1, x.Count); intervals && p.Novelty != nil {
 		p.novelty.anchors.Unexplained(s.novelty.Data, p.novelty.whiten, x, &s.blocks)

@@ -6,7 +6,6 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/table"
 )
 
@@ -91,22 +90,36 @@ func (r *Reader) stamp(raw []float64, series int, b *table.Batch, i int, exclude
 	}
 }
 
-// Decode returns the raw rows of a batch. They last until the next call.
-func (d *Decoder) Decode(b *table.Batch) linalg.Rows[float64] {
-	d.raws.Resize(b.Len, d.Plan.RawWidth())
-	excluded, seriesOf := d.exclusion.Mark(b), d.grouping(b, d.group)
-	for i := range b.Len {
-		raw := d.raws.Row(i)
+// Rows returns a function that gives the raw rows of a batch in turn. Each lasts until the next.
+func (d *Decoder) Rows(b *table.Batch) func() []float64 {
+	const tile = 32 // rows that are copied column by column, while they stay in cache
+	d.raws.Resize(tile, d.Plan.RawWidth())
+	excluded, seriesOf, i := d.exclusion.Mark(b), d.grouping(b, d.group), 0
+	return func() []float64 {
+		if i%tile == 0 {
+			d.copyInputs(b, i, min(i+tile, b.Len))
+		}
+		raw := d.raws.Row(i % tile)
 		d.stamp(raw, seriesOf(i), b, i, excluded != nil && excluded[i])
-		for j, index := range d.inputs {
-			if column := &b.Columns[index]; column.Strings != nil {
-				raw[firstInput+j] = d.Level(j, column.Strings[i])
-			} else {
-				raw[firstInput+j] = column.Numbers[i]
+		i++
+		return raw
+	}
+}
+
+func (d *Decoder) copyInputs(b *table.Batch, lo, hi int) {
+	width := d.raws.Stride
+	for j, index := range d.inputs {
+		column, cells := &b.Columns[index], d.raws.Data[firstInput+j:]
+		if column.Strings != nil {
+			for i, word := range column.Strings[lo:hi] {
+				cells[i*width] = d.Level(j, word)
 			}
+			continue
+		}
+		for i, x := range column.Numbers[lo:hi] {
+			cells[i*width] = x
 		}
 	}
-	return d.raws
 }
 
 // Weight returns a row's weight. A blank one is 1 on an unlabelled row.
@@ -129,11 +142,10 @@ func (d *Decoder) Weight(b *table.Batch, i int, labelled bool) (float64, error) 
 // Each advances through a table, and calls visit after each row.
 func (d *Decoder) Each(ctx context.Context, source table.Source, visit func(b *table.Batch, i int, raw []float64, flags Flags) error) error {
 	return source.Scan(ctx, func(b *table.Batch) error {
-		raws := d.Decode(b)
+		next := d.Rows(b)
 		for i := range b.Len {
 			var err error
-			raw := raws.Row(i)
-			if d.IsOld == nil || !d.IsOld(raw) {
+			if raw := next(); d.IsOld == nil || !d.IsOld(raw) {
 				err = visit(b, i, raw, d.Advance(raw))
 			} else if d.Seen != nil {
 				err = d.Seen(b, i, raw)

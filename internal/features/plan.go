@@ -72,6 +72,9 @@ type Channel struct {
 	High float64 `json:"high"`
 }
 
+// farthest bounds a channel, so that its square is finite.
+const farthest = 1e150
+
 // ChannelName is a column's name, unless that starts with "@" as the names of derived features do.
 func ChannelName(column string) string {
 	if strings.HasPrefix(column, "@") {
@@ -80,14 +83,13 @@ func ChannelName(column string) string {
 	return column
 }
 
-func (c *Channel) of(x float64) float64 {
+// special returns the value of a blank, an angle or a level.
+func (c *Channel) special(x float64) float64 {
 	switch {
 	case math.IsNaN(x):
 		return c.Blank
 	case c.Period > 0:
 		return math.Sqrt2 * math.Cos(2*math.Pi*(x-c.Centre)/c.Period-c.Phase)
-	case c.Level < 0:
-		return (x - c.Centre) / c.Scale
 	case x == float64(c.Level):
 		return 1
 	}

@@ -37,6 +37,8 @@ type Reader struct {
 	series  map[string]int
 	levels  []map[string]int
 	current []float64 // the channels of the last row, before they are held within limits
+	beyond  bool      // one of them is past its labelled range
+	copied  int       // the first so many features are the channels themselves
 	signals []float64
 	spare   []float64 // the signals of an excluded row
 	filled  []float64
@@ -53,11 +55,19 @@ func NewReader(plan *Plan, state *State) *Reader {
 		series: map[string]int{}, levels: make([]map[string]int, len(plan.Inputs)), gap: math.NaN(),
 		current: make([]float64, len(plan.Channels)), filled: make([]float64, len(plan.Inputs)), shares: make([]float64, len(plan.Filters)),
 	}
+	for _, f := range plan.Features {
+		if f != (Feature{Name: f.Name, Kind: Signal, A: r.copied, B: -1, Scale: 1}) {
+			break
+		}
+		r.copied++
+	}
 	for i, series := range state.Series {
 		r.series[series.Name] = i
 	}
 	for j, input := range plan.Inputs {
-		r.levels[j] = make(map[string]int, len(input.Levels))
+		if input.Levels != nil {
+			r.levels[j] = make(map[string]int, len(input.Levels))
+		}
 		for i, level := range input.Levels {
 			r.levels[j][level] = i
 		}
@@ -138,19 +148,13 @@ func (r *Reader) Advance(raw []float64) (flags Flags) {
 		m.reset(p)
 	}
 	r.raw, r.memory = raw, m
-	flags = r.fillBlanks(m, now, excluded) | r.setChannels(RawInputs(raw))
+	flags = r.fillBlanks(m, now, excluded)
 	if r.signals = m.Signals; excluded {
 		r.spare = append(r.spare[:0], m.Signals...)
 		r.signals, flags = r.spare, flags|Excluded
 	}
-	for c := range p.Channels {
-		channel, v := &p.Channels[c], r.current[c]
-		if v < channel.Floor {
-			v = channel.Floor
-		} else if v > channel.Ceiling {
-			v = channel.Ceiling
-		}
-		r.signals[c] = v
+	if r.setChannels(); r.beyond {
+		flags |= r.countOutside()
 	}
 	if !m.Started {
 		for k, f := range p.Filters {
@@ -174,18 +178,20 @@ func (m *Series) reset(p *Plan) {
 }
 
 func (r *Reader) fillBlanks(m *Series, now float64, excluded bool) (flags Flags) {
-	for j, x := range RawInputs(r.raw) {
-		if r.filled[j] = x; !math.IsNaN(x) {
+	inputs := RawInputs(r.raw)
+	filled, values, seen := r.filled[:len(inputs)], m.Values[:len(inputs)], m.Seen[:len(inputs)]
+	for j, x := range inputs {
+		if filled[j] = x; !math.IsNaN(x) {
 			if !excluded {
-				m.Values[j], m.Seen[j] = x, now
+				values[j], seen[j] = x, now
 			}
 			continue
 		}
 		r.Filled[j]++
 		switch limit := r.Plan.Inputs[j].StaleAfter; {
 		case limit == 0:
-		case now-m.Seen[j] <= limit:
-			r.filled[j] = m.Values[j]
+		case now-seen[j] <= limit:
+			filled[j] = values[j]
 		default:
 			flags = Stale
 		}
@@ -193,16 +199,39 @@ func (r *Reader) fillBlanks(m *Series, now float64, excluded bool) (flags Flags)
 	return flags
 }
 
+// setChannels sets them as they are and, as signals, within their limits.
+func (r *Reader) setChannels() {
+	channels := r.Plan.Channels
+	filled, current, signals, beyond := r.filled, r.current[:len(channels)], r.signals[:len(channels)], false
+	for c := range channels {
+		channel := &channels[c]
+		x := filled[channel.Input]
+		v := (x - channel.Centre) / channel.Scale
+		if channel.Level >= 0 || channel.Period > 0 || math.IsNaN(x) {
+			v, beyond = channel.special(x), beyond || channel.Level >= 0 && x < 0
+		}
+		if current[c] = v; v < channel.Low || v > channel.High {
+			beyond = true
+		}
+		if v < channel.Floor {
+			v = channel.Floor
+		} else if v > channel.Ceiling {
+			v = channel.Ceiling
+		}
+		signals[c] = v
+	}
+	r.beyond = beyond
+}
+
 // margin is the share of its labelled range by which a channel may leave that range unremarked.
 const margin = 0.05
 
-func (r *Reader) setChannels(inputs []float64) (flags Flags) {
+// countOutside counts the last row's inputs that are beyond their ranges, or unknown levels.
+func (r *Reader) countOutside() (flags Flags) {
 	counted := -1
-	for c := range r.Plan.Channels {
+	for c, v := range r.current {
 		channel := &r.Plan.Channels[c]
-		v := channel.of(r.filled[channel.Input])
-		r.current[c] = v
-		x, slack := inputs[channel.Input], margin*(channel.High-channel.Low)
+		x, slack := RawInputs(r.raw)[channel.Input], margin*(channel.High-channel.Low)
 		unknown := channel.Level >= 0 && x < 0
 		if (unknown || v < channel.Low-slack || v > channel.High+slack) && !math.IsNaN(x) && channel.Input != counted {
 			r.Outside[channel.Input]++
@@ -214,8 +243,11 @@ func (r *Reader) setChannels(inputs []float64) (flags Flags) {
 
 // Cover widens the plan's labelled ranges to take in the last row.
 func (r *Reader) Cover() {
+	if !r.beyond {
+		return
+	}
 	for c, v := range r.current {
-		channel := &r.Plan.Channels[c]
+		channel, v := &r.Plan.Channels[c], min(max(v, -farthest), farthest)
 		if v < channel.Low {
 			channel.Low = v
 		}
@@ -301,7 +333,7 @@ func (r *Reader) Features(dst []float64) {
 	if r.memory.Started {
 		dst[AgeColumn] = max(0, now-r.memory.Start)
 	}
-	for i := range r.Plan.Features {
+	for i := copy(dst[leading:], r.signals[:r.copied]); i < len(r.Plan.Features); i++ {
 		f, v := &r.Plan.Features[i], 0.0
 		switch f.Kind {
 		case Signal:

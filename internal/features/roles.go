@@ -131,7 +131,10 @@ func (s *Survey) objection(t *tally) string {
 // isOutput reports a column that fill adds beside a target.
 func (s *Survey) isOutput(name string) bool {
 	return slices.ContainsFunc(s.Targets, func(t Target) bool {
+		if suffix, ok := strings.CutPrefix(name, t.Name); !ok || !slices.Contains([]string{"_filled", "_low", "_high", "_status"}, suffix) {
+			return false
+		}
 		_, err := s.schema.Find(t.Name + "_filled")
-		return err == nil && slices.Contains([]string{t.Name + "_filled", t.Name + "_low", t.Name + "_high", t.Name + "_status"}, name)
+		return err == nil
 	})
 }

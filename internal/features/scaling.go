@@ -41,10 +41,10 @@ func (s *Survey) Spreads(plan *Plan) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	raws := d.Decode(s.first.Slice(0, min(s.first.Len, 8192)))
+	next, total := d.Rows(s.first), min(s.first.Len, 8192)
 	row, spreads, count := make([]float64, plan.Width()), make([]float64, len(plan.Features)), 0.0
-	for i := range raws.Count {
-		if d.Advance(raws.Row(i))&Excluded == 0 && i%(1+raws.Count/1500) == 0 {
+	for i := range total {
+		if d.Advance(next())&Excluded == 0 && i%(1+total/1500) == 0 {
 			d.Features(row)
 			for j, v := range row[leading:] {
 				spreads[j] += v * v
@@ -59,8 +59,7 @@ func (s *Survey) Spreads(plan *Plan) ([]float64, error) {
 }
 
 func (t *tally) channels(input int, levels []string, scaling Scaling) (channels []Channel) {
-	const most = 1e150
-	c := Channel{Name: ChannelName(t.Name), Input: input, Scale: 1, Floor: -most, Ceiling: most, Level: -1, Low: most, High: -most}
+	c := Channel{Name: ChannelName(t.Name), Input: input, Scale: 1, Floor: -farthest, Ceiling: farthest, Level: -1, Low: farthest, High: -farthest}
 	for i, word := range levels {
 		c.Level, c.Blank = i, float64(t.words[word])/float64(max(1, t.count))
 		channels = append(channels, c)
@@ -82,7 +81,7 @@ func (t *tally) channels(input int, levels []string, scaling Scaling) (channels 
 	channels = append(channels, c)
 	if scaling == Robust && t.wraps() {
 		c.Name, c.Period, c.Blank = "@angle "+t.Name, t.period(), 0
-		c.Centre, c.Floor, c.Ceiling = t.low, -most, most
+		c.Centre, c.Floor, c.Ceiling = t.low, -farthest, farthest
 		channels = append(channels, c, c)
 		channels[2].Phase = math.Pi / 2
 	}

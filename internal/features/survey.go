@@ -175,12 +175,13 @@ func timeStep(gaps []float64) (step, pause float64) {
 
 // A census is what the tallies need to know about the rows of a batch.
 type census struct {
-	rows     []int // those not excluded
-	series   []int
-	times    []float64
-	live     []bool      // some numeric input has a value
-	labelled []bool      // some target has
-	targets  [][]float64 // their values
+	rows        []int // those not excluded
+	series      []int
+	seriesCount int
+	times       []float64
+	live        []bool      // some numeric input has a value
+	labelled    []bool      // some target has
+	targets     [][]float64 // their values
 }
 
 func (s *Survey) count(team parallel.Team, b *table.Batch) error {
@@ -227,7 +228,7 @@ func (s *Survey) count(team parallel.Team, b *table.Batch) error {
 	if s.Rows += int64(b.Len); len(s.clock.State.Series) > MaxSeries {
 		return fmt.Errorf("column %q has over %d groups, which is the limit; leave out --group, or name a coarser column", s.plan.Group, MaxSeries)
 	}
-	if b.Len*len(s.candidates) < 1<<16 {
+	if c.seriesCount = s.Series(); b.Len*len(s.candidates) < 1<<16 {
 		team = team.Alone()
 	}
 	return team.For(len(s.candidates), func(_, j int) { s.candidates[j].add(b.Columns[s.candidates[j].index], &c) })

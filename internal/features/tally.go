@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/mercer/mercer/mixing"
 	"github.com/mercer/mercer/table"
 )
@@ -20,7 +22,7 @@ type tally struct {
 	origin, sum, sum2 float64 // of the values less the first
 	low, high, last   float64
 	whole             bool
-	rises, falls      int64
+	rising, falling   bool      // at every step
 	sample            []float64 // every stride-th value
 	stride            int64
 	words             map[string]int64
@@ -41,7 +43,7 @@ const (
 
 func newTally(index int, column table.Column, targets int) *tally {
 	return &tally{
-		Column: column, index: index, low: math.Inf(1), high: math.Inf(-1), whole: true, stride: 1, staleAfter: 1.5,
+		Column: column, index: index, low: math.Inf(1), high: math.Inf(-1), whole: true, rising: true, falling: true, stride: 1, staleAfter: 1.5,
 		words: map[string]int64{}, blanks: make([]int64, 2*targets),
 	}
 }
@@ -71,21 +73,23 @@ func (t *tally) study(head []float64) {
 }
 
 func (t *tally) add(values table.Values, c *census) {
+	for len(t.seen) < c.seriesCount {
+		t.seen = append(t.seen, math.Inf(-1))
+	}
+	if values.Numbers != nil {
+		t.addNumbers(values.Numbers, c)
+		return
+	}
 	for _, i := range c.rows {
-		for len(t.seen) <= c.series[i] {
-			t.seen = append(t.seen, math.Inf(-1))
-		}
-		switch {
-		case values.Numbers != nil && !math.IsNaN(values.Numbers[i]):
-			t.addNumber(values.Numbers[i])
-		case values.IsMissing(i):
+		word := values.Strings[i]
+		if word == "" {
 			t.addBlank(c, i)
 			continue
-		case len(t.words) < maxWords || t.words[values.Strings[i]] > 0:
-			t.words[values.Strings[i]]++
 		}
-		t.count++
-		t.seen[c.series[i]] = c.times[i]
+		if len(t.words) < maxWords || t.words[word] > 0 {
+			t.words[word]++
+		}
+		t.count, t.seen[c.series[i]] = t.count+1, c.times[i]
 	}
 }
 
@@ -107,45 +111,63 @@ func (t *tally) addBlank(c *census, i int) {
 	}
 }
 
-func (t *tally) addNumber(v float64) {
-	switch {
-	case t.count == 0:
-		t.origin = v
-	case v > t.last:
-		t.rises++
-	case v < t.last:
-		t.falls++
-	}
-	if v < t.low {
-		t.low = v
-	}
-	if v > t.high {
-		t.high = v
-	}
-	t.last, t.whole = v, t.whole && v == math.Trunc(v)
-	t.sum += v - t.origin
-	t.sum2 += (v - t.origin) * (v - t.origin)
-	if t.count&(t.stride-1) == 0 {
-		if t.sample = append(t.sample, v); len(t.sample) == 2*sampleSize {
-			for i := range sampleSize {
-				t.sample[i] = t.sample[2*i]
-			}
-			t.sample, t.stride = t.sample[:sampleSize], 2*t.stride
+func (t *tally) addNumbers(values []float64, c *census) {
+	count, last, sum, sum2 := t.count, t.last, t.sum, t.sum2 // in registers
+	for _, i := range c.rows {
+		v := values[i]
+		if math.IsNaN(v) {
+			t.addBlank(c, i)
+			continue
 		}
+		if count == 0 {
+			t.origin = v
+		} else if t.rising || t.falling {
+			t.rising, t.falling = t.rising && v > last, t.falling && v < last
+		}
+		if v < t.low {
+			t.low = v
+		}
+		if v > t.high {
+			t.high = v
+		}
+		if t.whole && v != math.Trunc(v) {
+			t.whole = false
+		}
+		if count&(t.stride-1) == 0 {
+			t.keep(v)
+		}
+		last, sum, sum2 = v, sum+(v-t.origin), sum2+(v-t.origin)*(v-t.origin)
+		count, t.seen[c.series[i]] = count+1, c.times[i]
+	}
+	t.count, t.last, t.sum, t.sum2 = count, last, sum, sum2
+}
+
+// keep adds to the sample, and halves one that is full.
+func (t *tally) keep(v float64) {
+	if t.sample = append(t.sample, v); len(t.sample) == 2*sampleSize {
+		for i := range sampleSize {
+			t.sample[i] = t.sample[2*i]
+		}
+		t.sample, t.stride = t.sample[:sampleSize], 2*t.stride
 	}
 }
 
-// moments returns the mean and the standard deviation, which is the range where squares overflow or vanish.
+// moments returns the mean and the standard deviation. Where squares overflow or vanish, they are the sample's.
 func (t *tally) moments() (mean, spread float64) {
-	if t.count == 0 {
+	if len(t.sample) == 0 {
 		return 0, 1
 	}
 	n := float64(t.count)
 	mean, spread = t.origin+t.sum/n, math.Sqrt(t.sum2/n-t.sum/n*t.sum/n)
 	if !(spread > 1e-150 && spread < 1e150) {
-		mean, spread = t.low/2+t.high/2, t.high/2-t.low/2
+		unit, values := math.Ldexp(1, math.Ilogb(max(t.high, -t.low, 1e-300))), slices.Clone(t.sample)
+		for i := range values {
+			values[i] /= unit
+		}
+		mean, spread = stat.PopMeanStdDev(values, nil)
+		mean, spread = mean*unit, spread*unit
 	}
-	if spread == 0 {
+	if spread == 0 || t.low == t.high {
 		spread = 1
 	}
 	return mean, spread
@@ -158,7 +180,7 @@ func (t *tally) isCounter() bool {
 	}
 	n := float64(t.count)
 	_, spread := t.moments()
-	return max(t.rises, t.falls) == t.count-1 || t.high-t.low == n-1 && math.Abs(spread*spread/((n*n-1)/12)-1) < 1e-9
+	return t.rising || t.falling || t.high-t.low == n-1 && math.Abs(spread*spread/((n*n-1)/12)-1) < 1e-9
 }
 
 // levels returns a category's commonest words, in alphabetical order.

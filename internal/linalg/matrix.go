@@ -36,6 +36,18 @@ func New[T Float](shape Shape, rows, cols int) *Matrix[T] {
 	return m
 }
 
+// Pack returns a full matrix of the rows.
+func Pack[T Float](x Rows[T]) *Matrix[T] {
+	m := New[T](Full, x.Count, x.Length)
+	for r := range x.Count {
+		m.SetRow(r, x.Row(r))
+	}
+	return m
+}
+
+// FillsPanel reports whether so many rows are faster as a packed matrix than one by one.
+func FillsPanel[T Float](rows int) bool { return 2*rows >= Height[T]() }
+
 // Reshape gives m another size, in the same memory if that suffices. The contents are then arbitrary.
 func (m *Matrix[T]) Reshape(shape Shape, rows, cols int) { m.reshape(shape, rows, cols, nil) }
 

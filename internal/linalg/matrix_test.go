@@ -119,6 +119,15 @@ func testFactor[T Float](t *testing.T) {
 			right.SetRow(i, x.Row(i))
 		}
 		expect(t, "solve", right, solved.T())
+		many := NewRows[T](Height[T]()+5, x.Length)
+		for i, given := 0, pack[T](Full, b); i < many.Count; i++ {
+			given.Row(many.Row(i), i%x.Count, 0)
+		}
+		must(t, Solve(three, l, many))
+		for i := many.Count - x.Count; i < many.Count; i++ {
+			right.SetRow(i%x.Count, many.Row(i))
+		}
+		expect(t, "packed solve", right, solved.T())
 		some, picked := []int{n / 3, n - 1}[:min(2, n)], new(Matrix[T])
 		must(t, Invert(three, picked, new(Matrix[T]), l, some, n))
 		want := mat.NewDense(len(some), len(some), nil)

@@ -76,9 +76,34 @@ func SolveUpper[T Float](l *Matrix[T], x Rows[T]) {
 
 // Solve replaces each row x, padded with zeros to whole panels, by (LLᵀ)⁻¹x.
 func Solve[T Float](team parallel.Team, l *Matrix[T], x Rows[T]) error {
+	if FillsPanel[T](x.Count) {
+		return solvePacked(team, l, x)
+	}
 	return team.Chunks(x.Count, 8, func(_, lo, hi int) {
 		SolveLower(l, x.Slice(lo, hi))
 		SolveUpper(l, x.Slice(lo, hi))
+	})
+}
+
+// solvePacked is Solve for many rows, by products with a panel of them at a time.
+func solvePacked[T Float](team parallel.Team, l *Matrix[T], x Rows[T]) error {
+	h, b := l.k.height, Pack(x)
+	if err := SolveRight(team, b, l); err != nil {
+		return err
+	}
+	return team.For(b.Panels(), func(_, q int) {
+		unknowns := b.PanelRows(q, 0, l.Panels()*h)
+		for p := l.Panels() - 1; p >= 0; p-- {
+			for j := (p+1)*h - 1; j >= p*h; j-- { // negated, as in SolveLower
+				b.AddDots(unknowns.Slice(j, j+1), q*h, j+1, l.PanelRows(p, j, j+1).Columns(j+1-p*h, h))
+				Scale(unknowns.Row(j), -1 / *l.At(j, j))
+			}
+			b.AddDots(unknowns.Slice(0, p*h), q*h, p*h, l.PanelRows(p, 0, p*h))
+		}
+		Scale(unknowns.Data, -1)
+		for r := q * h; r < min(x.Count, (q+1)*h); r++ {
+			b.Row(x.Row(r), r, 0)
+		}
 	})
 }
 
@@ -92,9 +117,6 @@ func LogDet[T Float](l *Matrix[T]) (sum float64) {
 
 func negate[T Float](x Rows[T]) {
 	for r := range x.Count {
-		row := x.Row(r)
-		for j := range row {
-			row[j] = -row[j]
-		}
+		Scale(x.Row(r), -1)
 	}
 }

@@ -19,6 +19,25 @@ func Dot[T Float](a, b []T) (sum T) {
 	return sum
 }
 
+// AddRowDots adds to dst[j][r] the product of row j of a with row r of b.
+func AddRowDots[T Float](dst, a, b Rows[T]) {
+	k := micro[T]()
+	n := k.vectorPart(a.Length)
+	for r := range dst.Length {
+		right := b.Row(r)[:a.Length]
+		for j := range dst.Count {
+			left, sum := a.Data[j*a.Stride:][:len(right)], T(0)
+			if n > 0 {
+				sum = k.dot(&left[0], &right[0], n)
+			}
+			for i := n; i < len(right); i++ {
+				sum += left[i] * right[i]
+			}
+			dst.Data[j*dst.Stride+r] += sum
+		}
+	}
+}
+
 // Axpy adds alpha·x to the first len(x) elements of y.
 func Axpy[T Float](y []T, alpha T, x []T) {
 	k, y := micro[T](), y[:len(x)]

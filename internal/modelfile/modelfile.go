@@ -13,10 +13,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
+	"os"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/mercer/mercer/internal/linalg"
 )
@@ -98,15 +102,42 @@ func asRows(field reflect.Value) (array linalg.Rows[float64], shape []int) {
 	return array, []int{array.Count, array.Length}
 }
 
+var holding sync.Map
+
+// holdsArrays reports whether a type has a tagged field at any depth.
+func holdsArrays(t reflect.Type) bool {
+	if known, ok := holding.Load(t); ok {
+		return known.(bool)
+	}
+	var search func(t reflect.Type, within []reflect.Type) bool
+	search = func(t reflect.Type, within []reflect.Type) bool {
+		if t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+			return search(t.Elem(), within)
+		}
+		for i := 0; t.Kind() == reflect.Struct && !slices.Contains(within, t) && i < t.NumField(); i++ {
+			if _, tagged := t.Field(i).Tag.Lookup("tensor"); tagged || search(t.Field(i).Type, append(within, t)) {
+				return true
+			}
+		}
+		return false
+	}
+	holds := search(t, nil)
+	holding.Store(t, holds)
+	return holds
+}
+
 // walk visits the arrays within a value.
 func walk(v reflect.Value, path string, visit func(name string, field reflect.Value)) {
+	if !holdsArrays(v.Type()) {
+		return
+	}
 	switch v.Kind() {
 	case reflect.Pointer:
 		if !v.IsNil() {
 			walk(v.Elem(), path, visit)
 		}
 	case reflect.Slice:
-		for i := 0; i < v.Len() && v.Type().Elem().Kind() != reflect.Float64; i++ {
+		for i := range v.Len() {
 			walk(v.Index(i), path+strconv.Itoa(i)+".", visit)
 		}
 	case reflect.Struct:
@@ -127,6 +158,24 @@ const SniffLength = checksumAt
 // Sniff reports whether a file starts as one of Encode's does.
 func Sniff(start []byte) bool {
 	return len(start) >= checksumAt && string(start[8:checksumAt]) == opening
+}
+
+// Read returns a file, or only its first bytes if they show that it is none of Encode's.
+func Read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	var all bytes.Buffer
+	if _, err := all.ReadFrom(io.LimitReader(file, int64(SniffLength))); err != nil || !Sniff(all.Bytes()) {
+		return all.Bytes(), err
+	}
+	if info, err := file.Stat(); err == nil {
+		all.Grow(int(info.Size()) + bytes.MinRead)
+	}
+	_, err = all.ReadFrom(file)
+	return all.Bytes(), err
 }
 
 // ErrDamaged reports a file that was cut short or altered.

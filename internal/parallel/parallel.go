@@ -90,3 +90,32 @@ func (t Team) Try(n int, do func(task int) error) error {
 func (t Team) Chunks(n, size int, do func(worker, lo, hi int)) error {
 	return t.For((n+size-1)/size, func(worker, task int) { do(worker, task*size, min(n, (task+1)*size)) })
 }
+
+// A Relay runs one task at a time beside its caller, who meanwhile prepares the next.
+type Relay struct {
+	alone   bool
+	running sync.WaitGroup
+	err     error
+}
+
+// Relay returns one whose tasks, in a team of one, run in the caller.
+func (t Team) Relay() *Relay { return &Relay{alone: t.size == 1} }
+
+// Pass waits for the last task and, unless one has failed, starts the next.
+func (r *Relay) Pass(task func() error) error {
+	if err := r.Wait(); err != nil {
+		return err
+	}
+	if r.alone {
+		r.err = task()
+	} else {
+		r.running.Go(func() { r.err = task() })
+	}
+	return nil
+}
+
+// Wait waits for the last task, and returns the error of any that failed.
+func (r *Relay) Wait() error {
+	r.running.Wait()
+	return r.err
+}

@@ -43,3 +43,21 @@ func TestCancellingStopsTheTasks(t *testing.T) {
 		t.Errorf("%d tasks ran, with %v", started, err)
 	}
 }
+
+func TestRelayRunsTasksInTurnUntilOneFails(t *testing.T) {
+	for _, size := range []int{1, 3} {
+		var done []int
+		relay, failure := NewTeam(t.Context(), size).Relay(), errors.New("the third task")
+		for i := range 6 {
+			_ = relay.Pass(func() error {
+				if done = append(done, i); i == 2 {
+					return failure
+				}
+				return nil
+			})
+		}
+		if err := relay.Wait(); !errors.Is(err, failure) || !slices.Equal(done, []int{0, 1, 2}) {
+			t.Errorf("a team of %d ran %v and gave %v", size, done, err)
+		}
+	}
+}

@@ -32,8 +32,10 @@ func nystrom(s System, o Options) (solution *Solution, err error) {
 			return nil, err
 		}
 	}
-	if m := s.Centres.Count; len(s.Drift) == 0 && m > 1000 && s.X.Count > 20*m {
-		if solution, err := iterateOnCentres(s, o); !errors.Is(err, errSlow) {
+	// The sums cost m flops for each value of Φ. An iteration needs a dozen steps, and more as λ falls.
+	m := s.Centres.Count
+	if steps := float64(m) / s.valueCost(s.Kernel); len(s.Drift) == 0 && steps > 14 && s.X.Count > 20*m && !s.IsDelicate() {
+		if solution, err := iterateOnCentres(s, o, 1.5*steps); !errors.Is(err, errSlow) {
 			return solution, err
 		}
 	}
@@ -193,7 +195,8 @@ func growCentres(s System, o Options) (solution *Solution, enough bool, err erro
 
 // iterateOnCentres solves the Nyström system by conjugate gradients, in the manner of Falkon (Rudi,
 // Carratino and Rosasco 2017), with the sums over a sample of the rows as the preconditioner.
-func iterateOnCentres(s System, o Options) (*Solution, error) {
+// It gives up with errSlow as soon as it expects to need more than limit steps.
+func iterateOnCentres(s System, o Options, limit float64) (*Solution, error) {
 	n, m, sides := s.X.Count, s.Centres.Count, s.Y.Count
 	sample, masks := linalg.Spread(n, 8*m), Masks(s.Folds, n)
 	scale := float64(n) / float64(len(sample))
@@ -249,7 +252,7 @@ func iterateOnCentres(s System, o Options) (*Solution, error) {
 			}
 			return size / centresTolerance
 		},
-		proceed: pace(o, 60),
+		proceed: pace(o, limit),
 	}
 	if err := it.run(c, r); err != nil {
 		return nil, err

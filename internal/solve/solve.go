@@ -130,6 +130,12 @@ func fastestFull(s System, o Options) (*Solution, error) {
 	return solution, err
 }
 
+// valueCost estimates the flops that a step of an iteration spends on one value of a kernel.
+func (s System) valueCost(k kernel.Kernel) float64 {
+	const perSystem = 6
+	return cpu.Compile[float32](k, s.Names, s.X.Row(0)).Cost() + perSystem*float64(s.Y.Count*(1+len(s.Folds))-1)
+}
+
 // HasClosedForms reports whether n rows will be solved exactly, so that many small folds are cheap.
 func (o Options) HasClosedForms(n int) bool {
 	return o.Solver == Exact || o.Solver == Auto && n <= alwaysExact && exactBytes[float64](n) <= o.Memory

@@ -115,8 +115,9 @@ func Masks(folds []Fold, n int) []uint64 {
 // Add takes more rows x, with their right-hand sides y, their weights or nil, and their Masks.
 func (s *Sums) Add(team parallel.Team, x, y rows, weights []float64, masks []uint64) error {
 	spreads := noises(x.Count, 1, weights)
-	for lo := 0; lo < x.Count; lo += rowBlock {
-		hi := min(lo+rowBlock, x.Count)
+	size := rowBlock * max(1, min(4, 256/s.centres.Count)) // few centres make little work to share
+	for lo := 0; lo < x.Count; lo += size {
+		hi := min(lo+size, x.Count)
 		steps := s.filter.Over(x.Slice(lo, hi), spreads[lo:hi])
 		s.kernel.Embed(&s.queries, x.Slice(lo, hi))
 		err := s.block.load(team, steps, func(worker, panel int, dst rows) {
