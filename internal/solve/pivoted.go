@@ -94,21 +94,27 @@ func (l *lowRank[T]) schur(team parallel.Team, dst *linalg.Matrix[T], a, b *cpu.
 	return linalg.Product(team, dst, -1, ofA, l.rowsOf(rowsOfB))
 }
 
-// acceptPivots factorises the candidates' residual matrix greedily, largest diagonal first.
+// acceptPivots factorises the candidates' residual matrix greedily. The next pivot is the one that
+// explains most of the others, which an outlying row does not, unless it is too small to be stable.
 func acceptPivots[T linalg.Float](schur *linalg.Matrix[T], most int, floor float64) (kept []int, factor *linalg.Matrix[T]) {
 	n := schur.Rows
-	columns, diagonal := linalg.NewRows[T](most, n), make([]float64, n)
+	left, columns, diagonal := linalg.NewRows[T](n, n), linalg.NewRows[T](most, n), make([]float64, n)
 	for i := range n {
-		diagonal[i] = float64(*schur.At(i, i))
+		schur.Row(left.Row(i), i, 0)
+		diagonal[i] = float64(left.Row(i)[i])
 	}
 	for len(kept) < most && floats.Max(diagonal) > floor {
-		pivot, column := floats.MaxIdx(diagonal), columns.Row(len(kept))
-		schur.Row(column, pivot, 0)
-		for j := range kept {
-			linalg.Axpy(column, -columns.Row(j)[pivot], columns.Row(j))
+		pivot, best := floats.MaxIdx(diagonal), 0.0
+		least := max(floor, 0.05*diagonal[pivot])
+		for i, own := range diagonal {
+			if gain := float64(linalg.Dot(left.Row(i), left.Row(i)))/own - 0.9*own; own > least && gain > best {
+				pivot, best = i, gain
+			}
 		}
-		linalg.Scale(column, T(1/math.Sqrt(diagonal[pivot])))
+		column := columns.Row(len(kept))
+		linalg.Axpy(column, T(1/math.Sqrt(diagonal[pivot])), left.Row(pivot))
 		for i, v := range column {
+			linalg.Axpy(left.Row(i), -v, column)
 			diagonal[i] -= float64(v * v)
 		}
 		kept, diagonal[pivot] = append(kept, pivot), 0
