@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mercer/mercer/internal/cpu"
 	"github.com/mercer/mercer/internal/ensemble"
 	"github.com/mercer/mercer/internal/features"
@@ -86,9 +88,8 @@ type Lag struct {
 	Gain float64
 }
 
-// learnFilters picks dead times and time scales greedily, for as long as they gain more than the
-// best of so many would by chance.
-func (h *Histories) learnFilters(team parallel.Team, plain ensemble.Member, e *ensemble.Ensemble, names []string) ([]Lag, error) {
+// newSearch whitens the histories. It returns nil if the plain fit leaves nothing to explain.
+func (h *Histories) newSearch(team parallel.Team, plain ensemble.Member, e *ensemble.Ensemble, names []string) (*search, error) {
 	n := len(h.labels)
 	x, noises := e.X.Pick(h.labels), linalg.Pick(e.Weights, h.labels)
 	for i, w := range noises {
@@ -97,14 +98,14 @@ func (h *Histories) learnFilters(team parallel.Team, plain ensemble.Member, e *e
 	k := plain.Drift.Added(plain.Kernel)
 	factor := new(linalg.Matrix[float32])
 	if err := cpu.Compile[float32](k, names, x.Row(n/2)).Pack(nil, x).Factor(team, factor, noises); err != nil {
-		return nil, team.Err() // so nearly singular that nothing is left to explain
+		return nil, team.Err()
 	}
 	s := &search{lagged: make([]linalg.Rows[float32], len(h.past)), labels: n}
 	y := linalg.NewRows[float32](1, linalg.Padded[float32](n))
 	linalg.Convert(y.Data, linalg.Pick(e.Y.Row(0), h.labels))
 	linalg.SolveLower(factor, y)
 	s.residual = y.Data
-	err := team.Try(len(h.past), func(c int) error {
+	return s, team.Try(len(h.past), func(c int) error {
 		past := h.past[c]
 		m := linalg.New[float32](linalg.Full, past.Length, n)
 		for i := range n {
@@ -117,7 +118,23 @@ func (h *Histories) learnFilters(team parallel.Team, plain ensemble.Member, e *e
 		}
 		return err
 	})
-	var lags []Lag
+}
+
+// commonDelay returns the one dead time at which all channels together gain most.
+func (s *search) commonDelay() int {
+	gains := make([]float64, s.lagged[0].Count)
+	for _, lagged := range s.lagged {
+		for delay := range gains {
+			z := lagged.Row(delay)
+			gains[delay] += math.Pow(float64(linalg.Dot(z, s.residual)), 2) / (float64(linalg.Dot(z, z)) + 0.05)
+		}
+	}
+	return floats.MaxIdx(gains)
+}
+
+// learnFilters picks dead times and time scales greedily, for as long as they gain more than the
+// best of so many would by chance.
+func (s *search) learnFilters(team parallel.Team) (lags []Lag, err error) {
 	for err == nil && len(lags) < mostLearned {
 		bests, vectors := make([]Lag, len(s.lagged)), make([][]float32, len(s.lagged))
 		err = team.For(len(bests), func(_, c int) { bests[c], vectors[c] = s.best(c) })
@@ -196,4 +213,23 @@ func (b *Bank) learned(lags []Lag) view {
 		}
 	}
 	return v
+}
+
+// shareDelay reports whether most of what the lags gain comes from sharp ones near a dead time. The
+// labels are then probably stamped late, and inputs that act only together have that dead time too.
+func shareDelay(lags []Lag, delay int) bool {
+	var near, all float64
+	for _, lag := range lags {
+		if all += lag.Gain; lag.HalfLife <= 3 && math.Abs(lag.Reach()-float64(delay)) <= 2+float64(delay)/8 {
+			near += lag.Gain
+		}
+	}
+	return delay > 0 && near > 0.8*all
+}
+
+// delayed adds to the plan, and returns, the view of every input as it was so many steps ago.
+func (b *Bank) delayed(delay int) view {
+	return view{name: "delayed", inputs: b.each(fmt.Sprint("delay ", delay), func(c int) features.Feature {
+		return b.signal(features.Filter{Channel: c, Delay: delay}, b.byName[b.plain[0]].Squash)
+	})}
 }

@@ -60,15 +60,28 @@ func (b *Bank) Begin(team parallel.Team, e *ensemble.Ensemble, names []string, h
 	if histories == nil || len(histories.labels) < 16 {
 		return s, nil
 	}
-	var err error
-	if s.Lags, err = histories.learnFilters(team, b.member(s.candidates[0]), e, names); len(s.Lags) > 0 {
-		s.pending = []view{b.learned(s.Lags)}
-		if warped := s.pending[0]; s.warp != nil {
-			warped.name, warped.warp = warped.name+", unskewed", true
-			s.pending = append(s.pending, warped)
-		}
+	return s, s.findLags(team, e, histories)
+}
+
+// findLags sets the views that wait for features which the rows at hand lack.
+func (s *Study) findLags(team parallel.Team, e *ensemble.Ensemble, histories *Histories) error {
+	search, err := histories.newSearch(team, s.bank.member(s.candidates[0]), e, s.names)
+	if search == nil || err != nil {
+		return err
 	}
-	return s, err
+	delay := search.commonDelay()
+	if s.Lags, err = search.learnFilters(team); len(s.Lags) == 0 {
+		return err
+	}
+	s.pending = []view{s.bank.learned(s.Lags)}
+	if warped := s.pending[0]; s.warp != nil {
+		warped.name, warped.warp = warped.name+", unskewed", true
+		s.pending = append(s.pending, warped)
+	}
+	if shareDelay(s.Lags, delay) && len(s.bank.plain) > 1 {
+		s.pending = append(s.pending, s.bank.delayed(delay))
+	}
+	return err
 }
 
 // Serial reports whether successive values are correlated beyond chance.
