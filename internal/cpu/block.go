@@ -183,10 +183,12 @@ func (p *leafPoints[T]) circleBlock(l *leaf[T], dst linalg.Rows[T], first int, x
 		p.packed.Distances(distances, first, j, x.Columns(j, j+1))
 		linalg.Root(flat(distances))
 		clear(sum)
-		for _, coefficient := range l.polynomial {
-			linalg.Multiply(sum, sum, flat(distances))
+		linalg.Axpy(sum, T(l.polynomial[0]), flat(distances))
+		for _, coefficient := range l.polynomial[1:l.Degree] {
 			addConstant(sum, T(coefficient))
+			linalg.Multiply(sum, sum, flat(distances))
 		}
+		addConstant(sum, T(l.polynomial[l.Degree]))
 		linalg.Multiply(product, product, sum)
 	}
 }

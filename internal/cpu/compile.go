@@ -17,6 +17,7 @@ type Kernel[T linalg.Float] struct {
 	constant float64
 	terms    []term
 	leaves   []leaf[T]
+	width    int // of all the leaves' points
 }
 
 // A term is the product of the leaves first to end−1.
@@ -73,7 +74,7 @@ func Compile[T linalg.Float](k kernel.Kernel, names []string, origin []float64) 
 		first := len(compiled.leaves)
 		for _, factor := range p.factors {
 			compiled.leaves = append(compiled.leaves, newLeaf[T](factor, p.variance, places, origin))
-			p.variance = 1
+			p.variance, compiled.width = 1, compiled.width+compiled.leaves[len(compiled.leaves)-1].width()
 		}
 		compiled.terms = append(compiled.terms, term{first, len(compiled.leaves)})
 	}

@@ -12,10 +12,22 @@ const (
 	strip = stage / run
 )
 
+// run is shorter for wide points, so that a run of them stays in the second-level cache.
+func (k *Kernel[T]) run() int {
+	switch {
+	case k.width > 256:
+		return run / 8
+	case k.width > 64:
+		return run / 4
+	}
+	return run
+}
+
 // blocks calls use with the kernel between p's points first to end−1 and q's points lo to hi−1, a
 // strip at a time: values[j][i] is for p's point at+i and q's point from+j.
 func (p *Points[T]) blocks(first, end int, q *Points[T], lo, hi int, s *Scratch[T], use func(values linalg.Rows[T], at, from int)) {
-	width := run
+	run := p.kernel.run()
+	width, strip := run, stage/run
 	if hi-lo == 1 { // a lone row has the stage to itself
 		width = stage
 	}
@@ -62,7 +74,7 @@ func (p *Points[T]) evaluate(dst linalg.Rows[T], c Coefficients[T], q *Points[T]
 			c.packed.AddDots(sums, 0, at, values)
 			return
 		}
-		for i := 0; i < values.Length; i += run { // a lone row is summed in the same runs as any other
+		for i, run := 0, p.kernel.run(); i < values.Length; i += run { // a lone row is summed in the same runs as any other
 			linalg.AddRowDots(sums, values.Columns(i, min(i+run, values.Length)), c.Columns(at+i, c.Length))
 		}
 	})

@@ -6,7 +6,11 @@
 // affect.
 package linalg
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/mercer/mercer/internal/parallel"
+)
 
 // A Shape says which tiles of a matrix are stored.
 type Shape int
@@ -198,12 +202,28 @@ func (m *Matrix[T]) Mirror(lower *Matrix[T], p int) {
 	m.Reshape(Full, h, lower.Cols)
 	copy(m.data, lower.Panel(p, 0, (p+1)*h))
 	for below := p + 1; below < lower.Panels(); below++ {
-		from, to := lower.Panel(below, p*h, (p+1)*h), m.Panel(0, below*h, (below+1)*h)
-		for j := range h {
-			column := to[j*h:][:h]
-			for i := range column {
-				column[i] = from[i*h+j]
-			}
+		transposeTile(m.Panel(0, below*h, (below+1)*h), lower.Panel(below, p*h, (p+1)*h), h)
+	}
+}
+
+// Transpose makes m the transpose of a full matrix.
+func (m *Matrix[T]) Transpose(team parallel.Team, from *Matrix[T]) error {
+	h := from.k.height
+	m.Reshape(Full, from.Cols, from.Rows)
+	return team.For(m.Panels(), func(_, p int) {
+		for q := range from.Panels() {
+			transposeTile(m.Panel(p, q*h, (q+1)*h), from.Panel(q, p*h, (p+1)*h), h)
+		}
+		m.ClearPadding(p, 0, m.Width(p))
+	})
+}
+
+func transposeTile[T Float](to, from []T, h int) {
+	for j := 0; j < h; j += 4 {
+		a, b, c, d := to[j*h:][:h], to[(j+1)*h:][:h], to[(j+2)*h:][:h], to[(j+3)*h:][:h]
+		for i := range a {
+			four := (*[4]T)(from[i*h+j:])
+			a[i], b[i], c[i], d[i] = four[0], four[1], four[2], four[3]
 		}
 	}
 }

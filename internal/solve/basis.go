@@ -1,6 +1,8 @@
 package solve
 
 import (
+	"errors"
+
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"
 )
@@ -42,20 +44,7 @@ func (b *basis) express(team parallel.Team, features *linalg.Matrix[float64]) er
 	if b == nil {
 		return nil
 	}
-	transpose(&b.turned, features)
-	err := linalg.SolveRight(team, &b.turned, b.factor)
-	transpose(features, &b.turned)
-	return err
-}
-
-func transpose(dst, from *linalg.Matrix[float64]) {
-	dst.Reshape(linalg.Full, from.Cols, from.Rows)
-	clear(dst.Data())
-	row := make([]float64, from.Cols)
-	for i := range from.Rows {
-		from.Row(row, i, 0)
-		dst.SetColumn(i, row)
-	}
+	return errors.Join(b.turned.Transpose(team, features), linalg.SolveRight(team, &b.turned, b.factor), features.Transpose(team, &b.turned))
 }
 
 // onCentres replaces each row of coefficients in the basis by those on the centres.

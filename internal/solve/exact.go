@@ -19,11 +19,15 @@ func exact(s System, o Options) (*Solution, error) {
 	if err != nil {
 		return nil, err
 	}
-	margin, least := 10.0, 200
+	// Refinement computes the kernel a few times more, which a large enough factorisation repays.
+	n, margin, least := s.X.Count, 10.0, 7*s.valueCost(k, 1)
 	if o.Rough { // nothing corrects the rounding, so take it only where it saves much time
 		margin, least = 50, 1000
+	} else if len(s.Folds) > 0 {
+		least /= 3
 	}
-	if s.X.Count > least && SuitsFloat32(s.noises(0), top, margin) {
+	wellConditioned := SuitsFloat32(s.noises(0), top, margin)
+	if wellConditioned && (float64(n) > least || exactBytes[float64](n) > o.Memory) {
 		solution, err := factorAndSolve(s, o, pack[float32](k, s.Names, s.X), new(linalg.Matrix[float32]), 0, func(l *linalg.Matrix[float32], c rows) error {
 			return refine(s, o, points, l, c)
 		})
@@ -34,6 +38,9 @@ func exact(s System, o Options) (*Solution, error) {
 	factor := new(linalg.Matrix[float64])
 	for extra := 0.0; extra < top; extra = max(10*extra, 10*s.Noise, 1e-15*top) {
 		solution, err := factorAndSolve(s, o, points, factor, extra, func(l *linalg.Matrix[float64], c rows) error {
+			if wellConditioned {
+				return solveWith(o.Team, l, c, s.Y)
+			}
 			return solveAndCheck(s, o, points, extra, l, c)
 		})
 		if !errors.Is(err, linalg.ErrIndefinite) {

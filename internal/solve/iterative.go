@@ -31,7 +31,7 @@ func iterative(s System, o Options, budget float64) (*Solution, error) {
 		return nil, err
 	}
 	n := float64(s.X.Count)
-	steps := min(3000, budget/(n*n/2*s.valueCost(k)))
+	steps := min(3000, budget/(n*n/2*s.valueCost(k, 1+len(s.Folds))))
 	if steps < 40 {
 		return nil, errSlow
 	}

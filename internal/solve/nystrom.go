@@ -34,7 +34,7 @@ func nystrom(s System, o Options) (solution *Solution, err error) {
 	}
 	// The sums cost m flops for each value of Φ. An iteration needs a dozen steps, and more as λ falls.
 	m := s.Centres.Count
-	if steps := float64(m) / s.valueCost(s.Kernel); len(s.Drift) == 0 && steps > 14 && s.X.Count > 20*m && !s.IsDelicate() {
+	if steps := float64(m) / s.valueCost(s.Kernel, 1+len(s.Folds)); len(s.Drift) == 0 && steps > 14 && s.X.Count > 20*m && !s.IsDelicate() {
 		if solution, err := iterateOnCentres(s, o, 1.5*steps); !errors.Is(err, errSlow) {
 			return solution, err
 		}

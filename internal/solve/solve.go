@@ -130,10 +130,10 @@ func fastestFull(s System, o Options) (*Solution, error) {
 	return solution, err
 }
 
-// valueCost estimates the flops that a step of an iteration spends on one value of a kernel.
-func (s System) valueCost(k kernel.Kernel) float64 {
+// valueCost estimates the flops that an iteration on so many variants spends on one value of a kernel.
+func (s System) valueCost(k kernel.Kernel, variants int) float64 {
 	const perSystem = 6
-	return cpu.Compile[float32](k, s.Names, s.X.Row(0)).Cost() + perSystem*float64(s.Y.Count*(1+len(s.Folds))-1)
+	return cpu.Compile[float32](k, s.Names, s.X.Row(0)).Cost() + perSystem*float64(s.Y.Count*variants-1)
 }
 
 // HasClosedForms reports whether n rows will be solved exactly, so that many small folds are cheap.

@@ -73,7 +73,7 @@ func TestSolversMatchRefits(t *testing.T) {
 		answer, heldOut float64
 	}{
 		{Exact, kernel.Matern32(1), nil, 100, 1e-9, 1e-9},
-		{Exact, kernel.Matern32(1), twoScales, 230, 1e-8, 1e-3}, // float32, refined
+		{Exact, kernel.Matern32(1), twoScales, 450, 1e-8, 1e-3}, // float32, refined
 		{Exact, kernel.Linear(), nil, 100, 1e-9, 1e-9},          // the primal
 		{Iterative, kernel.Matern32(1), nil, 230, 1e-5, 1e-2},
 		{Iterative, kernel.Gaussian(1), twoScales, 230, 1e-5, 1e-2},
