@@ -53,7 +53,7 @@ func (e *Ensemble) trainer(t Training) *trainer {
 		t.Plan = &validate.Plan{}
 	}
 	tr := &trainer{Ensemble: e, Training: t, labelled: e.Labelled(), folds: t.Plan.Folds}
-	tr.Systems = len(e.Members)
+	tr.Systems, tr.Averaged = len(e.Members), e.Method == Auto
 	weights := linalg.Pick(e.Weights, tr.labelled)
 	if e.X.Count == 0 {
 		e.Y = linalg.NewRows[float64](len(e.Targets), 0)

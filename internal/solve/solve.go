@@ -54,6 +54,7 @@ type Options struct {
 	Available func() float64
 	Seed      uint64
 	Systems   int  // how many like this one the fit solves
+	Averaged  bool // the solution is one of an average, and no estimator that a user has specified
 	Rough     bool // three digits are enough
 	Probe     bool // also fill in Solution.Dimension and Solution.Smoothed
 }
@@ -79,6 +80,7 @@ type Solution struct {
 // Row counts at which the choice of a solver changes.
 const (
 	alwaysExact   = 10_000  // up to here, if it fits in memory
+	seldomNystrom = 20_000  // beyond here an Averaged system may take it in place of a factorisation
 	neverNystrom  = 30_000  // up to here for one system, unless it is asked for
 	alwaysNystrom = 150_000 // beyond here, unless another is asked for
 )
@@ -98,17 +100,30 @@ func Solve(s System, o Options) (*Solution, error) {
 	case o.Solver == Exact || o.HasClosedForms(n):
 		return exact(s, o)
 	}
+	return solveLarge(s, o)
+}
+
+// solveLarge tries the solvers from the cheapest on. Nyström comes first only where the rows are many.
+func solveLarge(s System, o Options) (*Solution, error) {
 	var approximate *Solution
-	if float64(n)*math.Cbrt(float64(max(1, o.Systems))) > neverNystrom {
-		var enough bool
-		var err error
-		if approximate, enough, err = growCentres(s, o); err != nil || enough || n > alwaysNystrom {
-			return approximate, err
+	grow := func() (*Solution, error) {
+		solution, enough, err := growCentres(s, o)
+		if approximate = solution; err == nil && !enough && s.X.Count <= alwaysNystrom {
+			err = errSlow
 		}
+		return solution, err
 	}
-	full, err := fastestFull(s, o)
-	if _, tooLarge := errors.AsType[*MemoryError](err); !tooLarge && !errors.Is(err, errSlow) {
-		return full, err
+	iterate := func() (*Solution, error) { return iterative(s, o, iterationBudget(s.X.Count, o.Memory)) }
+	attempts := []func() (*Solution, error){iterate, func() (*Solution, error) { return exact(s, o) }}
+	if n := float64(s.X.Count); n*math.Cbrt(float64(max(1, o.Systems))) > neverNystrom {
+		attempts = slices.Insert(attempts, 0, grow)
+	} else if o.Averaged && n > seldomNystrom {
+		attempts = slices.Insert(attempts, 1, grow)
+	}
+	for _, attempt := range attempts {
+		if solution, err := attempt(); !errors.Is(err, errSlow) && !errors.As(err, new(*MemoryError)) {
+			return solution, err
+		}
 	}
 	if approximate != nil {
 		return approximate, nil
@@ -116,18 +131,14 @@ func Solve(s System, o Options) (*Solution, error) {
 	return nystrom(s, o)
 }
 
-// fastestFull iterates for as long as that promises to beat a factorisation.
-func fastestFull(s System, o Options) (*Solution, error) {
-	n := float64(s.X.Count)
-	budget := n * n * n / 3
-	if exactBytes[float32](s.X.Count) > o.Memory {
-		return iterative(s, o, max(1e14, 4*budget))
+// iterationBudget is the flops within which an iteration beats a factorisation, or is worth its
+// while where that does not fit.
+func iterationBudget(rows int, memory float64) float64 {
+	n := float64(rows)
+	if exactBytes[float32](rows) > memory {
+		return max(1e14, 4*n*n*n/3)
 	}
-	solution, err := iterative(s, o, 0.7*budget)
-	if errors.Is(err, errSlow) {
-		return exact(s, o)
-	}
-	return solution, err
+	return 0.7 * n * n * n / 3
 }
 
 // valueCost estimates the flops that an iteration on so many variants spends on one value of a kernel.
