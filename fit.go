@@ -116,7 +116,7 @@ func (f *fitter) finish(problems []*problem) (*Model, error) {
 func checkFinite(ensembles []*ensemble.Ensemble) error {
 	for _, e := range ensembles {
 		if !e.IsFinite() {
-			return fmt.Errorf("the fit of %q overflowed; rescale the columns with the largest values, or leave out --raw", e.Targets[0].Name)
+			return fmt.Errorf("the fit of %q overflowed; rescale the columns with the largest values, even out any weights, or leave out --raw", e.Targets[0].Name)
 		}
 	}
 	return nil

@@ -160,8 +160,8 @@ func (f *fitter) newTarget(name string, y, weights []float64) ensemble.Target {
 			z[i] = v/t.Scale - y[0]/t.Scale
 		}
 		mean, spread := stat.PopMeanStdDev(z, weights)
-		if t.Centre = y[0] + mean*t.Scale; spread > 0 {
-			t.Scale *= spread
+		if t.Centre = (y[0]/t.Scale + mean) * t.Scale; spread > 0 {
+			t.Scale = max(t.Scale*spread, math.SmallestNonzeroFloat64)
 		}
 	}
 	floor, ceiling := math.Inf(-1), math.Inf(1)

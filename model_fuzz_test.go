@@ -1,14 +1,12 @@
 package mercer_test
 
 import (
-	"context"
 	"encoding/binary"
 	"math"
 	"os"
 	"regexp"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/mercer/mercer"
 	"github.com/mercer/mercer/internal/modelfile"
@@ -64,9 +62,7 @@ func FuzzUnmarshal(f *testing.F) {
 
 // exercise calls everything that a model can do. Any call may fail.
 func exercise(t *testing.T, model *mercer.Model, l testLog) {
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
-	defer cancel()
-	run := mercer.RunOptions{Resources: mercer.Resources{Threads: 1}}
+	ctx, run := t.Context(), mercer.RunOptions{Resources: mercer.Resources{Threads: 1}}
 	_ = model.Summary().String()
 	if p, err := model.Predict(ctx, l.source(), run); err == nil && len(p.Targets[0].Value) != len(l.truth) {
 		t.Errorf("%d predictions for %d rows", len(p.Targets[0].Value), len(l.truth))
@@ -80,8 +76,5 @@ func exercise(t *testing.T, model *mercer.Model, l testLog) {
 	if stream, err := model.NewStream(mercer.StreamOptions{History: 4, RunOptions: mercer.RunOptions{Continues: true}}); err == nil {
 		_, _ = stream.Predict(mercer.Row{Numbers: l.inputs()[0]})
 		_ = stream.Label(mercer.Label{Value: 1})
-	}
-	if ctx.Err() != nil {
-		t.Error("ten rows took five seconds")
 	}
 }

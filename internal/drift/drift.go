@@ -113,8 +113,8 @@ func (t *Timeline) Around(row []float64) Neighbours {
 // Within returns the rows of a series whose times are less than radius from a row's.
 func (t *Timeline) Within(row []float64, radius float64) (all []int, lo, hi int) {
 	s, now := t.series[row[GroupColumn]], row[TimeColumn]
-	lo = sort.Search(len(s.times), func(i int) bool { return s.times[i] > now-radius })
-	return s.rows, lo, sort.SearchFloat64s(s.times, now+radius)
+	lo = sort.Search(len(s.times), func(i int) bool { return now-s.times[i] < radius })
+	return s.rows, lo, max(lo, sort.Search(len(s.times), func(i int) bool { return s.times[i]-now >= radius }))
 }
 
 // A Curve is Σᵢ cᵢ·Cov(t, tᵢ). For each term and row it holds the sums over that row and those

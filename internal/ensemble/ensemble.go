@@ -149,8 +149,13 @@ func (e *Ensemble) Thinned(count int) *Ensemble {
 	return part
 }
 
-// IsFinite reports whether every coefficient is.
+// IsFinite reports whether every coefficient and calibration is.
 func (e *Ensemble) IsFinite() bool {
+	for _, t := range e.Targets {
+		if c := t.Calibration; c != nil && !(t.Scale*math.Sqrt(c.Gaps.Variance+c.Later.Variance+t.Baseline) < math.MaxFloat64/10) {
+			return false
+		}
+	}
 	for _, m := range e.Members {
 		if square := linalg.Dot(m.Coefficients.Data, m.Coefficients.Data); !(square < math.MaxFloat64) {
 			return false

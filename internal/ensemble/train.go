@@ -48,6 +48,9 @@ type trainer struct {
 	shares   []float64    // of the labels' weight, that each fold keeps
 }
 
+// leastShare stands for what rounding leaves where one fold has all but all of the weight.
+const leastShare = 1e-12
+
 func (e *Ensemble) trainer(t Training) *trainer {
 	if t.Plan == nil {
 		t.Plan = &validate.Plan{}
@@ -70,7 +73,7 @@ func (e *Ensemble) trainer(t Training) *trainer {
 		tr.folds = nil
 		for _, f := range t.Plan.Folds {
 			tr.folds = append(tr.folds, solve.Fold{Out: linalg.Pick(tr.labelled, f.Out), Scored: linalg.Pick(tr.labelled, f.Scored)})
-			tr.shares = append(tr.shares, 1-floats.Sum(linalg.Pick(weights, f.Out))/total)
+			tr.shares = append(tr.shares, max(leastShare, 1-floats.Sum(linalg.Pick(weights, f.Out))/total))
 		}
 	}
 	return tr
@@ -173,7 +176,7 @@ func (t *trainer) adopt(m *Member, solution *solve.Solution, totals features.Tot
 				return outcome, err
 			}
 			if t.blanked != nil { // the share that the sides took from the sample was only an estimate
-				linalg.Scale(predicted.Data, t.shares[f]/(1-t.blanked[f]/totals.LabelWeight))
+				linalg.Scale(predicted.Data, t.shares[f]/max(leastShare, 1-t.blanked[f]/totals.LabelWeight))
 			}
 			for target := range targets {
 				for i, v := range predicted.Row(target) {

@@ -89,7 +89,7 @@ func (c *Channel) special(x float64) float64 {
 	case math.IsNaN(x):
 		return c.Blank
 	case c.Period > 0:
-		return math.Sqrt2 * math.Cos(2*math.Pi*(x-c.Centre)/c.Period-c.Phase)
+		return math.Sqrt2 * wave(bounded((x-c.Centre)/c.Period), c.Phase)
 	case x == float64(c.Level):
 		return 1
 	}

@@ -101,7 +101,7 @@ func (t *tally) tame(c *Channel, mean, spread float64) float64 {
 		for i, v := range values {
 			values[i] = (min(max(v, low), high) - low) / (high - low)
 		}
-		if m, s := stat.PopMeanStdDev(values, nil); s > 0 {
+		if m, s := stat.PopMeanStdDev(values, nil); s*(high-low) > 0 {
 			mean, spread = low+m*(high-low), s*(high-low)
 		}
 	}

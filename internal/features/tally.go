@@ -125,22 +125,25 @@ func (t *tally) addNumbers(values []float64, c *census) {
 			t.rising, t.falling = t.rising && v > last, t.falling && v < last
 		}
 		if v < t.low {
-			t.low = v
+			t.low = bounded(v)
 		}
 		if v > t.high {
-			t.high = v
+			t.high = bounded(v)
 		}
 		if t.whole && v != math.Trunc(v) {
 			t.whole = false
 		}
 		if count&(t.stride-1) == 0 {
-			t.keep(v)
+			t.keep(bounded(v))
 		}
 		last, sum, sum2 = v, sum+(v-t.origin), sum2+(v-t.origin)*(v-t.origin)
 		count, t.seen[c.series[i]] = count+1, c.times[i]
 	}
 	t.count, t.last, t.sum, t.sum2 = count, last, sum, sum2
 }
+
+// bounded leaves room for sums and differences of a few values.
+func bounded(v float64) float64 { return min(max(v, -1e305), 1e305) }
 
 // keep adds to the sample, and halves one that is full.
 func (t *tally) keep(v float64) {
@@ -167,7 +170,7 @@ func (t *tally) moments() (mean, spread float64) {
 		mean, spread = stat.PopMeanStdDev(values, nil)
 		mean, spread = mean*unit, spread*unit
 	}
-	if spread == 0 || t.low == t.high {
+	if spread == 0 || t.low >= t.high {
 		spread = 1
 	}
 	return mean, spread

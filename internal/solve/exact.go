@@ -47,7 +47,7 @@ func exact(s System, o Options) (*Solution, error) {
 			return solution, err
 		}
 	}
-	return nil, errors.New("the kernel is not positive definite on these rows")
+	return nil, errIndefinite
 }
 
 func refine(s System, o Options, points *cpu.Points[float64], l *linalg.Matrix[float32], c rows) error {

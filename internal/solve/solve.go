@@ -85,7 +85,10 @@ const (
 	alwaysNystrom = 150_000 // beyond here, unless another is asked for
 )
 
-var errSlow = errors.New("the iteration converges too slowly")
+var (
+	errSlow       = errors.New("the iteration converges too slowly")
+	errIndefinite = errors.New("the kernel is not positive definite on these rows; check the kernel, and that λ and any weights are of ordinary sizes")
+)
 
 // Solve solves the system with the solver asked for, or the fastest that keeps the answer.
 func Solve(s System, o Options) (*Solution, error) {
@@ -156,9 +159,10 @@ func (o Options) random(purpose uint64) *rand.Rand { return rand.New(rand.NewPCG
 
 // noises returns the variance of each row's own noise, given that of a row of weight 1.
 func noises(n int, noise float64, weights []float64) []float64 {
-	each := linalg.Filled(n, noise)
+	const most = 1e250 // as good as infinite, and safe to compute with
+	each := linalg.Filled(n, min(noise, most))
 	for i, w := range weights {
-		each[i] /= w
+		each[i] = min(noise/w, most)
 	}
 	return each
 }

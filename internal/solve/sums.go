@@ -52,7 +52,7 @@ func factorRobustly[T linalg.Float](team parallel.Team, a *linalg.Matrix[T]) (l 
 			return l, share, err
 		}
 	}
-	return nil, 0, errors.New("the kernel is not positive definite on these rows")
+	return nil, 0, errIndefinite
 }
 
 // Sums are the normal equations of a fit on fixed centres, which add over rows. With Φ the kernel
