@@ -111,7 +111,9 @@ def write_data(case: Case, seed: int, folder: Path) -> np.ndarray:
     table = {f"x{j}": x[:, j].round(5) for j in range(case.columns)}
     for t in range(case.targets):
         u = np.roll(x[:, :used], 5 * case.log, axis=0) @ random.standard_normal((used, 3)) / np.sqrt(used)
-        table[f"y{t}"] = (np.sin(1.5 * u[:, 0]) + 0.5 * u[:, 1] * u[:, 2] + 0.1 * random.standard_normal(count)).round(5)
+        table[f"y{t}"] = (np.sin(1.5 * u[:, 0]) + 0.5 * u[:, 1] * u[:, 2] + 0.1 * random.standard_normal(count)).round(
+            5
+        )
     names = [f"y{t}" for t in range(case.targets)]
     truth = np.column_stack([table[name][case.rows :] for name in names])
     blank = random.random(count) > (case.labels or case.rows) / case.rows
@@ -183,7 +185,10 @@ def run(case: Case, args: argparse.Namespace, folder: Path) -> str:
     def error(file: str, pattern: str) -> float:
         return float(np.sqrt(np.mean((pd.read_csv(folder / file).filter(regex=pattern).to_numpy() - truth) ** 2)))
 
-    times = {"fit": ours("fit train.csv -o m.mercer", *case.flags), "predict": ours("predict m.mercer later.csv -o ours.csv")}
+    times = {
+        "fit": ours("fit train.csv -o m.mercer", *case.flags),
+        "predict": ours("predict m.mercer later.csv -o ours.csv"),
+    }
     if args.all_commands:
         times["fill"] = ours("fill train.csv -o filled.csv", *case.flags)
         times["score"] = ours("score m.mercer new.csv")
