@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -136,12 +135,6 @@ func (f *boundFlags) printJSON(w io.Writer, b theory.Bound) error {
 		}
 	}
 	return writeIndented(w, fields)
-}
-
-func writeIndented(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(value)
 }
 
 func (f *boundFlags) print(w io.Writer, b theory.Bound) error {

@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -57,29 +55,6 @@ func fitCommand() *cobra.Command {
 		return page.announce(c.OutOrStdout(), &f.common)
 	}
 	return c
-}
-
-// savedName returns the checked name of a binary output, which is by default the data's with another extension.
-func savedName(output, data, extension string, inputs []string) (string, error) {
-	if output == "-" || output == "" && data == "-" {
-		return "", usagef("name a file for the result with -o")
-	}
-	if output == "" {
-		output = strings.TrimSuffix(strings.TrimSuffix(data, ".gz"), ".zst")
-		output = strings.TrimSuffix(output, filepath.Ext(output)) + extension
-	}
-	return output, checkOutput(output, inputs...)
-}
-
-func (f *common) saveModel(c *cobra.Command, model *mercer.Model, path string) error {
-	if err := model.Save(c.Context(), path); err != nil {
-		return err
-	}
-	if err := f.print(c.OutOrStdout(), model.Summary()); err != nil || f.quiet || f.json {
-		return err
-	}
-	_, err := fmt.Fprintln(c.OutOrStdout(), "Saved", path)
-	return err
 }
 
 func fillCommand() *cobra.Command {

@@ -1,11 +1,6 @@
 package main
 
 import (
-	"context"
-	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -101,84 +96,12 @@ func parseSize(text string) (int64, error) {
 	return 0, usagef("--max-memory %q: give a size of 1MiB or more, such as 512MiB or 2GiB", text)
 }
 
-// An input is a log, with any labels joined to it.
-type input struct {
-	table.Source
-	file   *table.File
-	joined *table.Joined
-	notes  []string // beyond those that the package finds in a plain file
-}
-
-// open reads the files as one log. like is nil for a fit. The caller must close the input's file.
-func (f *common) open(ctx context.Context, paths []string, like *table.Schema, labels table.LabelOptions) (*input, error) {
-	options := f.read
-	options.Like = like
-	file, err := table.Open(ctx, paths, options)
-	if err != nil {
-		return nil, err
-	}
-	in := &input{Source: file, file: file}
-	if f.labels == "" {
-		return in, nil
-	}
-	labels.Tolerance, labels.Delay = f.tolerance, f.delay
-	labels.Read = table.Options{DateOrder: f.read.DateOrder, Threads: f.read.Threads, MaxMemory: f.read.MaxMemory, Stdin: f.read.Stdin}
-	if in.joined, err = table.JoinLabels(ctx, file, f.labels, labels); err != nil {
-		file.Close()
-		return nil, err
-	}
-	in.wrap(in.joined, in.joined.Notes...)
-	return in, nil
-}
-
-func (in *input) wrap(source table.Source, notes ...string) {
-	if in.Source == table.Source(in.file) {
-		in.notes = append(in.notes, in.file.Profile().Notes...)
-	}
-	in.Source, in.notes = source, append(in.notes, notes...)
-}
-
-// refuseOverwrite fails if the output is one of the inputs, under any name.
-func refuseOverwrite(output string, inputs ...string) error {
-	out, err := os.Stat(output)
-	for _, path := range inputs {
-		if in, inErr := os.Stat(path); err == nil && inErr == nil && out.Mode().IsRegular() && os.SameFile(in, out) {
-			return usagef("%s is an input and would be replaced; choose another name for the output", path)
+// refuseFlags fails if any of the named flags was given.
+func refuseFlags(c *cobra.Command, setting string, names ...string) error {
+	for _, name := range names {
+		if c.Flags().Changed(name) {
+			return usagef("--%s does not apply to %s", name, setting)
 		}
 	}
 	return nil
-}
-
-// checkOutput is refuseOverwrite, and also fails before any work is done if the output has nowhere to go.
-func checkOutput(output string, inputs ...string) error {
-	if output == "" || output == "-" {
-		return nil
-	}
-	if info, err := os.Stat(output); err == nil && info.IsDir() {
-		return usagef("%s is a folder; name a file in it", output)
-	}
-	if _, err := os.Stat(filepath.Dir(output)); err != nil {
-		return fmt.Errorf("cannot write %s: there is no folder %s", output, filepath.Dir(output))
-	}
-	return refuseOverwrite(output, inputs...)
-}
-
-// print writes a summary, as the flags ask.
-func (f *common) print(w io.Writer, summary fmt.Stringer) error {
-	switch f.progress.clear(); {
-	case f.quiet:
-		return nil
-	case f.json:
-		return writeIndented(w, summary)
-	}
-	_, err := fmt.Fprintln(w, summary)
-	return err
-}
-
-// aside is where a summary goes when a table is written to the given output.
-func aside(c *cobra.Command, output string) io.Writer {
-	if output == "" || output == "-" {
-		return c.ErrOrStderr()
-	}
-	return c.OutOrStdout()
 }

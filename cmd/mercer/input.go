@@ -1,0 +1,52 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/table"
+)
+
+// An input is a log, with any labels joined to it.
+type input struct {
+	table.Source
+	file   *table.File
+	joined *table.Joined
+	notes  []string // beyond those that the package finds in a plain file
+}
+
+// open reads the files as one log. like is nil for a fit. The caller must close the input's file.
+func (f *common) open(ctx context.Context, paths []string, like *table.Schema, labels table.LabelOptions) (*input, error) {
+	options := f.read
+	options.Like = like
+	file, err := table.Open(ctx, paths, options)
+	if err != nil {
+		return nil, err
+	}
+	in := &input{Source: file, file: file}
+	if f.labels == "" {
+		return in, nil
+	}
+	labels.Tolerance, labels.Delay = f.tolerance, f.delay
+	labels.Read = table.Options{DateOrder: f.read.DateOrder, Threads: f.read.Threads, MaxMemory: f.read.MaxMemory, Stdin: f.read.Stdin}
+	if in.joined, err = table.JoinLabels(ctx, file, f.labels, labels); err != nil {
+		file.Close()
+		return nil, err
+	}
+	in.wrap(in.joined, in.joined.Notes...)
+	return in, nil
+}
+
+func (in *input) wrap(source table.Source, notes ...string) {
+	if in.Source == table.Source(in.file) {
+		in.notes = append(in.notes, in.file.Profile().Notes...)
+	}
+	in.Source, in.notes = source, append(in.notes, notes...)
+}
+
+// openLabelled reads data for a model, with its targets.
+func (f *common) openLabelled(c *cobra.Command, model *mercer.Model, paths []string, allowNone bool) (*input, error) {
+	return f.open(c.Context(), paths, model.Like(true), table.LabelOptions{Columns: model.Targets(), Group: model.Summary().Group, AllowNone: allowNone})
+}
