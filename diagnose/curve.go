@@ -36,7 +36,7 @@ func newCurve(levels []level, pick func(mercer.Errors) *float64, optimism, doubt
 			if pick(e) == nil || !(*pick(e) > 0) {
 				return nil
 			}
-			logSquares = append(logSquares, 2*math.Log(optimism**pick(e)))
+			logSquares = append(logSquares, 2*(math.Log(optimism)+logOf(*pick(e))))
 		}
 		count := float64(len(logSquares))
 		logLabels = append(logLabels, math.Log(float64(l.labels)))
@@ -64,5 +64,12 @@ func newCurve(levels []level, pick func(mercer.Errors) *float64, optimism, doubt
 func newPoint(labels int64, logError, variance float64) Point {
 	const quantile = 1.645
 	reach := quantile * math.Sqrt(variance)
-	return Point{labels, math.Exp(logError), math.Exp(logError - reach), math.Exp(logError + reach)}
+	finite := func(logarithm float64) float64 { return min(math.Exp(logarithm), math.MaxFloat64) }
+	return Point{labels, finite(logError), finite(logError - reach), finite(logError + reach)}
+}
+
+// logOf is math.Log, which on amd64 takes every denormal for about 1e-308.
+func logOf(v float64) float64 {
+	fraction, exponent := math.Frexp(v)
+	return math.Log(fraction) + float64(exponent)*math.Ln2
 }

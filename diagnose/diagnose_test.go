@@ -230,3 +230,24 @@ func TestRunRefusesAndStops(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestCurveScalesToTheEndsOfFloatingPoint(t *testing.T) {
+	curve := func(scale float64) *Curve {
+		errors := func(values ...float64) (all []mercer.Errors) {
+			for _, v := range values {
+				all = append(all, mercer.Errors{Later: new(v * scale)})
+			}
+			return all
+		}
+		return newCurve([]level{{20, 2, errors(1, 1.6)}, {40, 1, errors(1)}}, func(e mercer.Errors) *float64 { return e.Later }, 1, 0)
+	}
+	for _, scale := range []float64{1e-315, 5e307} {
+		got, want := curve(scale).Forecast[0], curve(1).Forecast[0]
+		if !near(got.Error/scale, want.Error, 1e-6) {
+			t.Errorf("at the scale %g: %+v, and at 1: %+v", scale, got, want)
+		}
+	}
+	if _, err := json.Marshal(curve(1e308)); err != nil {
+		t.Error(err)
+	}
+}

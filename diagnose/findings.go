@@ -18,7 +18,10 @@ func (d *Diagnosis) findings() []string {
 }
 
 func (d *Diagnosis) onWorth() string {
-	text := fmt.Sprintf("The %d labels of %s are worth about %.0f independent ones", d.Labelled, d.Target, d.EffectiveLabels)
+	text := fmt.Sprintf("The %s of %s are worth about %s", phrase.Counted(d.Labelled, "label"), d.Target, phrase.Counted(int64(d.EffectiveLabels+0.5), "independent one"))
+	if d.Labelled == 1 {
+		return "There is one label of " + d.Target + "."
+	}
 	if d.EffectiveLabels < 0.8*float64(d.Labelled) {
 		text += ", since neighbours share their noise"
 	}
@@ -107,8 +110,8 @@ func (d *Diagnosis) onChanges() string {
 
 func (d *Diagnosis) onCapacity() string {
 	c := d.Capacity
-	return fmt.Sprintf("The fit spends about %.0f degrees of freedom. Its kernel has the capacity β ≈ %.2f on these rows, "+
-		"on a scale from 0 (a few shapes will do) to 1 (each gain needs many more labels).", c.Fit.Value, c.Beta)
+	return fmt.Sprintf("The fit spends about %s of freedom. Its kernel has the capacity β ≈ %.2f on these rows, "+
+		"on a scale from 0 (a few shapes will do) to 1 (each gain needs many more labels).", phrase.Counted(int64(c.Fit.Value+0.5), "degree"), c.Beta)
 }
 
 // series lists the inputs and then the residuals.
