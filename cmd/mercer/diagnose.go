@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"io"
 
@@ -51,13 +52,8 @@ of the labels. The correlation lengths, the capacity β and the forecast are tho
 		if err != nil {
 			return err
 		}
-		if err := f.print(c.OutOrStdout(), diagnosis); err != nil {
-			return err
-		}
-		if err := page.write(c, append(paths, f.labels), func(w io.Writer, o report.Options) error { return report.Diagnosis(w, diagnosis, o) }); err != nil {
-			return err
-		}
-		return page.announce(c.OutOrStdout(), &f.common)
+		reported, err := page.write(c, append(paths, f.labels), func(w io.Writer, o report.Options) error { return report.Diagnosis(w, diagnosis, o) })
+		return cmp.Or(err, f.print(c.OutOrStdout(), diagnosis, reported))
 	}
 	return c
 }

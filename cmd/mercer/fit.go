@@ -1,7 +1,7 @@
 package main
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -47,12 +47,11 @@ func fitCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		// The model is worth keeping even if the report fails.
-		unreported := page.writeFit(c, &f, paths, model, in)
-		if err := errors.Join(f.saveModel(c, model, output), unreported); err != nil {
+		if err := model.Save(c.Context(), output); err != nil {
 			return err
 		}
-		return page.announce(c.OutOrStdout(), &f.common)
+		reported, err := page.writeFit(c, &f, paths, model, in)
+		return cmp.Or(err, f.print(c.OutOrStdout(), model.Summary(), output, reported))
 	}
 	return c
 }
@@ -78,7 +77,7 @@ func fillCommand() *cobra.Command {
 			return err
 		}
 		defer f.progress.clear()
-		if err := errors.Join(checkOutput(output, append(paths, f.labels)...), page.check(append(paths, f.labels, output)...)); err != nil {
+		if err := cmp.Or(checkOutput(output, append(paths, f.labels)...), page.check(append(paths, f.labels, output)...)); err != nil {
 			return err
 		}
 		in, err := f.load(c.Context(), paths)
@@ -98,11 +97,8 @@ func fillCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		unreported := page.writeFit(c, &f, paths, model, in)
-		if err := errors.Join(f.print(aside(c, output), model.Summary()), unreported); err != nil {
-			return err
-		}
-		return page.announce(aside(c, output), &f.common)
+		reported, err := page.writeFit(c, &f, paths, model, in)
+		return cmp.Or(err, f.print(aside(c, output), model.Summary(), reported))
 	}
 	return c
 }

@@ -40,10 +40,15 @@ func (f *common) open(ctx context.Context, paths []string, like *table.Schema, l
 }
 
 func (in *input) wrap(source table.Source, notes ...string) {
+	in.Source, in.notes = source, append(in.allNotes(), notes...)
+}
+
+// allNotes includes those of a plain file. It is never nil.
+func (in *input) allNotes() []string {
 	if in.Source == table.Source(in.file) {
-		in.notes = append(in.notes, in.file.Profile().Notes...)
+		return append([]string{}, in.file.Profile().Notes...)
 	}
-	in.Source, in.notes = source, append(in.notes, notes...)
+	return in.notes
 }
 
 // openLabelled reads data for a model, with its targets.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mercer/mercer"
 	"github.com/mercer/mercer/internal/modelfile"
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/table"
 )
 
@@ -69,7 +70,7 @@ type profile struct{ *table.Profile }
 
 func (p profile) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "%d rows", p.Rows)
+	text.WriteString(phrase.Counted(p.Rows, "row"))
 	if p.Time != nil {
 		fmt.Fprintf(&text, ", timed by %s at steps of %s", *p.Time, time.Duration(p.Step*float64(time.Second)))
 	}

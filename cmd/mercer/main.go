@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -24,14 +25,28 @@ const (
 	exitFailed      = 1
 	exitUsage       = 2
 	exitInterrupted = 130
+	exitClosedPipe  = 141 // as if by SIGPIPE
 )
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	status := run(ctx, os.Args[1:], os.Stdout, os.Stderr)
-	stop()
-	os.Exit(status)
+func main() { os.Exit(run(untilSignal(), os.Args[1:], os.Stdout, os.Stderr)) }
+
+// untilSignal returns a context that a request to stop ends, so that the work can tidy up. Work that
+// is stuck in a system call, on a pipe say, never sees that, so the process ends soon after anyway.
+func untilSignal() context.Context {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, _ := signal.NotifyContext(context.Background(), signals...) // for as long as the process lives
+	context.AfterFunc(ctx, func() {
+		time.Sleep(timeToStop)
+		os.Exit(exitInterrupted)
+	})
+	return ctx
 }
+
+// timeToStop is how long a run may go on after a signal.
+const timeToStop = 4 * time.Second
 
 // commands holds a constructor for each subcommand. Each file adds its own.
 var commands []func() *cobra.Command
@@ -84,6 +99,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case ctx.Err() != nil:
 		fmt.Fprintln(stderr, "mercer: interrupted")
 		return exitInterrupted
+	case errors.Is(err, syscall.EPIPE):
+		return exitClosedPipe
 	case !started || errors.As(err, new(usageError)) || errors.As(err, new(mercer.OptionError)) || errors.As(err, new(*table.OptionError)):
 		fmt.Fprintf(stderr, "mercer: %v\nSee '%s --help'.\n", err, command.CommandPath())
 		return exitUsage

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -50,8 +49,10 @@ MODEL, fitted on a sample, fixes the scaling, the kernels and the centres. Its o
 		if err := part.Save(c.Context(), output); err != nil {
 			return err
 		}
-		in.wrap(nil, "Saved "+output+".")
-		return errors.Join(f.saveState(c), f.print(c.OutOrStdout(), notes{in.notes}))
+		if err := f.saveState(c); err != nil {
+			return err
+		}
+		return f.print(c.OutOrStdout(), notes{in.allNotes()}, output)
 	}
 	return c
 }

@@ -1,39 +1,60 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/internal/atomicfile"
 )
 
-// refuseOverwrite fails if the output is one of the inputs, under any name.
-func refuseOverwrite(output string, inputs ...string) error {
-	out, err := os.Stat(output)
-	for _, path := range inputs {
-		if in, inErr := os.Stat(path); err == nil && inErr == nil && out.Mode().IsRegular() && os.SameFile(in, out) {
-			return usagef("%s is an input and would be replaced; choose another name for the output", path)
-		}
+// checkOutput fails, before any work is done, if the output cannot be written or would replace
+// another file of the run.
+func checkOutput(output string, others ...string) error {
+	if isStandard(output) {
+		return nil
+	}
+	info, err := os.Stat(output)
+	switch {
+	case err == nil && info.IsDir():
+		return usagef("%s is a folder; name a file in it", output)
+	case err == nil && !info.Mode().IsRegular(): // a device or a pipe is not replaced
+		return nil
+	case slices.ContainsFunc(others, func(other string) bool { return isSameFile(output, other) }):
+		return usagef("%s is an input or another output of this run; choose another name", output)
+	}
+	if _, err := os.Stat(filepath.Dir(output)); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot write %s: there is no folder %s", output, filepath.Dir(output))
+	}
+	abandoned := errors.New("only a trial")
+	if err := atomicfile.Write(context.Background(), output, func(io.Writer) error { return abandoned }); !errors.Is(err, abandoned) {
+		return err
 	}
 	return nil
 }
 
-// checkOutput is refuseOverwrite, and also fails before any work is done if the output has nowhere to go.
-func checkOutput(output string, inputs ...string) error {
-	if output == "" || output == "-" {
-		return nil
+func isStandard(output string) bool { return output == "" || output == "-" }
+
+// isSameFile sees through links and a redirected standard input. The files need not exist yet.
+func isSameFile(output, other string) bool {
+	in, inErr := os.Stat(other)
+	if other == "-" {
+		in, inErr = os.Stdin.Stat()
 	}
-	if info, err := os.Stat(output); err == nil && info.IsDir() {
-		return usagef("%s is a folder; name a file in it", output)
+	if out, err := os.Stat(output); err == nil {
+		return inErr == nil && os.SameFile(in, out)
 	}
-	if _, err := os.Stat(filepath.Dir(output)); err != nil {
-		return fmt.Errorf("cannot write %s: there is no folder %s", output, filepath.Dir(output))
-	}
-	return refuseOverwrite(output, inputs...)
+	folder := filepath.Dir(output)
+	return folder != output && filepath.Base(output) == filepath.Base(other) && isSameFile(folder, filepath.Dir(other))
 }
 
 // savedName returns the checked name of a binary output, which is by default the data's with another extension.
@@ -52,9 +73,5 @@ func (f *common) saveModel(c *cobra.Command, model *mercer.Model, path string) e
 	if err := model.Save(c.Context(), path); err != nil {
 		return err
 	}
-	if err := f.print(c.OutOrStdout(), model.Summary()); err != nil || f.quiet || f.json {
-		return err
-	}
-	_, err := fmt.Fprintln(c.OutOrStdout(), "Saved", path)
-	return err
+	return f.print(c.OutOrStdout(), model.Summary(), path)
 }

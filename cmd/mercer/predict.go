@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -47,9 +46,9 @@ func predictCommand() *cobra.Command {
 			return err
 		}
 		defer data.Close()
-		if live && (output == "" || output == "-") {
+		if live && isStandard(output) {
 			// Ctrl-C is how live input ends: the rows that have come are answered, and the state is saved.
-			ctx, cancel := outlasting(reading, 2*time.Second)
+			ctx, cancel := outlasting(reading, timeToStop/2)
 			defer cancel()
 			c.SetContext(ctx)
 		}
@@ -60,12 +59,12 @@ func predictCommand() *cobra.Command {
 		if err := f.saveState(c); err != nil {
 			return err
 		}
-		if warnings = append(append([]string{}, data.Profile().Notes...), warnings...); f.json {
-			err = f.print(aside(c, output), notes{warnings})
-		} else if len(warnings) > 0 {
-			err = f.print(c.ErrOrStderr(), notes{warnings})
+		to := c.ErrOrStderr()
+		if f.json {
+			to = aside(c, output)
 		}
-		return cmp.Or(err, reading.Err())
+		warnings = append(append([]string{}, data.Profile().Notes...), warnings...)
+		return cmp.Or(f.print(to, notes{warnings}), reading.Err())
 	}
 	return c
 }
@@ -103,9 +102,12 @@ func scoreCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		in.wrap(nil)
-		scores.Warnings = append(scores.Warnings, in.notes...)
-		return errors.Join(f.saveState(c), f.print(c.OutOrStdout(), scores))
+		scores.Warnings = append(scores.Warnings, in.allNotes()...)
+		// The state moves on only once the result is out, so that a failed run can be repeated.
+		if err := f.print(c.OutOrStdout(), scores); err != nil {
+			return err
+		}
+		return f.saveState(c)
 	}
 	return c
 }

@@ -54,21 +54,14 @@ A flag that describes a problem, such as --process, runs that one problem instea
 			if err != nil {
 				return usageError{err}
 			}
-			if err := f.page.check(); err != nil {
+			if err := cmp.Or(checkOutput(f.plot), f.page.check(f.plot)); err != nil {
 				return err
 			}
-			if f.plot == "" {
-				_, err := f.run(c, experiments)
+			results, err := f.run(c, experiments)
+			if err != nil {
 				return err
 			}
-			// Open the plot first, so that a bad path does not cost the whole run.
-			return atomicfile.Write(c.Context(), f.plot, func(w io.Writer) error {
-				results, err := f.run(c, experiments)
-				if err != nil {
-					return err
-				}
-				return lab.WritePlot(w, results)
-			})
+			return cmp.Or(f.save(c, results), f.print(c.OutOrStdout(), results))
 		},
 	}
 	f.problem.register(c, string(lab.IID), "iid, sticky, ar1, renewal or window")
@@ -169,13 +162,22 @@ func (f *ratesFlags) run(c *cobra.Command, experiments []lab.Experiment) ([]*lab
 			}
 		}
 	}
-	if err := f.page.write(c, nil, func(w io.Writer, o report.Options) error { return report.Rates(w, results, o) }); err != nil {
-		return nil, err
+	return results, nil
+}
+
+func (f *ratesFlags) save(c *cobra.Command, results []*lab.Result) error {
+	_, err := f.page.write(c, nil, func(w io.Writer, o report.Options) error { return report.Rates(w, results, o) })
+	if f.plot == "" {
+		return err
 	}
+	return cmp.Or(err, atomicfile.Write(c.Context(), f.plot, func(w io.Writer) error { return lab.WritePlot(w, results) }))
+}
+
+func (f *ratesFlags) print(w io.Writer, results []*lab.Result) error {
 	if f.json {
-		return results, writeIndented(c.OutOrStdout(), map[string]any{"simulated": true, "experiments": results})
+		return writeIndented(w, map[string]any{"simulated": true, "experiments": results})
 	}
-	return results, printSlopes(c.OutOrStdout(), results)
+	return printSlopes(w, results)
 }
 
 // figure formats a measurement, of which 0 means that there is none.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -30,16 +29,14 @@ func (r *reportFlag) check(others ...string) error {
 	if !slices.Contains([]string{".html", ".htm"}, strings.ToLower(filepath.Ext(r.path))) {
 		return usagef("--report writes HTML; end the name in .html")
 	}
-	if slices.ContainsFunc(others, func(other string) bool { return filepath.Clean(other) == filepath.Clean(r.path) }) {
-		return usagef("--report names %s, which the run also reads or writes; choose another name", r.path)
-	}
 	return checkOutput(r.path, others...)
 }
 
-// write saves the report on some data, if one was asked for.
-func (r *reportFlag) write(c *cobra.Command, data []string, render func(io.Writer, report.Options) error) error {
+// write saves the report on some data, if one was asked for, and then returns its name.
+// Commands print after it, whether or not it fails: a closed pipe ends the process.
+func (r *reportFlag) write(c *cobra.Command, data []string, render func(io.Writer, report.Options) error) (string, error) {
 	if r.path == "" {
-		return nil
+		return "", nil
 	}
 	var names []string
 	for _, path := range data {
@@ -50,21 +47,16 @@ func (r *reportFlag) write(c *cobra.Command, data []string, render func(io.Write
 		}
 	}
 	options := report.Options{Source: strings.Join(names, ", "), Command: commandLine(os.Args[1:])}
-	return atomicfile.Write(c.Context(), r.path, func(w io.Writer) error { return render(w, options) })
+	if err := atomicfile.Write(c.Context(), r.path, func(w io.Writer) error { return render(w, options) }); err != nil {
+		return "", err
+	}
+	return r.path, nil
 }
 
-func (r *reportFlag) writeFit(c *cobra.Command, f *fitFlags, paths []string, model *mercer.Model, in *input) error {
+func (r *reportFlag) writeFit(c *cobra.Command, f *fitFlags, paths []string, model *mercer.Model, in *input) (string, error) {
 	return r.write(c, append(paths, f.labels), func(w io.Writer, options report.Options) error {
 		return report.Fit(c.Context(), w, model, in.Source, mercer.RunOptions{Exclude: f.options.Exclude, Resources: f.resources}, options)
 	})
-}
-
-// announce follows a summary in words with the name of the report.
-func (r *reportFlag) announce(w io.Writer, f *common) (err error) {
-	if r.path != "" && !f.quiet && !f.json {
-		_, err = fmt.Fprintln(w, "Saved", r.path)
-	}
-	return err
 }
 
 // commandLine quotes arguments as a POSIX shell reads them.

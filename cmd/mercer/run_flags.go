@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"slices"
@@ -31,13 +32,13 @@ func (f *runFlags) load(c *cobra.Command, args []string, output string) (model *
 		return nil, err
 	}
 	inputs := append(slices.Clip(args), f.labels)
-	if err := errors.Join(checkOutput(output, append(inputs, f.state)...), checkOutput(f.state, inputs...)); err != nil {
+	if f.state == "-" {
+		return nil, usagef("--state needs a file")
+	}
+	if err := cmp.Or(checkOutput(output, append(inputs, f.state)...), checkOutput(f.state, inputs...)); err != nil {
 		return nil, err
 	}
 	if f.options.Resources = f.resources; f.state != "" {
-		if f.state == output {
-			return nil, usagef("--state and -o name the same file")
-		}
 		if f.options.State, err = mercer.LoadState(f.state); errors.Is(err, fs.ErrNotExist) {
 			f.options.State = new(mercer.State)
 		} else if err != nil {

@@ -57,10 +57,13 @@ in the first rows. Their smoothness, capacity and mixing are known exactly.`,
 			}
 			write := func(w io.Writer) error { return simulation.WriteCSV(c.Context(), w) }
 			switch extension := strings.ToLower(filepath.Ext(output)); {
-			case output == "" || output == "-":
+			case isStandard(output):
 				return write(c.OutOrStdout())
 			case extension != ".csv" && extension != "":
 				return usagef("simulate writes CSV, not %s; end the name of the output in .csv", extension)
+			}
+			if err := checkOutput(output); err != nil {
+				return err
 			}
 			return atomicfile.Write(c.Context(), output, write)
 		},

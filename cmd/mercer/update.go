@@ -1,11 +1,8 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"os"
 
-	"github.com/rogpeppe/go-internal/lockedfile"
 	"github.com/spf13/cobra"
 
 	"github.com/mercer/mercer"
@@ -39,13 +36,15 @@ func updateCommand() *cobra.Command {
 		if output, err = savedName(output, "", "", append(args[1:], f.labels)); err != nil {
 			return err
 		}
-		if refuseOverwrite(output, args[0]) != nil {
-			unlock, err := lockModel(output)
-			if err != nil {
-				return err
+		unlock, err := lockModel(c.Context(), output, func() {
+			if !f.quiet {
+				fmt.Fprintln(c.ErrOrStderr(), "Waiting for another update of", output)
 			}
-			defer unlock()
+		})
+		if err != nil {
+			return err
 		}
+		defer unlock()
 		model, err := mercer.Load(args[0])
 		if err != nil {
 			return err
@@ -64,26 +63,4 @@ func updateCommand() *cobra.Command {
 		return f.saveModel(c, model, output)
 	}
 	return c
-}
-
-// lockModel waits for other updates of a model, so that none loses another's rows. The lock is a
-// file beside it, since the model's own is replaced. Its holder removes it, so whoever was waiting
-// must check that it is still the one with that name.
-func lockModel(path string) (unlock func(), err error) {
-	for name := path + ".lock"; ; {
-		lock, err := lockedfile.OpenFile(name, os.O_RDWR|os.O_CREATE, 0o666)
-		if err != nil {
-			return nil, fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-		}
-		held, heldErr := lock.Stat()
-		if named, err := os.Stat(name); heldErr != nil || err == nil && os.SameFile(held, named) {
-			return func() {
-				err := os.Remove(name)
-				if lock.Close(); err != nil { // Windows removes only a file that nobody has open
-					os.Remove(name)
-				}
-			}, nil
-		}
-		lock.Close()
-	}
 }
