@@ -3,13 +3,10 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
-	"strings"
-
-	"github.com/mercer/mercer/mixing"
 
 	"github.com/mercer/mercer/internal/phrase"
+	"github.com/mercer/mercer/mixing"
 )
 
 func (d *Diagnosis) findings() []string {
@@ -18,10 +15,10 @@ func (d *Diagnosis) findings() []string {
 }
 
 func (d *Diagnosis) onWorth() string {
-	text := fmt.Sprintf("The %s of %s are worth about %s", phrase.Counted(d.Labelled, "label"), d.Target, phrase.Counted(int64(d.EffectiveLabels+0.5), "independent one"))
 	if d.Labelled == 1 {
 		return "There is one label of " + d.Target + "."
 	}
+	text := fmt.Sprintf("The %s labels of %s are worth about %s", phrase.Whole(d.Labelled), d.Target, phrase.Counted(int64(d.EffectiveLabels+0.5), "independent one"))
 	if d.EffectiveLabels < 0.8*float64(d.Labelled) {
 		text += ", since neighbours share their noise"
 	}
@@ -131,32 +128,7 @@ func (d *Diagnosis) named(test func(Series) bool) string {
 			names = append(names, s.Name)
 		}
 	}
-	if len(names) > most {
-		names = append(names[:most-1], fmt.Sprintf("%d more", len(names)-most+1))
-	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return strings.Join(names, "")
+	return phrase.List(names, most)
 }
 
-// span writes a number of steps in the unit that suits it.
-func (d *Diagnosis) span(steps float64) string {
-	value, name := steps, "row"
-	for i, unit := range []struct {
-		name    string
-		seconds float64
-	}{{"second", 1}, {"minute", 60}, {"hour", 3600}, {"day", 86400}} {
-		if seconds := steps * d.StepSeconds; seconds > 0 && (i == 0 || seconds == unit.seconds || seconds >= 2*unit.seconds) {
-			value, name = seconds/unit.seconds, unit.name
-		}
-	}
-	text := fmt.Sprintf("%.2g", value)
-	if value >= 10 {
-		text = fmt.Sprintf("%.0f", math.Round(value))
-	}
-	if text != "1" {
-		name += "s"
-	}
-	return text + " " + name
-}
+func (d *Diagnosis) span(steps float64) string { return phrase.Span(steps, d.StepSeconds) }

@@ -16,7 +16,7 @@ import (
 type rows = linalg.Rows[float64]
 
 // A fit is the inside of a model of one target. It is read from the model's file, which keeps
-// those parts out of the public API.
+// those parts out of the public API, and whose keys no release may change.
 type fit struct {
 	Plan      *features.Plan       `json:"plan"`
 	State     *features.State      `json:"state"`

@@ -7,9 +7,8 @@ import (
 	"text/tabwriter"
 	"unicode"
 
-	"github.com/mercer/mercer/mixing"
-
 	"github.com/mercer/mercer/internal/phrase"
+	"github.com/mercer/mercer/mixing"
 )
 
 // String gives the findings, and then the figures behind them.

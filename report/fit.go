@@ -130,11 +130,11 @@ func repairs(summary mercer.Summary) section {
 	for _, reason := range reasons {
 		items = append(items, fmt.Sprintf("Left out (%s): %s.", reason, listed(columns[reason], 12)))
 	}
-	return notes(slices.Concat(few(items, mostItems/3), summary.Warnings))
+	return notes(slices.Concat(phrase.Few(items, mostItems/3), summary.Warnings))
 }
 
 func notes(items []string) section {
-	s := section{Heading: "What was ignored or repaired", List: slices.Clone(few(items, mostItems))}
+	s := section{Heading: "What was ignored or repaired", List: slices.Clone(phrase.Few(items, mostItems))}
 	for i, item := range s.List {
 		if first, size := utf8.DecodeRuneInString(item); size > 0 && !strings.HasSuffix(item, ".") { // a reader's note is no sentence yet
 			s.List[i] = string(unicode.ToUpper(first)) + item[size:] + "."

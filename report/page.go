@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/mercer/mercer/internal/phrase"
 )
 
 // Options describe where the results came from. Either may be empty.
@@ -116,22 +118,11 @@ func clip(most int, text string) string {
 
 func name(text string) string { return clip(longestName, text) }
 
-// few returns the first items, and a last one that counts the rest.
-func few(items []string, most int) []string {
-	if len(items) <= most {
-		return items
-	}
-	return append(items[:most-1:most-1], fmt.Sprintf("%d more", len(items)-most+1))
-}
-
-// listed joins a few names as "a, b and c".
+// listed joins a few names, each of bounded length.
 func listed(names []string, most int) string {
-	var shown []string
-	for _, text := range few(names, most) {
-		shown = append(shown, name(text))
+	var clipped []string
+	for _, text := range names {
+		clipped = append(clipped, name(text))
 	}
-	if last := len(shown) - 1; last > 0 {
-		return strings.Join(shown[:last], ", ") + " and " + shown[last]
-	}
-	return strings.Join(shown, "")
+	return phrase.List(clipped, most)
 }
