@@ -12,7 +12,8 @@ import (
 const (
 	fewestLabels = 12 // in a part
 	mostParts    = 8
-	enoughLabels = 2000 // over the parts of one size; more would only cost time
+	// Over the parts of one size, each of which reads every row; more would only cost time.
+	enoughLabels, enoughRows = 2000, 400_000
 	// A log that is not stationary has events that its labels missed, and more after its end. No split
 	// of the labels shows them; these spreads of the errors' logarithms are those of public logs.
 	gapsDoubt, laterDoubt = 0.12, 0.35
@@ -65,7 +66,7 @@ func (l *learner) fitParts(ctx context.Context, size level) (models []*mercer.Mo
 	if o.Progress = nil; len(l.summary.Features) > 0 { // fewer labels must not change which inputs can serve
 		o.Features, o.Ignore = l.summary.Features, nil
 	}
-	models = make([]*mercer.Model, min(size.parts, max(2, int(enoughLabels/size.labels))))
+	models = make([]*mercer.Model, min(size.parts, max(2, int(min(enoughLabels/size.labels, enoughRows/l.summary.Rows)))))
 	for part := 0; part < len(models) && err == nil; part++ {
 		if l.options.Progress != nil {
 			l.options.Progress(fmt.Sprintf("fitting %d labels", size.labels), float64(part)/float64(len(models)))
