@@ -59,9 +59,9 @@ func (p Problem) paths(seed, replicate uint64) (input, noise func() float64) {
 
 // mixing bounds the coefficients of the pairs (x, y) that a theorem needs: those of x plus those of U.
 func (p Problem) mixing(theorem theory.Theorem) (theory.Mixing, error) {
-	mixing, mixes := p.Process.Alpha(), true
+	mixing, mixes := p.Process.alpha(), true
 	if theorem == theory.SunWuPhi {
-		mixing, mixes = p.Process.Phi()
+		mixing, mixes = p.Process.phi()
 	}
 	if !mixes {
 		return mixing, fmt.Errorf("the %s process is not φ-mixing, so %s does not cover it; use %s",

@@ -157,8 +157,8 @@ func windowPath(width int, d draws) func() float64 {
 
 func normalCDF(z float64) float64 { return math.Erfc(-z/math.Sqrt2) / 2 }
 
-// Autocorrelation returns ρ₁, ρ₂, … up to maxLag, or to the lag at which they become negligible.
-func (p Process) Autocorrelation(maxLag int) []float64 {
+// autocorrelation returns ρ₁, ρ₂, … up to maxLag, or to the lag at which they become negligible.
+func (p Process) autocorrelation(maxLag int) []float64 {
 	const negligible = 1e-10
 	// Two normal variables with correlation c have this correlation once made uniform.
 	uniform := func(c float64) float64 { return 6 / math.Pi * math.Asin(c/2) }
@@ -188,16 +188,16 @@ func (p Process) Autocorrelation(maxLag int) []float64 {
 	return rho
 }
 
-// Alpha returns a bound on the process's α-mixing coefficients.
-func (p Process) Alpha() theory.Mixing {
+// alpha returns a bound on the process's α-mixing coefficients.
+func (p Process) alpha() theory.Mixing {
 	if t := p.Parameter; p.Kind == Renewal {
 		return theory.Mixing{Law: theory.Polynomial, A: 1 / (t * mathext.Zeta(t+1, 1)), T: t}
 	}
 	return p.shortMemory(0.25)
 }
 
-// Phi returns a bound on the process's φ-mixing coefficients, if they fall to zero.
-func (p Process) Phi() (phi theory.Mixing, mixes bool) {
+// phi returns a bound on the process's φ-mixing coefficients, if they fall to zero.
+func (p Process) phi() (bound theory.Mixing, mixes bool) {
 	if p.Kind == Renewal || p.Kind == AR1 && p.Parameter != 0 {
 		return theory.Mixing{}, false
 	}

@@ -18,7 +18,7 @@ func TestProcessesAreStationaryWithTheirStatedDependence(t *testing.T) {
 				rows[i] = append(rows[i], x)
 			}
 		}
-		rho := append(process.Autocorrelation(3), 0, 0, 0)
+		rho := append(process.autocorrelation(3), 0, 0, 0)
 		for _, row := range []int{0, later} {
 			within := func(name string, values []float64, want float64) {
 				if mean, spread := stat.MeanStdDev(values, nil); !(math.Abs(mean-want) <= 4*spread/math.Sqrt(paths)) {

@@ -115,7 +115,7 @@ func (r runner) measureMethod(method Method, start Point) (Point, error) {
 }
 
 func (r runner) measure(method Method, point Point) (Point, error) {
-	rho := r.noiseProcess().Autocorrelation(point.Labels - 1)
+	rho := r.noiseProcess().autocorrelation(point.Labels - 1)
 	errors2, risks := make([]float64, r.Replicates), make([]float64, r.Replicates)
 	err := r.team.Try(r.Replicates, func(i int) (err error) {
 		errors2[i], risks[i], err = r.replicate(method, point, i, rho)

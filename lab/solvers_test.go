@@ -145,7 +145,7 @@ func TestExactRiskMatchesSimulation(t *testing.T) {
 		for _, dependent := range []bool{false, true} {
 			problem := Problem{Process: Process{Sticky, 0.8}, Noise: 0.5, DependentNoise: dependent}
 			x, _ := draw(f, problem.Process, 3, m, rows)
-			exact, err := denseRisk(f, x, m, lambda, problem.Noise, problem.noiseProcess().Autocorrelation(m))
+			exact, err := denseRisk(f, x, m, lambda, problem.Noise, problem.noiseProcess().autocorrelation(m))
 			must(t, err)
 			c, errors2 := newChain(x, m, lambda), make([]float64, draws)
 			for i := range errors2 {
@@ -178,7 +178,7 @@ func forEachDesign(t *testing.T, f *target, check func(t *testing.T, x, y []floa
 func TestChainMatchesDenseSolver(t *testing.T) {
 	f := newTarget(circle{decay: 2}, 0.25, 0.4, 64)
 	forEachDesign(t, f, func(t *testing.T, x, y []float64, lambda float64) {
-		c, rho := newChain(x, len(y), lambda), Process{AR1, 0.9}.Autocorrelation(len(y))
+		c, rho := newChain(x, len(y), lambda), Process{AR1, 0.9}.autocorrelation(len(y))
 		want, _ := exactErrors(f, x, denseFit(t, f.kernel, x, y, lambda))
 		wantClose(t, "squared error", c.error2(f, y), want, 1e-6)
 		exact, err := denseRisk(f, x, len(y), lambda, 0.5, rho)

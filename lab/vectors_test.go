@@ -28,8 +28,8 @@ func TestVectors(t *testing.T) {
 		}
 	}
 	must(t, json.Unmarshal(data, &file))
-	if len(file.Vectors) != 69 {
-		t.Fatalf("read %d vectors, want 69", len(file.Vectors))
+	if len(file.Vectors) != 64 {
+		t.Fatalf("read %d vectors, want 64", len(file.Vectors))
 	}
 	near := func(got, want float64) bool { return math.Abs(got-want) <= file.Atol+file.Rtol*math.Abs(want) }
 	for _, v := range file.Vectors {
@@ -97,16 +97,6 @@ var vectorFunctions = map[string]func(in object) (object, error){
 		in["m"], in["M"], in["eta"] = 1.0, 1.0, 0.5
 		return boundVector(theory.SunWuIID)(in)
 	},
-	"mixing_sum": func(in object) (object, error) {
-		sum, err := in.mixing().AlphaSum(in.number("n"), in.number("p"))
-		return object{"S": sum, "envelope": in.mixing().Envelope(in.number("n"), in.number("p"))}, err
-	},
-	"covariance_bounds": func(in object) (object, error) {
-		x := theory.Moments{Exponent: in.number("p"), Norm2: in.number("norm_2"), NormU: in.number("norm_u")}
-		c, err := x.Covariances(in.number("alpha"), in.number("phi"))
-		mean, meanErr := x.MeanVariance(in.mixing(), in.number("n"))
-		return object{"cov_alpha": c.Alpha, "cov_phi": c.Phi, "mean_alpha": mean}, errors.Join(err, meanErr)
-	},
 	"effective_observations": func(in object) (object, error) {
 		count, err := theory.Mixing{Law: theory.Geometric, B: in.number("b"), T: in.number("t")}.EffectiveObservations(in.number("m"))
 		return object{"m_alpha": count}, err
@@ -152,16 +142,16 @@ var vectorFunctions = map[string]func(in object) (object, error){
 	},
 	"process_mixing": func(in object) (object, error) {
 		p, lags := in.process(), in.list("lags")
-		rho := append(p.Autocorrelation(1000), make([]float64, 1000)...)
+		rho := append(p.autocorrelation(1000), make([]float64, 1000)...)
 		w := each(lags, func(lag float64) float64 { return rho[int(lag)-1] })
-		alpha := each(lags, func(lag float64) float64 { return min(0.25, p.Alpha().At(int(lag))) })
+		alpha := each(lags, func(lag float64) float64 { return min(0.25, p.alpha().At(int(lag))) })
 		if p.Kind == Renewal { // its α is at most w, which the polynomial law must in turn exceed
 			for i := range alpha {
 				alpha[i] = min(alpha[i], w[i])
 			}
 		}
 		phi := slices.Repeat([]float64{1}, len(lags))
-		if law, mixes := p.Phi(); mixes {
+		if law, mixes := p.phi(); mixes {
 			phi = each(lags, func(lag float64) float64 { return law.At(int(lag)) })
 		}
 		return object{"w": w, "alpha": alpha, "phi": phi}, nil

@@ -113,18 +113,10 @@ func (m Mixing) At(lag int) float64 {
 	return 0
 }
 
-// AlphaSum returns Sₚ(n) = Σ min(¼, αᵢ)ᵖ over the lags 1 … n−1.
-// Past a million rows it returns an upper envelope for the geometric and polynomial laws.
-func (m Mixing) AlphaSum(n, p float64) (float64, error) {
-	if err := cmp.Or(m.check(), atLeast("the number of rows", n, 1), checkExponent(p)); err != nil {
-		return 0, err
-	}
-	return m.sum(n, p, maxAlpha), nil
-}
-
 func checkExponent(p float64) error { return exponent("the exponent p", p) }
 
-// sum returns Σ min(limit, coefficient)ᵖ over the lags 1 … n−1.
+// sum returns Σ min(limit, coefficient)ᵖ over the lags 1 … n−1, which is Sₚ(n) for the limit ¼.
+// Past a million rows it returns the envelope of the geometric and polynomial laws.
 func (m Mixing) sum(n, p, limit float64) float64 {
 	const smoothFrom = 1000 // the lag from which one Euler-Maclaurin correction is exact to rounding
 	last := n - 1
@@ -134,7 +126,7 @@ func (m Mixing) sum(n, p, limit float64) float64 {
 	case m.Law == IID || m.A == 0:
 		return 0
 	case n > directRows:
-		return m.Envelope(n, p)
+		return m.envelope(n, p)
 	}
 	var total float64
 	for lag := 1; float64(lag) <= last; lag++ {
@@ -151,13 +143,13 @@ func (m Mixing) sum(n, p, limit float64) float64 {
 	return total
 }
 
-// Envelope bounds the sum of the coefficients' p-th powers over the lags 1 … n−1 by an integral:
+// envelope bounds the sum of the coefficients' p-th powers over the lags 1 … n−1 by an integral:
 //
 //	geometric:   aᵖ·Γ(1 + 1/t)·(bp)^(−1/t)
 //	polynomial:  aᵖ·(1 + ∫ x^(−tp) dx from 1 to n−1)
 //
 // For the other laws it is the sum itself.
-func (m Mixing) Envelope(n, p float64) float64 {
+func (m Mixing) envelope(n, p float64) float64 {
 	switch m.Law {
 	case Geometric:
 		return math.Pow(m.A, p) * stretchedIntegral(m.B*p, m.T)

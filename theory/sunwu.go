@@ -6,7 +6,7 @@ import "math"
 //
 //	(λ^(−1/2) + λ^(−3/2)·√V_L)·√V_delta / η
 //
-// Under α-mixing both variances come from Moments.MeanVariance. Under φ-mixing they are
+// Under α-mixing both variances come from moments.meanVariance. Under φ-mixing they are
 // κ²M²/m and κ⁴/m, each times 1 + 4·Σ√φᵢ.
 func (q Query) sunWu(p float64) (float64, []Part) {
 	m, lambda, kappa2 := q.Labels, q.Lambda, q.Kappa*q.Kappa

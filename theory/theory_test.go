@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats/scalar"
 )
 
-// The reference vectors for this package are run with the laboratory's, in lab/vectors_test.go.
+// The reference vectors for what this package exports are run with the laboratory's, in lab/vectors_test.go.
 
 // forRandomQueries calls check with valid queries on geometrically mixing rows.
 func forRandomQueries(check func(q Query)) {
@@ -70,11 +70,27 @@ func TestSumsMatchPlainAdditionAndStayUnderTheirEnvelopes(t *testing.T) {
 				for lag := int(n) - 1; lag > 0; lag-- {
 					want += math.Pow(min(0.25, m.At(lag)), p)
 				}
-				got, err := m.AlphaSum(n, p)
-				if err != nil || !scalar.EqualWithinRel(got, want, 1e-11) || got > m.Envelope(n, p) {
-					t.Errorf("%s, n = %g, p = %g: sum %g, want %g, envelope %g, error %v", text, n, p, got, want, m.Envelope(n, p), err)
+				if got := m.sum(n, p, maxAlpha); !scalar.EqualWithinRel(got, want, 1e-11) || got > m.envelope(n, p) {
+					t.Errorf("%s, n = %g, p = %g: sum %g, want %g, envelope %g", text, n, p, got, want, m.envelope(n, p))
 				}
 			}
+		}
+	}
+}
+
+// The figures were computed apart from this code.
+func TestSumsAndTheVarianceOfAMeanMatchTheReference(t *testing.T) {
+	quick, slow := Mixing{Law: Geometric, A: 0.25, B: 0.2, T: 1}, Mixing{Law: Geometric, A: 2, B: 0.5, T: 0.5}
+	square, root := Mixing{Law: Polynomial, A: 0.5, T: 2}, Mixing{Law: Polynomial, A: 0.5, T: 0.5}
+	for i, pair := range [][2]float64{
+		{quick.sum(100, 1, maxAlpha), 1.1291638886891}, {quick.envelope(100, 1), 1.25},
+		{slow.sum(1000, 0.25, maxAlpha), 134.952065325}, {slow.envelope(1000, 0.25), 152.21851072035},
+		{square.sum(200, 0.5, maxAlpha), 3.9457532283486}, {square.envelope(200, 0.5), 4.4500385176367},
+		{root.sum(1e9, 1, maxAlpha), 31622.276585872}, {root.envelope(1e9, 1), 31622.276585872},
+		{moments{exponent: 0.5, norm2: 1.5, normU: 2}.meanVariance(quick, 100), 5.7272129203457},
+	} {
+		if !scalar.EqualWithinRel(pair[0], pair[1], 1e-9) {
+			t.Errorf("figure %d is %.14g, want %.14g", i, pair[0], pair[1])
 		}
 	}
 }
