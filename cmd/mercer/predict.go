@@ -19,7 +19,7 @@ func predictCommand() *cobra.Command {
 		Use:   "predict MODEL DATA…",
 		Short: "Predict every row, with an interval and a status",
 		Example: `  mercer predict plant.mercer today.csv -o purity.csv
-  tail -f plant.csv | mercer predict plant.mercer - >> purity.csv`,
+  tail -n 0 -f plant.csv | mercer predict plant.mercer - >> purity.csv`,
 		Args: cobra.MinimumNArgs(2),
 	}
 	c.Flags().StringVarP(&output, "output", "o", "", "the file to write, whose extension picks the format (default: stdout)")
