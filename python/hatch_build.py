@@ -18,10 +18,11 @@ class GoBuild(BuildHookInterface[Any]):
             raise RuntimeError("building mercer needs Go, a C compiler and a checkout of the whole repository")
         self.folder = Path(tempfile.mkdtemp())
         library, command = "libmercer.so", "mercer" + sysconfig.get_config_var("EXE")
+        linking = f"-ldflags=-s -X main.release=v{self.metadata.version}"
         # Both modes take position-independent code, so the packages are compiled once.
         for name, mode, package in (library, "c-shared", "./python/libmercer"), (command, "pie", "./cmd/mercer"):
             subprocess.run(
-                ["go", "build", "-trimpath", "-ldflags=-s", f"-buildmode={mode}", "-o", self.folder / name, package],
+                ["go", "build", "-trimpath", linking, f"-buildmode={mode}", "-o", self.folder / name, package],
                 cwd=module,
                 env=os.environ | {"CGO_ENABLED": "1"},
                 check=True,
