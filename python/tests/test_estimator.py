@@ -106,3 +106,19 @@ def test_pickle_and_file_keep_the_predictions(tmp_path: Path):
 def test_bad_parameters(params, message):
     with pytest.raises(MercerError, match=message):
         MercerRegressor(**params).fit(*arrays(20))
+
+
+def test_a_row_of_other_numbers_is_converted():
+    X, y = arrays(50)
+    model, row = MercerRegressor("ridge").fit(X, y), np.array([[1, 0, -1]])
+    for kind in np.float32, np.int16, ">f8":
+        assert_allclose(model.predict(row.astype(kind)), model.predict(np.vstack([row, X]))[:1], atol=1e-10)
+
+
+def test_independent_rows_count_by_content_alone():
+    X, y = arrays(60)
+    frame = pd.DataFrame(X).add_prefix("x").assign(kind=["a", "b", None] * 20)
+    frame.iloc[::7, 0], y[::5], copies = np.nan, np.nan, np.arange(60) % 4
+    order = np.random.default_rng(0).permutation(np.repeat(np.arange(60), copies))
+    weighed, repeated = MercerRegressor().fit(frame, y, copies), MercerRegressor().fit(frame.iloc[order], y[order])
+    assert weighed.model_.to_bytes() == repeated.model_.to_bytes()

@@ -85,3 +85,10 @@ def test_errors_say_what_is_wrong(log, tmp_path):
     ]:
         with pytest.raises(error, match=message):
             act()
+
+
+def test_a_wide_frame_is_read_as_a_narrow_one(log):
+    log = log.drop(columns="truth").reset_index().assign(count=np.arange(len(log)) % 7)
+    wide = log.assign(**{f"constant{j}": float(j) for j in range(20)})
+    got, want = (mercer.fill(frame, "y", method="ridge") for frame in (wide, log))
+    assert_frame_equal(got[want.columns], want)

@@ -1,15 +1,15 @@
 package bridge
 
 import (
-	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"encoding/binary"
 	"fmt"
+	"hash/fnv"
+	"io"
 	"math"
 	"slices"
 
 	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/table"
 )
 
@@ -17,50 +17,89 @@ import (
 // row has: without rows of weight 0, with identical rows merged, and in the order of a hash. Folds
 // are contiguous, so they too follow from the content, and no row is held out beside its own copy.
 // The weights are the last column.
-func byContent(data *table.Table) (*table.Table, error) {
-	all, columns := data.All(), data.Schema().Columns
-	last := len(columns) - 1
-	weights, hashes := all.Columns[last].Numbers, make([][sha256.Size]byte, all.Len)
-	var order []int
-	var content []byte
+func byContent(team parallel.Team, data *table.Table) (*table.Table, error) {
+	all := data.All()
+	last := len(all.Columns) - 1
+	weights, rows := all.Columns[last].Numbers, make([]hashedRow, 0, all.Len)
 	for i, weight := range weights {
 		if !(weight >= 0) {
 			return nil, fmt.Errorf("the weight of row %d is %g; give 0 or more", i+1, weight)
 		}
 		if weight > 0 {
-			content = appendRow(content[:0], all.Columns[:last], i)
-			order, hashes[i] = append(order, i), sha256.Sum256(content)
+			rows = append(rows, hashedRow{index: i})
 		}
 	}
-	slices.SortFunc(order, func(a, b int) int {
-		return cmp.Or(bytes.Compare(hashes[a][:], hashes[b][:]), cmp.Compare(weights[a], weights[b]))
+	cells := content(all.Columns[:last])
+	if err := team.Chunks(len(rows), 4096, func(_, lo, hi int) { cells.hash(rows[lo:hi]) }); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(rows, func(a, b hashedRow) int {
+		if order := cells.compare(a, b); order != 0 {
+			return order
+		}
+		return cmp.Compare(weights[a.index], weights[b.index]) // so that they are summed in one order
 	})
-	var distinct []int
-	var merged []float64
-	for k, i := range order {
-		if k == 0 || hashes[i] != hashes[order[k-1]] {
-			distinct, merged = append(distinct, i), append(merged, 0)
+	distinct, merged := make([]int, 0, len(rows)), make([]float64, 0, len(rows))
+	for k, row := range rows {
+		if k == 0 || cells.compare(row, rows[k-1]) != 0 {
+			distinct, merged = append(distinct, row.index), append(merged, 0)
 		}
-		merged[len(merged)-1] += weights[i]
+		merged[len(merged)-1] += weights[row.index]
 	}
-	fields := make([]table.Field, len(columns))
-	for j, values := range all.Columns {
-		fields[j] = table.Field{Name: columns[j].Name, Numbers: linalg.Pick(values.Numbers, distinct), Strings: linalg.Pick(values.Strings, distinct)}
+	columns := data.Schema().Columns
+	fields := append(make([]table.Field, last), table.Field{Name: columns[last].Name, Numbers: merged})
+	err := team.For(last, func(_, j int) {
+		fields[j] = table.Field{Name: columns[j].Name, Numbers: linalg.Pick(cells[j].Numbers, distinct), Strings: linalg.Pick(cells[j].Strings, distinct)}
+	})
+	if err != nil {
+		return nil, err
 	}
-	fields[last].Numbers = merged
 	return table.New(fields...)
 }
 
-func appendRow(content []byte, columns []table.Values, i int) []byte {
-	for _, values := range columns {
-		switch {
-		case values.IsMissing(i):
-			content = binary.LittleEndian.AppendUint64(content, math.MaxUint64)
-		case values.Numbers != nil:
-			content = binary.LittleEndian.AppendUint64(content, math.Float64bits(values.Numbers[i]+0)) // −0 is 0
-		default:
-			content = append(binary.LittleEndian.AppendUint64(content, uint64(len(values.Strings[i]))), values.Strings[i]...)
+type hashedRow struct {
+	hash  uint64
+	index int
+}
+
+// content is the columns that tell rows apart.
+type content []table.Values
+
+// hash goes down one column at a time, as they lie in memory.
+func (c content) hash(rows []hashedRow) {
+	words := fnv.New64a()
+	for _, column := range c {
+		for k := range rows {
+			row, cell := &rows[k], uint64(math.MaxUint64) // for any NaN
+			if column.Numbers == nil {
+				words.Reset()
+				_, _ = io.WriteString(words, column.Strings[row.index]) // a hash never fails
+				cell = words.Sum64()
+			} else if value := column.Numbers[row.index]; !math.IsNaN(value) {
+				cell = math.Float64bits(value + 0) // −0 is 0
+			}
+			row.hash = scramble(row.hash + cell)
 		}
 	}
-	return content
+}
+
+// scramble is SplitMix64's step.
+func scramble(z uint64) uint64 {
+	z += 0x9e3779b97f4a7c15
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return z ^ z>>31
+}
+
+// compare orders rows by their hashes, and by their cells where those are equal.
+func (c content) compare(a, b hashedRow) int {
+	order := cmp.Compare(a.hash, b.hash)
+	for j := 0; order == 0 && j < len(c); j++ {
+		if column := &c[j]; column.Numbers != nil {
+			order = cmp.Compare(column.Numbers[a.index], column.Numbers[b.index])
+		} else {
+			order = cmp.Compare(column.Strings[a.index], column.Strings[b.index])
+		}
+	}
+	return order
 }

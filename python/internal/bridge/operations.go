@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/report"
 	"github.com/mercer/mercer/theory"
 )
@@ -64,7 +65,7 @@ func fit(r *request, o fitOptions, reply *Reply) (_ any, err error) {
 		}
 	}
 	if o.ByContent {
-		if r.data, err = byContent(r.data); err != nil {
+		if r.data, err = byContent(parallel.NewTeam(r.ctx, o.Threads), r.data); err != nil {
 			return nil, err
 		}
 	}

@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from mercer._native import Column, MercerError
 
 # Nanoseconds in each unit in which a model's log may have counted its time.
 _UNITS = {"milliseconds": 10**6, "seconds": 10**9, "minutes": 60 * 10**9, "hours": 3600 * 10**9, "days": 86400 * 10**9}
+
+# A column of a frame. An array holds float64.
+_Values = pd.Series | NDArray[np.float64]
 
 
 def unused(name: str, taken: Collection[Hashable]) -> str:
@@ -19,10 +22,11 @@ def unused(name: str, taken: Collection[Hashable]) -> str:
 
 
 def numbers(name: str, values: ArrayLike) -> Column:
-    return Column({"name": name, "type": "number"}, [np.require(values, np.float64, ["C", "A"])])
+    array = np.ascontiguousarray(values, np.float64)
+    return Column({"name": name, "type": "number"}, [array if array.flags.aligned else array.copy()])
 
 
-def _category(name: str, values: pd.Series) -> Column:
+def _category(name: str, values: _Values) -> Column:
     codes, levels = pd.factorize(values)
     # As in a file, words that hardly repeat are free text, which is no input unless it is named as one.
     free = not isinstance(values.dtype, pd.CategoricalDtype) and len(levels) > max(12, np.sum(codes >= 0) / 2)
@@ -31,7 +35,7 @@ def _category(name: str, values: pd.Series) -> Column:
 
 
 def _times(name: str, values: pd.Series | pd.Index, unit: str = "seconds") -> Column:
-    if pd.isna(values).any():
+    if values.hasnans:
         raise MercerError(f"column {name!r}: some rows have no time; drop them")
     if pd.api.types.is_numeric_dtype(values):
         if np.abs(values.to_numpy()).max() >= 2**63 / _UNITS[unit]:
@@ -40,7 +44,8 @@ def _times(name: str, values: pd.Series | pd.Index, unit: str = "seconds") -> Co
         clocks = [whole.astype(np.int64) * _UNITS[unit] + np.rint(part * _UNITS[unit]).astype(np.int64)]
     else:
         try:  # other spellings leave the order of day and month to a guess
-            index = pd.DatetimeIndex(pd.to_datetime(values, format="ISO8601")).as_unit("ns")
+            parsed = values if values.dtype.kind == "M" else pd.to_datetime(values, format="ISO8601")
+            index = pd.DatetimeIndex(parsed).as_unit("ns")
         except (ValueError, TypeError):
             raise MercerError(f"column {name!r} holds no times; convert it with pandas.to_datetime") from None
         zones = [index] if index.tz is None else [index.tz_convert(None), index.tz_localize(None)]
@@ -48,7 +53,11 @@ def _times(name: str, values: pd.Series | pd.Index, unit: str = "seconds") -> Co
     return Column({"name": name, "type": "time", "zoned": len(clocks) > 1}, [*clocks])
 
 
-def _values(name: str, values: pd.Series) -> Column:
+def _values(name: str, values: _Values) -> Column:
+    if isinstance(values, np.ndarray):
+        return numbers(name, values)
+    if values.dtype == np.float64:
+        return numbers(name, values.to_numpy())
     values = values.infer_objects() if values.dtype == object else values
     if pd.api.types.is_complex_dtype(values):
         raise MercerError(f"column {name!r} is complex")
@@ -59,10 +68,19 @@ def _values(name: str, values: pd.Series) -> Column:
     return _category(name, values)
 
 
-def _by_name(frame: pd.DataFrame) -> dict[str, pd.Series]:
+def _split(frame: pd.DataFrame) -> list[_Values]:
+    """Making a Series costs as much as copying thousands of numbers, so a wide, short frame's are taken at once."""
+    if frame.shape[1] < 16 or len(frame) > 20_000:
+        return [values for _, values in frame.items()]
+    plain = np.array([dtype == np.float64 for dtype in frame.dtypes])
+    block = iter(np.ascontiguousarray((frame if plain.all() else frame.iloc[:, plain]).to_numpy().T))
+    return [next(block) if is_plain else frame.iloc[:, j] for j, is_plain in enumerate(plain)]
+
+
+def _by_name(frame: pd.DataFrame) -> dict[str, _Values]:
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(f"expected a pandas DataFrame, not {type(frame).__name__}; MercerRegressor takes arrays")
-    named = {str(name): values for name, values in frame.items()}
+    named = dict(zip(map(str, frame.columns.tolist()), _split(frame), strict=True))
     if len(named) < frame.shape[1]:
         raise MercerError("two columns have the same name")
     if len(frame) == 0:
@@ -70,17 +88,17 @@ def _by_name(frame: pd.DataFrame) -> dict[str, pd.Series]:
     return named
 
 
-def _take_time(frame: pd.DataFrame, named: dict[str, pd.Series], time: str | None, unit: str) -> list[Column]:
+def _take_time(frame: pd.DataFrame, named: dict[str, _Values], time: str | None, unit: str) -> list[Column]:
     """Removes the time from the named columns: the one so named, or a DatetimeIndex, or the only one of datetimes."""
     if time in named:
-        return [_times(time, named.pop(time), unit)]
+        return [_times(time, pd.Series(named.pop(time)), unit)]
     index = frame.index.to_timestamp() if isinstance(frame.index, pd.PeriodIndex) else frame.index
     if isinstance(index, pd.DatetimeIndex) or (time is not None and time == index.name):
         return [_times(unused(time or str(index.name or "time"), named), index, unit)]
-    found = [name for name, values in named.items() if pd.api.types.is_datetime64_any_dtype(values)]
+    found = [name for name, values in named.items() if values.dtype.kind == "M"]
     if len(found) > 1:
         raise MercerError(f"the columns {found} all hold times; choose one with `time`")
-    return [_times(name, named.pop(name)) for name in found]
+    return [_times(name, pd.Series(named.pop(name))) for name in found]
 
 
 def for_fit(frame: pd.DataFrame, time: Hashable = None) -> list[Column]:
@@ -104,6 +122,7 @@ def for_model(frame: pd.DataFrame, schema: Mapping[str, Any], skip: list[str]) -
         if values is None or name in skip or known["type"] == "time":
             continue
         if codes := known.get("missing", []) + known.get("missing_words", []):
+            values = pd.Series(values)
             values = values.mask(values.isin(codes))
         columns.append((_category if known["type"] in ("category", "text") else _values)(name, values))
     # A table needs a column to have a length, and Go then says what the model lacks.

@@ -97,12 +97,12 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             X = self._array(X, reset=True)
         elif validate_data(self, X, skip_check_array=True).shape[1] == 0:
             raise MercerError("X has no columns")
-        elif not self.ordered and any(map(pd.api.types.is_datetime64_any_dtype, X.dtypes)):
+        elif not self.ordered and any(dtype.kind == "M" for dtype in X.dtypes):
             raise MercerError("X has a column of times; set ordered=True, or turn it into numbers")
         numbered = [f"x{j + 1}" for j in range(self.n_features_in_)]
         self._names: list[str] | None = _options.names(getattr(self, "feature_names_in_", numbered))
         if isinstance(X, pd.DataFrame):
-            return _columns.for_fit(X.set_axis(self._names, axis=1), None if self.ordered else False)
+            return _columns.for_fit(_named(X, self._names), None if self.ordered else False)
         return list(map(_columns.numbers, self._names, X.T))
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -128,7 +128,7 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         options |= _options.resources(vars(self))
         if isinstance(X, pd.DataFrame):
             frame = X
-            if self._names is not None:
+            if self._names is not None and X.columns.tolist() != self._names:
                 frame = validate_data(self, X, reset=False, skip_check_array=True).set_axis(self._names, axis=1)
             columns = self.model_._columns(frame)
         else:
@@ -137,7 +137,7 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return predictions(Call("predict", self.model_._call, columns, options=options), len(self.model_.targets))
 
     def _shaped(self, targets: list[Floats]) -> Floats:
-        return targets[0] if self._flat else np.column_stack(targets)
+        return targets[0] if self._flat else np.array(targets).T
 
     def predict(self, X: ArrayLike, *, continues: bool = False) -> Floats:
         """`continues` says that ordered rows without times follow the training rows directly."""
@@ -146,16 +146,16 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self._shaped([p.value for p in self._predict(X, continues=continues)])
 
     def _predict_row(self, X: Any) -> Floats | None:
-        """Answers a single row that needs no conversion. scikit-learn's validation would take most of the time."""
+        """Answers a single row of numbers. scikit-learn's validation would take most of the time."""
         if not hasattr(self, "model_") or getattr(X, "shape", None) != (1, self.n_features_in_):
             return None
         if type(X) is pd.DataFrame and X.columns.tolist() == self._names:
             X = X.to_numpy()
         elif hasattr(self, "feature_names_in_"):
             return None
-        if type(X) is not np.ndarray or X.dtype != np.float64:
+        if type(X) is not np.ndarray or X.dtype.kind not in "fiub":
             return None
-        return self.model_._call.predict_row(X, len(self.model_.targets))
+        return self.model_._call.predict_row(X.astype(np.float64, copy=False), len(self.model_.targets))
 
     def predict_interval(
         self, X: ArrayLike, level: float | None = None, *, continues: bool = False
@@ -190,6 +190,10 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.n_features_in_ = len(self.model_.summary["features"])
         self._flat, self._names = len(self.model_.targets) == 1, None
         return self
+
+
+def _named(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    return frame if frame.columns.tolist() == names else frame.set_axis(names, axis=1)
 
 
 def _target_names(y: Any, labels: Floats) -> list[str]:

@@ -1,5 +1,6 @@
 """A fitted model, and the main job on a DataFrame."""
 
+import functools
 import html
 import os
 from collections.abc import Sequence
@@ -31,6 +32,11 @@ def predictions(call: Call, targets: int) -> list[Prediction]:
         Prediction(buffers[i].view(float), buffers[i + 1].view(float), buffers[i + 2].view(float), buffers[i + 3])
         for i in range(0, 4 * targets, 4)
     ]
+
+
+@functools.cache
+def _categories(*names: str) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(list(names))
 
 
 @dataclass(frozen=True)
@@ -94,7 +100,7 @@ class Model:
         for target, p in zip(self.targets, predictions(call, len(self.targets)), strict=True):
             columns[f"{target}_pred"] = p.value
             if p.status.size:
-                status = pd.Categorical.from_codes(p.status.view(np.int8), call.value["statuses"])
+                status = pd.Categorical.from_codes(p.status.view(np.int8), dtype=_categories(*call.value["statuses"]))
                 columns |= {f"{target}_low": p.low, f"{target}_high": p.high, f"{target}_status": status}
         results = pd.DataFrame(columns, index=index, copy=False)
         results.attrs["warnings"] = call.value["warnings"]
