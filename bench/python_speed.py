@@ -1,59 +1,102 @@
-"""What does Python add to Go's time, and how does one row compare with KernelRidge? The data is simulated.
+"""How do the Python entry points compare with KernelRidge's, and what does Python add to Go? The data is simulated.
 
-    python bench/python_speed.py [REPEATS]
+    python bench/python_speed.py [ROWS,COLUMNS,TARGETS …]
 
-Both languages fit ridge with fixed parameters to 10,000 rows of 8 columns, in turn, and predict them.
-Each figure is the least of its repeats.
+Both estimators fit a Gaussian kernel with the same fixed parameters, and must agree. Each figure is the least of
+as many runs as fit in a quarter of a second, and of two at least.
 """
 
 import json
+import pickle
 import subprocess
 import sys
 import tempfile
 import time
-import timeit
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import joblib  # type: ignore[import-untyped]
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.kernel_ridge import KernelRidge
 
 from mercer import MercerRegressor
 
-ROWS, COLUMNS, LENGTHSCALE, LAMBDA = 10_000, 8, 3.0, 1e-5
+SHAPES = ["20,1,1", "20,500,1", "200,8,1", "200,8,50", "2000,1,1", "2000,8,1", "2000,500,1", "2000,8,50"]
+LAMBDA, NEW_ROWS = 1e-4, 10_000
+
+
+def simulated(rows: int, columns: int, targets: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    random = np.random.default_rng(rows)
+    X = random.normal(size=(rows, columns))
+    Y = np.sin(X @ random.normal(size=(columns, targets)) / columns**0.5) + 0.1 * random.normal(size=(rows, targets))
+    return X, Y[:, 0] if targets == 1 else Y
+
+
+def seconds(job: Callable[[], object]) -> float:
+    time.sleep(0.12)  # OpenBLAS's threads spin for a while after its last call
+    times: list[float] = []
+    while len(times) < 2 or sum(times) < 0.25:
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def through_file(model: Any, path: Path) -> object:
+    if isinstance(model, MercerRegressor):
+        model.save(path)
+        return MercerRegressor.load(path)
+    joblib.dump(model, path)
+    return joblib.load(path)
+
+
+def jobs(model: Any, X: Any, y: Any, new: Any, folder: Path) -> dict[str, Callable[[], object]]:
+    return {
+        "fit": partial(model.fit, X, y),
+        "predict": partial(model.predict, new),
+        "one row": partial(model.predict, new[:1]),
+        "pickle": lambda: pickle.loads(pickle.dumps(model)),
+        "save and load": partial(through_file, model, folder / "model"),
+    }
+
+
+def compare(rows: int, columns: int, targets: int, folder: Path) -> None:
+    (X, y), new = simulated(rows, columns, targets), simulated(NEW_ROWS, columns, 1)[0]
+    for kind, wrap in ("NumPy", np.asarray), ("pandas", lambda array: pd.DataFrame(array).add_prefix("x")):
+        ours = MercerRegressor(raw=True, lengthscale=columns**0.5, lam=LAMBDA, validate=False)
+        theirs = KernelRidge(alpha=rows * LAMBDA, kernel="rbf", gamma=0.5 / columns)
+        mine, peer = (jobs(model, wrap(X), y, wrap(new), folder) for model in (ours, theirs))
+        cells = []
+        for name in list(mine)[: None if kind == "NumPy" else 3]:
+            a, b = seconds(mine[name]), seconds(peer[name])
+            cells.append(f"{name} {a * 1e3:.3g} ms ({b / a:.2g}×)")
+        np.testing.assert_allclose(ours.predict(wrap(new)[:100]), theirs.predict(wrap(new)[:100]), atol=1e-5)
+        print(f"{rows} × {columns} → {targets}, {kind}: {', '.join(cells)}", flush=True)
+
+
+def overhead(folder: Path, rows: int = 10_000, columns: int = 8) -> None:
+    X, y = simulated(rows, columns, 1)
+    pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(folder / "rows.csv", index=False)
+    request = json.dumps({"independent": True, "lengthscales": [3], "lambdas": [LAMBDA]})
+    command = ["go", "run", "./python/internal/timer", str(folder / "rows.csv")]
+    lines = subprocess.check_output(command, input=2 * request, cwd=Path(__file__).parents[1], text=True)
+    model = MercerRegressor(lengthscale=3, lam=LAMBDA)
+    steps = list(jobs(model, X, y, X, folder).items())[:2]
+    for (name, step), go in zip(steps, np.loadtxt(lines.splitlines()).min(axis=0), strict=True):
+        print(f"{name} of {rows} × {columns}: Go {go:.3g} s, Python {seconds(step):.3g} s")
 
 
 def main() -> None:
-    repeats = int(sys.argv[1]) if len(sys.argv) > 1 else 5
-    random = np.random.default_rng(0)
-    X = random.normal(size=(ROWS, COLUMNS))
-    y = np.sin(X).sum(axis=1) + 0.1 * random.normal(size=ROWS)
-    ours = MercerRegressor(lengthscale=LENGTHSCALE, lam=LAMBDA)
-    request = json.dumps({"independent": True, "lengthscales": [LENGTHSCALE], "lambdas": [LAMBDA]})
-    go, python = [], []
     with tempfile.TemporaryDirectory() as folder:
-        pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(f"{folder}/rows.csv", index=False)
-        command = ["go", "run", "./python/internal/timer", f"{folder}/rows.csv"]
-        pipe = subprocess.PIPE
-        with subprocess.Popen(command, cwd=Path(__file__).parents[1], stdin=pipe, stdout=pipe, text=True) as timer:
-            assert timer.stdin and timer.stdout
-            for _ in range(repeats):
-                print(request, file=timer.stdin, flush=True)
-                go.append([float(seconds) for seconds in timer.stdout.readline().split()])
-                start = time.perf_counter()
-                ours.fit(X, y)
-                fitted = time.perf_counter()
-                ours.predict(X)
-                python.append([fitted - start, time.perf_counter() - fitted])
-    for step, a, b in zip(("fit", "predict"), np.min(go, axis=0), np.min(python, axis=0), strict=True):
-        print(f"{step}: Go {a:.4f} s, Python {b:.4f} s ({b / a - 1:+.1%})")
-
-    for rows in 1000, ROWS:
-        ours.fit(X[:rows], y[:rows])
-        theirs = KernelRidge(alpha=rows * LAMBDA, kernel="rbf", gamma=0.5 / LENGTHSCALE**2).fit(X[:rows], y[:rows])
-        a, b = (min(timeit.repeat(partial(m.predict, X[:1]), number=10, repeat=200)) / 10 * 1e6 for m in (theirs, ours))
-        print(f"one row, after {rows:,}: KernelRidge {a:.0f} µs, mercer {b:.1f} µs ({a / b:.1f}×)")
+        for shape in sys.argv[1:] or SHAPES:
+            rows, columns, targets = map(int, shape.split(","))
+            compare(rows, columns, targets, Path(folder))
+        if not sys.argv[1:]:
+            overhead(Path(folder))
 
 
 if __name__ == "__main__":
