@@ -1,10 +1,8 @@
 package main
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -49,37 +47,13 @@ func fitCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		// The model is worth keeping even if the report fails.
-		unreported := page.writeFit(c, &f, paths, model, in)
-		if err := errors.Join(f.saveModel(c, model, output), unreported); err != nil {
+		if err := model.Save(c.Context(), output); err != nil {
 			return err
 		}
-		return page.announce(c.OutOrStdout(), &f.common)
+		reported, err := page.writeFit(c, &f, paths, model, in)
+		return cmp.Or(err, f.print(c.OutOrStdout(), model.Summary(), output, reported))
 	}
 	return c
-}
-
-// savedName returns the checked name of a binary output, which is by default the data's with another extension.
-func savedName(output, data, extension string, inputs []string) (string, error) {
-	if output == "-" || output == "" && data == "-" {
-		return "", usagef("name a file for the result with -o")
-	}
-	if output == "" {
-		output = strings.TrimSuffix(strings.TrimSuffix(data, ".gz"), ".zst")
-		output = strings.TrimSuffix(output, filepath.Ext(output)) + extension
-	}
-	return output, checkOutput(output, inputs...)
-}
-
-func (f *common) saveModel(c *cobra.Command, model *mercer.Model, path string) error {
-	if err := model.Save(c.Context(), path); err != nil {
-		return err
-	}
-	if err := f.print(c.OutOrStdout(), model.Summary()); err != nil || f.quiet || f.json {
-		return err
-	}
-	_, err := fmt.Fprintln(c.OutOrStdout(), "Saved", path)
-	return err
 }
 
 func fillCommand() *cobra.Command {
@@ -103,7 +77,7 @@ func fillCommand() *cobra.Command {
 			return err
 		}
 		defer f.progress.clear()
-		if err := errors.Join(checkOutput(output, append(paths, f.labels)...), page.check(append(paths, f.labels, output)...)); err != nil {
+		if err := cmp.Or(checkOutput(output, append(paths, f.labels)...), page.check(append(paths, f.labels, output)...)); err != nil {
 			return err
 		}
 		in, err := f.load(c.Context(), paths)
@@ -123,11 +97,8 @@ func fillCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		unreported := page.writeFit(c, &f, paths, model, in)
-		if err := errors.Join(f.print(aside(c, output), model.Summary()), unreported); err != nil {
-			return err
-		}
-		return page.announce(aside(c, output), &f.common)
+		reported, err := page.writeFit(c, &f, paths, model, in)
+		return cmp.Or(err, f.print(aside(c, output), model.Summary(), reported))
 	}
 	return c
 }

@@ -3,75 +3,14 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mercer/mercer"
 	"github.com/mercer/mercer/table"
 )
 
 func init() { commands = append(commands, predictCommand, scoreCommand) }
-
-// runFlags are those of every command that applies a model to rows.
-type runFlags struct {
-	common
-	options mercer.RunOptions
-	state   string
-}
-
-func (f *runFlags) register(c *cobra.Command) {
-	flags := c.Flags()
-	flags.BoolVar(&f.options.Continues, "continues", false, "rows without times follow the training log directly")
-	flags.StringVar(&f.state, "state", "", "a file that carries the memory from one run to the next")
-	flags.StringArrayVar(&f.options.Exclude, "exclude", nil, "more rows to keep out of the memory")
-	f.common.register(c)
-}
-
-// load reads the model, which is the first argument, and the state if there is one yet.
-func (f *runFlags) load(c *cobra.Command, args []string, output string) (model *mercer.Model, err error) {
-	if err := f.prepare(c); err != nil {
-		return nil, err
-	}
-	inputs := append(slices.Clip(args), f.labels)
-	if err := errors.Join(checkOutput(output, append(inputs, f.state)...), checkOutput(f.state, inputs...)); err != nil {
-		return nil, err
-	}
-	if f.options.Resources = f.resources; f.state != "" {
-		if f.state == output {
-			return nil, usagef("--state and -o name the same file")
-		}
-		if f.options.State, err = mercer.LoadState(f.state); errors.Is(err, fs.ErrNotExist) {
-			f.options.State = new(mercer.State)
-		} else if err != nil {
-			return nil, err
-		}
-	}
-	return mercer.Load(args[0])
-}
-
-func (f *runFlags) saveState(c *cobra.Command) error {
-	if f.state == "" {
-		return nil
-	}
-	return f.options.State.Save(c.Context(), f.state)
-}
-
-// openLabelled reads data for a model, with its targets.
-func (f *common) openLabelled(c *cobra.Command, model *mercer.Model, paths []string, allowNone bool) (*input, error) {
-	return f.open(c.Context(), paths, model.Like(true), table.LabelOptions{Columns: model.Targets(), Group: model.Summary().Group, AllowNone: allowNone})
-}
-
-// notes are the warnings of a run that has no other summary.
-type notes struct {
-	Warnings []string `json:"warnings"`
-}
-
-func (n notes) String() string { return "Note: " + strings.Join(n.Warnings, "\nNote: ") }
 
 func predictCommand() *cobra.Command {
 	var f runFlags
@@ -80,7 +19,7 @@ func predictCommand() *cobra.Command {
 		Use:   "predict MODEL DATA…",
 		Short: "Predict every row, with an interval and a status",
 		Example: `  mercer predict plant.mercer today.csv -o purity.csv
-  tail -f plant.csv | mercer predict plant.mercer - >> purity.csv`,
+  tail -n 0 -f plant.csv | mercer predict plant.mercer - >> purity.csv`,
 		Args: cobra.MinimumNArgs(2),
 	}
 	c.Flags().StringVarP(&output, "output", "o", "", "the file to write, whose extension picks the format (default: stdout)")
@@ -107,9 +46,9 @@ func predictCommand() *cobra.Command {
 			return err
 		}
 		defer data.Close()
-		if live && (output == "" || output == "-") {
+		if live && isStandard(output) {
 			// Ctrl-C is how live input ends: the rows that have come are answered, and the state is saved.
-			ctx, cancel := outlasting(reading, 2*time.Second)
+			ctx, cancel := outlasting(reading, timeToStop/2)
 			defer cancel()
 			c.SetContext(ctx)
 		}
@@ -120,12 +59,12 @@ func predictCommand() *cobra.Command {
 		if err := f.saveState(c); err != nil {
 			return err
 		}
-		if warnings = append(append([]string{}, data.Profile().Notes...), warnings...); f.json {
-			err = f.print(aside(c, output), notes{warnings})
-		} else if len(warnings) > 0 {
-			err = f.print(c.ErrOrStderr(), notes{warnings})
+		to := c.ErrOrStderr()
+		if f.json {
+			to = aside(c, output)
 		}
-		return cmp.Or(err, reading.Err())
+		warnings = append(append([]string{}, data.Profile().Notes...), warnings...)
+		return cmp.Or(f.print(to, notes{warnings}), reading.Err())
 	}
 	return c
 }
@@ -163,9 +102,12 @@ func scoreCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		in.wrap(nil)
-		scores.Warnings = append(scores.Warnings, in.notes...)
-		return errors.Join(f.saveState(c), f.print(c.OutOrStdout(), scores))
+		scores.Warnings = append(scores.Warnings, in.allNotes()...)
+		// The state moves on only once the result is out, so that a failed run can be repeated.
+		if err := f.print(c.OutOrStdout(), scores); err != nil {
+			return err
+		}
+		return f.saveState(c)
 	}
 	return c
 }
