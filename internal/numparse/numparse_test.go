@@ -66,3 +66,18 @@ func TestSpellings(t *testing.T) {
 		}
 	}
 }
+
+func TestWidenAgreesWithStrconv(t *testing.T) {
+	agrees := func(x float32) {
+		want, _ := strconv.ParseFloat(strconv.FormatFloat(float64(x), 'g', -1, 32), 64)
+		if got := Widen(x); got != want && !math.IsNaN(want) {
+			t.Fatalf("%v widens to %v", want, got)
+		}
+	}
+	for bits := uint64(0); bits < 1<<32; bits += 8191 {
+		agrees(math.Float32frombits(uint32(bits)))
+	}
+	for bits := uint64(0); bits < 1<<32; bits += 1 << 15 { // powers of two, and ties
+		agrees(math.Float32frombits(uint32(bits)))
+	}
+}
