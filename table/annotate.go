@@ -50,7 +50,8 @@ func Annotate(ctx context.Context, source Source, to Destination, a Annotation) 
 	for _, j := range a.Keep {
 		keep[j] = true
 	}
-	t := transcribe(source, keep)
+	format, _, _ := tableformat.Named(to.Path)
+	t := transcribe(source, request{keep, format == tableformat.Text})
 	return to.write(ctx, a.layout(schema, t), func(yield func(*Batch) error) error {
 		computed := func(each func(*Batch) error) error { return a.scan(ctx, t, each) }
 		place := func(b *Batch) error { return a.interleave(t, b, yield) }

@@ -112,7 +112,7 @@ func (c *clock) readStamp(stamp *timeparse.Stamp, cell []byte) (int64, bool) {
 			c.dates[stamp.Date], c.last = true, stamp.Date
 		}
 		if midnight, ok := stamp.Date.Midnight(c.order); ok {
-			c.known, c.knownCell, c.knownWall = *stamp, cell, midnight+stamp.Clock
+			c.known, c.knownCell, c.knownWall = *stamp, append(c.knownCell[:0], cell...), midnight+stamp.Clock
 			return c.knownWall, true
 		}
 	}

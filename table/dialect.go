@@ -30,6 +30,11 @@ func (r record) cell(i int) []byte {
 	return delimited.Clean(r.cells[i])
 }
 
+// namesDelimiter reports whether the line is Excel's "sep=;".
+func (r record) namesDelimiter() bool {
+	return bytes.Contains(r.text, []byte("sep=")) && len(r.text) < 8
+}
+
 func (r record) hasValue() bool {
 	return slices.ContainsFunc(r.cells, func(cell []byte) bool {
 		seems := lookOf(delimited.Clean(cell))

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/mercer/mercer/internal/tableformat"
 )
 
 // A File is a [Source] that reads one file, or several as one log. If they are small it holds
@@ -18,6 +20,7 @@ type File struct {
 	sorted  *sorter  // if they are too many and out of order
 
 	newestFirst bool
+	mended      bool // some times are not those that were written
 }
 
 // Open reads the files once through, to settle how they are to be read. The path "-" is the
@@ -54,9 +57,12 @@ func openParts(ctx context.Context, parts []*part, s *settings) (_ *File, err er
 			f.sorted.close()
 		}
 	}()
-	for _, p := range parts {
-		if err := p.start(s); err != nil {
+	for number, p := range parts {
+		if err := p.start(ctx, s); err != nil {
 			return nil, inFile(p.name, err)
+		}
+		if number > 0 && p.columnar != nil { // many files would hold many blocks
+			p.columnar.Release()
 		}
 	}
 	if f.plan, err = newPlan(parts, s); err != nil {
@@ -87,6 +93,7 @@ func (f *File) arrange(ctx context.Context, found *survey) (*timeline, error) {
 		blankCodes(b, f.Schema())
 	}
 	f.held, f.fits = found.batches, found.fits
+	f.mended = found.times.midnights.count+found.times.fallbacks.count > 0
 	if f.fits && found.seen.rows <= int64(batchRows(len(found.seen.columns))) { // so that no scan need copy
 		f.held = []*Batch{concatenated(f.held)}
 	}
@@ -118,20 +125,28 @@ func (f *File) Profile() *Profile { return f.profile }
 
 // Scan yields the rows in time order.
 func (f *File) Scan(ctx context.Context, yield func(*Batch) error) error {
-	return inBatches(ctx, func(piece func(*Batch) error) error {
-		switch {
-		case f.fits:
-			for _, b := range f.held {
-				if err := piece(b); err != nil {
-					return err
-				}
+	return inBatches(ctx, func(piece func(*Batch) error) error { return f.pieces(ctx, nil, piece) }, yield)
+}
+
+// pieces yields batches of any size. Of the cells that are held as written, they have those that keep marks.
+func (f *File) pieces(ctx context.Context, keep []bool, yield func(*Batch) error) error {
+	if f.sorted != nil {
+		return f.sorted.scan(ctx, yield)
+	} else if !f.fits {
+		return f.reread(ctx, nil, func(d decoded) error { return yield(d.batch) })
+	}
+	for _, b := range f.held {
+		b = b.Slice(0, b.Len)
+		for j := range b.Columns {
+			if keep == nil || !keep[j] {
+				b.Columns[j].written = nil
 			}
-			return nil
-		case f.sorted != nil:
-			return f.sorted.scan(ctx, piece)
 		}
-		return f.reread(ctx, nil, func(d decoded) error { return piece(d.batch) })
-	}, yield)
+		if err := yield(b); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f *File) reread(ctx context.Context, keep []bool, yield func(decoded) error) error {
@@ -146,27 +161,49 @@ func (f *File) reread(ctx context.Context, keep []bool, yield func(decoded) erro
 	return err
 }
 
-func (f *File) transcribe(keep []bool) *transcript {
+func (f *File) transcribe(asked request) *transcript {
 	t := f.plan.transcript()
-	t.scan, t.shuffled, t.newestFirst = f.Scan, f.order != nil, f.newestFirst
-	if !slices.Contains(keep, true) {
-		return t
+	t.shuffled, t.newestFirst = f.order != nil, f.newestFirst
+	keep, mustRead := make([]bool, len(t.columns)), false
+	for j, copied := range asked.columns {
+		keep[j] = copied && !f.valuesSuffice(j, t.columns[j].stored, asked.toText)
+		isHeld := f.fits && f.plan.spelled != nil && f.plan.spelled[j] && f.plan.seen.untimed.count == 0
+		mustRead = mustRead || keep[j] && !isHeld
 	}
 	t.scan = func(ctx context.Context, yield func(*Batch) error) error {
+		read := func(each func(*Batch) error) error {
+			return f.reread(ctx, keep, func(d decoded) error {
+				t.asides = append(t.asides, d.seen.asides...)
+				return each(d.batch)
+			})
+		}
 		return inBatches(ctx, func(piece func(*Batch) error) error {
-			read := func(each func(*Batch) error) error {
-				return f.reread(ctx, keep, func(d decoded) error {
-					t.asides = append(t.asides, d.seen.asides...)
-					return each(d.batch)
-				})
-			}
-			if f.order == nil {
+			switch {
+			case !mustRead:
+				return f.pieces(ctx, keep, piece)
+			case f.order == nil:
 				return read(piece)
 			}
 			return reordered(ctx, f.order, t.memory, read, piece)
 		}, yield)
 	}
 	return t
+}
+
+// valuesSuffice reports whether column j comes out the same if it is written from its values, and
+// not from its cells. Text that goes to text never does, as it has its own spelling.
+func (f *File) valuesSuffice(j int, stored tableformat.Kind, toText bool) bool {
+	p := f.plan
+	column, c := &p.schema.Columns[j], &p.seen.columns[j]
+	switch {
+	case len(p.parts) > 1 || toText && p.parts[0].columnar == nil || p.seen.untimed.count > 0 || c.respelled:
+		return false
+	case column.Type == Time:
+		return len(p.schema.Time) == 1 && p.schema.HasCalendar() && stored.IsTime() && !f.mended
+	case column.Type.HoldsStrings():
+		return c.senses[senseAbsent] == 0
+	}
+	return len(c.words) == 0 && !slices.ContainsFunc(column.Missing, func(code float64) bool { return c.codes[code] > 0 })
 }
 
 // Close releases the files, and any temporary copy.

@@ -9,30 +9,25 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
-	"golang.org/x/text/unicode/rangetable"
 
-	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/internal/spool"
 	"github.com/mercer/mercer/internal/tableformat"
 )
 
-// An input is one file as delimited text. Any other format has been converted to that.
+// An input is one file, as vectors if it is columnar and otherwise as delimited text, to which a
+// workbook or JSON has been converted.
 type input struct {
-	name    string
-	info    fs.FileInfo // of a regular file
-	format  tableformat.Format
-	content *io.SectionReader
-	names   []string           // of the columns, if the format keeps them apart from the rows
-	kinds   []tableformat.Kind // likewise
-	notes   []string
-	bom     bool
-	closers []io.Closer
+	name     string
+	info     fs.FileInfo // of a regular file
+	format   tableformat.Format
+	content  *io.SectionReader
+	columnar *tableformat.Columnar
+	stated   tableformat.Header
+	bom      bool
+	closers  []io.Closer
 }
 
 func (in *input) close() {
@@ -96,7 +91,7 @@ func (in *input) replaceContent(ctx context.Context, reader io.Reader, s *settin
 	}
 }
 
-// convert finds the format of the content, and replaces it with CSV if it is not text.
+// convert finds the format of the content, and replaces a workbook or JSON with CSV.
 func (in *input) convert(ctx context.Context, s *settings) error {
 	text, err := in.text(s)
 	if err != nil {
@@ -112,20 +107,25 @@ func (in *input) convert(ctx context.Context, s *settings) error {
 			return err
 		}
 	}
-	var rows *tableformat.Reader
+	if in.format.Columnar() {
+		if in.columnar, err = tableformat.OpenColumnar(in.format, in.content); err == nil {
+			in.stated = in.columnar.Header
+		}
+		return err
+	}
+	var rows *tableformat.Converter
 	if in.format == tableformat.JSONLines {
 		rows = tableformat.ReadJSON(text, false)
 	} else {
-		rows, err = tableformat.Read(in.format, in.content, s.Sheet, parallel.NewTeam(ctx, s.Threads))
+		rows, err = tableformat.ReadExcel(in.content, s.Sheet)
 	}
 	if absent, ok := errors.AsType[*tableformat.SheetError](err); ok {
 		return &OptionError{"sheet", s.Sheet, absent.Error()}
 	} else if err != nil {
 		return err
 	}
-	defer rows.Close()
 	err = in.replaceContent(ctx, rows, s)
-	in.names, in.kinds, in.notes = rows.Names, rows.Kinds, rows.Notes
+	in.stated = rows.Header
 	return err
 }
 
@@ -138,7 +138,7 @@ func (in *input) text(s *settings) (*textReader, error) {
 }
 
 // A textReader reads bytes decompressed and, if a byte-order mark or an option names their
-// encoding, decoded. Other bytes are left to asUTF8, which runs on chunks in parallel.
+// encoding, decoded. Other bytes are decoded later, in parallel chunks.
 type textReader struct {
 	*bufio.Reader
 	*tableformat.Unpacked
@@ -170,15 +170,6 @@ func (t *textReader) start() []byte {
 	_, _ = t.Peek(6) // an error comes again with the next read
 	start, _ := t.Peek(t.Buffered())
 	return start
-}
-
-// asUTF8 reads any byte that is not valid UTF-8 as Windows-1252.
-func asUTF8(text []byte) []byte {
-	if utf8.Valid(text) {
-		return text
-	}
-	text, _, _ = transform.Bytes(runes.If(runes.In(rangetable.New(utf8.RuneError)), charmap.Windows1252.NewDecoder(), nil), text)
-	return text
 }
 
 // An interruptible reader gives up on a blocked read when its context ends.

@@ -182,12 +182,13 @@ func (j *Joined) Schema() *Schema { return &j.schema }
 
 // Scan yields the rows in time order.
 func (j *Joined) Scan(ctx context.Context, yield func(*Batch) error) error {
-	return j.transcribe(nil).scan(ctx, yield)
+	return j.transcribe(request{}).scan(ctx, yield)
 }
 
-func (j *Joined) transcribe(keep []bool) *transcript {
+func (j *Joined) transcribe(asked request) *transcript {
 	own := len(j.log.Schema().Columns)
-	t := transcribe(j.log, keep[:min(own, len(keep))])
+	asked.columns = asked.columns[:min(own, len(asked.columns))]
+	t := transcribe(j.log, asked)
 	t.columns = append(t.columns, newTranscript(&j.schema).columns[own:]...)
 	for _, at := range j.targets {
 		t.columns[at].stored = storedKind(Number)

@@ -69,7 +69,7 @@ func (d Destination) write(ctx context.Context, l *layout, rows rowScan) error {
 			if format == tableformat.Text {
 				return l.writeText(ctx, w, rows)
 			}
-			return l.writeValues(w, format, rows)
+			return l.writeValues(ctx, w, format, rows)
 		})
 	})
 }

@@ -2,11 +2,13 @@ package table
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"unicode/utf8"
 
 	"github.com/mercer/mercer/internal/delimited"
+	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/internal/tableformat"
 )
 
@@ -50,12 +52,12 @@ func (p *part) examine(head delimited.Chunk, s *settings) (err error) {
 		// Output is UTF-8, which a spreadsheet that wrote another encoding knows only by its mark.
 		p.dialect.bom = p.input.bom || !utf8.Valid(head.Text)
 	}
-	if head.Text = asUTF8(head.Text); p.input.names != nil {
-		p.heading, p.head = heading{names: distinctNames(p.input.names), dataLine: 1}, head
-		if len(p.input.names) == 0 {
+	if head.Text = tableformat.AsUTF8(head.Text); p.stated.Names != nil {
+		p.heading, p.head = heading{names: distinctNames(p.stated.Names), dataLine: 1}, head
+		if len(p.stated.Names) == 0 {
 			return errNoTable
 		}
-		return tableformat.CheckWidth(len(p.input.names))
+		return tableformat.CheckWidth(len(p.stated.Names))
 	}
 	if p.format == tableformat.Text {
 		if p.delimiter = s.delimiter; s.delimiter == 0 {
@@ -79,7 +81,14 @@ func (p *part) examine(head delimited.Chunk, s *settings) (err error) {
 }
 
 // start examines the start of the file.
-func (p *part) start(s *settings) error {
+func (p *part) start(ctx context.Context, s *settings) error {
+	if p.columnar != nil {
+		head, err := p.columnar.Head(parallel.NewTeam(ctx, s.Threads), batchRows(len(p.stated.Names)))
+		if err != nil {
+			return err
+		}
+		return p.examine(delimited.Chunk{Text: head, Line: 1}, s)
+	}
 	text, err := p.text(s)
 	if err != nil {
 		return err

@@ -22,6 +22,7 @@ type plan struct {
 	timeColumns []int  // parallel to schema.Time
 	fixedType   []bool // by the model
 	seeksCodes  []bool
+	spelled     []bool // the columns that a survey keeps as written; it may be nil
 	fixedOrder  bool
 	sureOfOrder bool
 	mend        bool
@@ -37,13 +38,18 @@ func newPlan(parts []*part, s *settings) (*plan, error) {
 		return nil, err
 	}
 	p.fixedType, p.seeksCodes = make([]bool, len(p.schema.Columns)), filled(len(p.schema.Columns), true)
-	p.schema.DateOrder, p.schema.Logged = s.DateOrder, parts[0].heading.names
+	p.schema.DateOrder, p.schema.Logged = s.DateOrder, parts[0].names
 	if p.like != nil {
 		p.followModel()
 	}
 	p.fixedOrder = p.schema.DateOrder != ""
 	if err := p.chooseTime(); err != nil {
 		return nil, err
+	}
+	if p.like != nil && parts[0].columnar == nil { // which spares a prediction a second reading
+		for _, column := range p.schema.Columns {
+			p.spelled = append(p.spelled, column.Type == Time)
+		}
 	}
 	for _, part := range parts {
 		part.commas = make([]bool, len(p.schema.Columns))
@@ -67,7 +73,7 @@ func (p *plan) matchColumns() error {
 		part.number, p.files = number, append(p.files, part.name)
 		known, taken := Schema{Columns: slices.Clip(p.schema.Columns)}, map[int]bool{}
 		shared := 0
-		for _, name := range part.heading.names {
+		for _, name := range part.names {
 			j := known.index(name)
 			if j < 0 || taken[j] {
 				j = len(p.schema.Columns)
@@ -190,7 +196,7 @@ func (p *plan) notATime(chosen []int) error {
 // reviseMarks settles whether 1,234 and 1.234 are fractions: by the other numbers of their column,
 // or else of their file. It reports whether any was read the wrong way.
 func (p *plan) reviseMarks(file *part, seen *tally) (changed bool) {
-	if file.kinds != nil {
+	if file.format.Columnar() {
 		return false
 	}
 	lead := func(c *columnTally) int64 { return c.marks[numparse.Comma] - c.marks[numparse.Point] }

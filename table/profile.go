@@ -96,7 +96,7 @@ func (n *notes) at(s sighting) string {
 
 func (n *notes) onFiles() {
 	for _, part := range n.parts {
-		for _, note := range slices.Concat(part.input.notes, part.heading.notes) {
+		for _, note := range slices.Concat(part.stated.Notes, part.notes) {
 			n.add("%s: %s", part.name, note)
 		}
 		var lacking []string

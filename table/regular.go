@@ -80,11 +80,11 @@ func (c *Completed) Schema() *Schema { return c.log.Schema() }
 
 // Scan yields the rows in time order.
 func (c *Completed) Scan(ctx context.Context, yield func(*Batch) error) error {
-	return c.transcribe(nil).scan(ctx, yield)
+	return c.transcribe(request{}).scan(ctx, yield)
 }
 
-func (c *Completed) transcribe(keep []bool) *transcript {
-	t := transcribe(c.log, keep)
+func (c *Completed) transcribe(asked request) *transcript {
+	t := transcribe(c.log, asked)
 	scan := t.scan
 	t.scan = func(ctx context.Context, yield func(*Batch) error) error {
 		pending := slices.Clone(c.gaps)

@@ -20,7 +20,7 @@ type Stream struct {
 	plan    *plan
 	text    *textReader
 	chunks  *delimited.Chunker
-	json    *tableformat.Reader
+	json    *tableformat.Converter
 	times   *timeline
 	ended   func() error // of the context that stops the reading
 	scanned bool
@@ -98,7 +98,7 @@ func (s *Stream) readHead(p *part, settings *settings) error {
 		return err
 	}
 	if s.json != nil {
-		p.input.names = s.json.Names
+		p.stated.Names = s.json.Names
 	}
 	if err := p.examine(head, settings); err != nil {
 		return err
@@ -117,7 +117,7 @@ func (p *part) hasFirstRow(like *Schema) bool {
 	last := records[len(records)-1]
 	named := p.written != nil
 	if like != nil {
-		named = slices.ContainsFunc(p.heading.names, func(name string) bool { return like.index(name) >= 0 })
+		named = slices.ContainsFunc(p.names, func(name string) bool { return like.index(name) >= 0 })
 	}
 	return named && last.hasValue() && !last.comment
 }
@@ -136,7 +136,7 @@ func (s *Stream) Profile() *Profile {
 		return s.whole.Profile()
 	}
 	if s.json != nil {
-		s.plan.parts[0].input.notes = s.json.Notes
+		s.plan.parts[0].stated.Notes = s.json.Notes
 	}
 	return s.plan.describe(s.plan.seen, s.times, s.times)
 }
@@ -144,12 +144,12 @@ func (s *Stream) Profile() *Profile {
 // Scan yields whatever rows have arrived, so batches have any size. Unless [Options.KeepOrder] is
 // set, it fails at a row that is earlier than the one before, having yielded those above it.
 func (s *Stream) Scan(ctx context.Context, yield func(*Batch) error) error {
-	return s.transcribe(nil).scan(ctx, yield)
+	return s.transcribe(request{}).scan(ctx, yield)
 }
 
-func (s *Stream) transcribe(keep []bool) *transcript {
+func (s *Stream) transcribe(asked request) *transcript {
 	if s.whole != nil {
-		return s.whole.transcribe(keep)
+		return s.whole.transcribe(asked)
 	}
 	t := s.plan.transcript()
 	t.scan = func(ctx context.Context, yield func(*Batch) error) error {
@@ -168,7 +168,7 @@ func (s *Stream) transcribe(keep []bool) *transcript {
 				return inFile(stdinName, err)
 			}
 			var d decoded
-			if d.batch, d.seen, err = s.plan.decode(s.plan.parts[0], chunk, keep); err != nil {
+			if d.batch, d.seen, err = s.plan.decode(s.plan.parts[0], chunk, asked.columns); err != nil {
 				return err
 			}
 			d.number(s.plan.seen.rows)

@@ -91,9 +91,11 @@ func Collect(ctx context.Context, source Source) (*Table, error) {
 		return t, nil
 	}
 	var parts []*Batch
-	if f, ok := source.(*File); ok && f.fits {
-		parts = f.held
-	} else if err := source.Scan(ctx, func(b *Batch) error {
+	scan := source.Scan
+	if f, ok := source.(*File); ok { // whose pieces need not be joined twice
+		scan = func(ctx context.Context, yield func(*Batch) error) error { return f.pieces(ctx, nil, yield) }
+	}
+	if err := scan(ctx, func(b *Batch) error {
 		parts = append(parts, b)
 		return nil
 	}); err != nil {

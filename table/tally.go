@@ -47,6 +47,8 @@ type columnTally struct {
 	words    []*word           // in order of appearance
 	byText   map[string]*word
 	unsure   sighting // the first number like 1,234
+
+	respelled bool // a value that is neither a word nor a code would not be written as its cell was
 }
 
 // A word is a distinct cell, other than a number among numbers.
@@ -87,6 +89,7 @@ func (c *columnTally) add(other *columnTally) {
 	}
 	c.min, c.max = min(c.min, other.min), max(c.max, other.max)
 	c.unsure.add(other.unsure)
+	c.respelled = c.respelled || other.respelled
 	for code, n := range other.codes {
 		c.addCode(code, n)
 	}

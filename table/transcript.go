@@ -20,6 +20,7 @@ type transcript struct {
 	order       timeparse.Order
 	asides      []aside // that scan has met, and that are yet to be written
 	isText      bool    // all the input is
+	isColumnar  bool    // the first file is
 	memory      int64
 	threads     int
 	inputs      []fs.FileInfo
@@ -31,14 +32,20 @@ type aside struct {
 	written []string
 }
 
-// A transcriber is a source that can keep as written the columns that keep marks.
-type transcriber interface {
-	transcribe(keep []bool) *transcript
+// A request says what is to be copied from a source.
+type request struct {
+	columns []bool // parallel to the schema's, or nil for none
+	toText  bool
 }
 
-func transcribe(source Source, keep []bool) *transcript {
+// A transcriber is a source that can keep cells as they were written.
+type transcriber interface {
+	transcribe(request) *transcript
+}
+
+func transcribe(source Source, asked request) *transcript {
 	if known, ok := source.(transcriber); ok {
-		return known.transcribe(keep)
+		return known.transcribe(asked)
 	}
 	t := newTranscript(source.Schema())
 	t.scan = func(ctx context.Context, yield func(*Batch) error) error {
@@ -56,7 +63,7 @@ func transcribe(source Source, keep []bool) *transcript {
 	return t
 }
 
-func (t *Table) transcribe([]bool) *transcript {
+func (t *Table) transcribe(request) *transcript {
 	whole := newTranscript(t.schema)
 	whole.scan, whole.shuffled = t.Scan, t.shuffled
 	return whole
@@ -74,13 +81,14 @@ func (p *plan) transcript() *transcript {
 	t, first := newTranscript(&p.schema), p.parts[0]
 	t.dialect, t.memory, t.threads, t.isText = first.dialect, share(p.MaxMemory), p.Threads, true
 	t.heading, t.order = first.heading, timeparse.Order(p.schema.DateOrder)
+	t.isColumnar = first.format.Columnar()
 	_, sample := p.firstRows()
 	for j, column := range p.schema.Columns {
 		t.columns[j].stored, t.columns[j].comma = storedLike(column, &p.seen.columns[j], len(p.schema.Time) > 1, sample[j]), first.commas[j]
 	}
 	for i, j := range first.columnOf {
-		if len(p.parts) == 1 && first.kinds != nil {
-			t.columns[j].stored = first.kinds[i]
+		if len(p.parts) == 1 && first.format.Columnar() {
+			t.columns[j].stored = first.stated.Kinds[i]
 		}
 		if i < len(first.written) {
 			t.columns[j].heading = &first.written[i]

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"math"
@@ -11,37 +10,25 @@ import (
 	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/internal/numparse"
 	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/internal/tableformat"
 )
 
-// writeText writes delimited text, formatting each batch in parallel pieces.
+// writeText writes delimited text. The header waits for the first row, so that a run that fails at
+// once leaves nothing.
 func (l *layout) writeText(ctx context.Context, w io.Writer, rows rowScan) error {
 	header := l.appendHeader(nil)
-	team := parallel.NewTeam(ctx, l.from.threads)
-	size := max(16, 8192/max(1, len(l.columns)))
-	pieces := make([][]byte, 8*team.Size())
+	out := tableformat.NewRowWriter(w, parallel.NewTeam(ctx, l.from.threads), len(l.columns))
 	err := rows(func(b *Batch) error {
-		for start := 0; start < b.Len; start += size * len(pieces) {
-			n := min(b.Len-start, size*len(pieces))
-			err := team.Chunks(n, size, func(_, lo, hi int) {
-				piece := pieces[lo/size][:0]
-				if lo == 0 {
-					piece = append(piece, header...)
-				}
-				for i := start + lo; i < start+hi; i++ {
-					piece = l.appendRow(piece, b, i)
-				}
-				pieces[lo/size] = piece
-			})
-			if header = nil; err != nil {
-				return err
+		err := out.Write(b.Len, func(line []byte, i int) []byte {
+			if i == 0 {
+				line = append(line, header...)
 			}
-			for _, piece := range pieces[:(n+size-1)/size] {
-				if _, err := w.Write(piece); err != nil {
-					return err
-				}
-			}
+			return l.appendRow(line, b, i)
+		})
+		if b.Len > 0 {
+			header = nil
 		}
-		return nil
+		return err
 	})
 	if err == nil && header != nil {
 		_, err = w.Write(header)
@@ -82,7 +69,7 @@ func (l *layout) appendOther(line []byte, r record, width int) []byte {
 	switch same := l.dialect.delimiter == l.from.dialect.delimiter; {
 	case width == 0 && l.from.isText && same:
 		return l.endLine(append(line, r.text...))
-	case bytes.Contains(r.text, []byte("sep=")) && len(r.text) < 8: // it names the former delimiter
+	case r.namesDelimiter():
 		return line
 	case width == 0 && l.from.dialect.delimiter == delimited.Blanks: // prose, and not cells
 		return l.endLine(delimited.AppendRaw(line, string(r.text), l.dialect.delimiter))
@@ -114,6 +101,8 @@ func (l *layout) appendRow(line []byte, b *Batch, i int) []byte {
 			line = l.appendString(line, v.Strings[i])
 		case v.written != nil:
 			line = l.appendWritten(line, v.written[i])
+		case l.columns[k].kind == Time && l.from.isColumnar:
+			line = tableformat.AppendTime(line, b.moment(i), l.columns[k].stored)
 		case l.columns[k].kind == Time:
 			line = b.moment(i).AppendFormat(line, time.RFC3339Nano)
 		}

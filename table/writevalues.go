@@ -1,12 +1,16 @@
 package table
 
 import (
+	"bytes"
+	"context"
 	"io"
 	"math"
 	"strconv"
 	"strings"
 
 	"github.com/mercer/mercer/internal/delimited"
+	"github.com/mercer/mercer/internal/numparse"
+	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/internal/tableformat"
 	"github.com/mercer/mercer/internal/timeparse"
 )
@@ -25,37 +29,56 @@ func storedKind(t Type) tableformat.Kind {
 }
 
 // writeValues writes a format whose cells have types.
-func (l *layout) writeValues(w io.Writer, format tableformat.Format, rows rowScan) error {
-	columns := make([]tableformat.Column, len(l.columns))
-	for k, column := range l.columns {
-		columns[k] = tableformat.Column{Name: column.name, Kind: column.stored}
+func (l *layout) writeValues(ctx context.Context, w io.Writer, format tableformat.Format, rows rowScan) error {
+	t := tableformat.Table{Team: parallel.NewTeam(ctx, l.from.threads), Titles: l.otherValues(l.titles), Units: l.otherValues(l.units)}
+	for _, column := range l.columns {
+		t.Columns = append(t.Columns, tableformat.Column{Name: column.name, Kind: column.stored})
 	}
-	keepsWords := format != tableformat.Parquet && format != tableformat.NumPy
-	row := make([]tableformat.Value, len(columns))
-	return tableformat.Write(w, format, columns, func(yield func([]tableformat.Value) error) error {
+	keepsWords := !format.Columnar()
+	t.Blocks = func(yield func(tableformat.Block) error) error {
 		return rows(func(b *Batch) error {
-			for i := range b.Len {
-				for k := range row {
-					switch v, column := &b.Columns[k], &l.columns[k]; {
-					case v.Numbers != nil && !math.IsNaN(v.Numbers[i]):
-						row[k] = tableformat.Value{Kind: tableformat.Float, Float: v.Numbers[i]}
-					case v.Strings != nil:
-						row[k] = l.valueOf(v.Strings[i], column, keepsWords)
-					case v.written != nil:
-						row[k] = l.valueOf(string(delimited.Clean([]byte(v.written[i]))), column, keepsWords)
-					case column.kind == Time:
-						row[k] = tableformat.Value{Kind: tableformat.Time, Int: b.Wall(i)}
-					default:
-						row[k] = tableformat.Value{}
+			return yield(tableformat.Block{Len: b.Len, Cell: func(i, k int) tableformat.Value {
+				switch v, column := &b.Columns[k], &l.columns[k]; {
+				case v.Numbers != nil && !math.IsNaN(v.Numbers[i]):
+					if column.stored == tableformat.Integer {
+						return tableformat.Value{Kind: tableformat.Integer, Int: int64(v.Numbers[i])}
 					}
+					return tableformat.FloatValue(v.Numbers[i])
+				case v.Strings != nil:
+					return l.valueOf(v.Strings[i], column, keepsWords)
+				case v.written != nil:
+					return l.valueOf(string(delimited.Clean([]byte(v.written[i]))), column, keepsWords)
+				case column.kind == Time:
+					return tableformat.Value{Kind: column.stored, Int: b.Wall(i)}
 				}
-				if err := yield(row); err != nil {
-					return err
-				}
-			}
-			return nil
+				return tableformat.Value{}
+			}})
 		})
-	})
+	}
+	return t.Write(w, format)
+}
+
+// otherValues converts the lines that are neither names nor rows.
+func (l *layout) otherValues(records []record) (rows [][]tableformat.Value) {
+	for _, r := range records {
+		if r.namesDelimiter() {
+			continue
+		}
+		if l.from.dialect.delimiter == delimited.Blanks && len(r.cells) != len(l.from.heading.names) { // prose, and not cells
+			r.cells = [][]byte{r.text}
+		}
+		row := make([]tableformat.Value, len(r.cells))
+		for j := range row {
+			cell := r.cell(j)
+			if x, _, isNumber := numparse.Plain(cell, false); isNumber && bytes.Equal(numparse.Append(nil, x, false), cell) {
+				row[j] = tableformat.FloatValue(x)
+			} else if len(cell) > 0 {
+				row[j] = tableformat.Value{Kind: tableformat.String, Text: string(cell)}
+			}
+		}
+		rows = append(rows, row)
+	}
+	return rows
 }
 
 // valueOf reads a cell as its column is stored, and as text if it cannot be.
@@ -76,7 +99,11 @@ func (l *layout) valueOf(cell string, column *outputColumn, keepsWords bool) tab
 		if meaning == senseAbsent {
 			return tableformat.Value{}
 		}
-		v.Float, ok = x, meaning == senseNumber || meaning == senseLimit && !keepsWords
+		if (cell == "+Inf" || cell == "-Inf") && !keepsWords { // as a columnar file's are spelled
+			x, _ = strconv.ParseFloat(cell, 64)
+			meaning = senseNumber
+		}
+		v, ok = tableformat.FloatValue(x), meaning == senseNumber || meaning == senseLimit && !keepsWords
 	default:
 		var stamp timeparse.Stamp
 		if stamp.Parse([]byte(cell)) && stamp.HasDate {

@@ -1,126 +1,88 @@
 package tableformat
 
 import (
-	"archive/zip"
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
-	"github.com/xuri/excelize/v2"
-
+	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/internal/numparse"
 	"github.com/mercer/mercer/internal/timeparse"
 )
 
-// A SheetError reports that a workbook lacks the sheet that was asked for.
-type SheetError struct{ Sheets []string }
+// The size of a sheet.
+const sheetRows, sheetColumns = 1 << 20, 1 << 14
 
-func (e *SheetError) Error() string {
-	return fmt.Sprintf("there is no such sheet; the workbook has %q", e.Sheets)
+// A sample is what the first rows of a sheet show.
+type sample struct {
+	sheet
+	width, numbers int
+	counters       map[int]bool // the columns whose durations pass a day, and so are no times of day
 }
 
-// What the format of a cell makes of its number.
-const (
-	showsNumber = iota
-	showsClock
-	showsDate
-	showsTime
-	showsBool
-	showings
-)
-
-// A sheet is what the first rows of a worksheet show.
-type sheet struct {
-	name    string
-	shows   []int // for each column
-	numbers int
+// A sheetReader converts the rows of a sheet, with a line for each.
+type sheetReader struct {
+	*workbook
+	*sample
+	*markup
+	sampling bool
+	line     int
+	value    []byte
 }
 
-func (r *Reader) openExcel(content *io.SectionReader, wanted string) error {
-	if err := checkWorkbook(content); err != nil {
-		return err
-	}
-	book, err := excelize.OpenReader(content, excelize.Options{UnzipSizeLimit: r.room})
+// ReadExcel reads the wanted sheet, or if that is "" the first visible one with a table of numbers.
+func ReadExcel(content *io.SectionReader, wanted string) (*Converter, error) {
+	book, err := openWorkbook(content)
 	if err != nil {
-		return damaged(err)
+		return nil, err
 	}
-	r.close = book.Close
-	s, err := chooseSheet(book, wanted)
+	chosen, err := book.choose(wanted)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if all := book.GetSheetList(); wanted == "" && len(all) > 1 {
-		r.note("read sheet %q of %d; --sheet picks another", s.name, len(all))
-	}
-	epoch := float64(timeparse.SerialEpoch)
-	if properties, err := book.GetWorkbookProps(); err == nil && properties.Date1904 != nil && *properties.Date1904 {
-		epoch -= 1462
-	}
-	rows, err := book.Rows(s.name)
+	r, err := book.read(chosen)
 	if err != nil {
-		return damaged(err)
+		return nil, err
 	}
-	r.close = func() error { return errors.Join(rows.Close(), book.Close()) }
-	r.more = func(text []byte) ([]byte, error) {
-		for len(text) < pieceSize && rows.Next() {
-			cells, err := rows.Columns(excelize.Options{RawCellValue: true})
-			if err != nil {
-				return text, damaged(err)
-			}
-			text = s.appendRow(text, cells, epoch)
+	c, room := &Converter{}, unpackedLimit(content.Size())
+	if wanted == "" && len(book.sheets) > 1 {
+		c.Notes = []string{fmt.Sprintf("read sheet %q of %d; --sheet picks another", chosen.Name, len(book.sheets))}
+	}
+	c.more = func(text []byte) (_ []byte, err error) {
+		for len(text) < pieceSize && err == nil {
+			text, err = r.appendRow(text)
 		}
-		if err := rows.Error(); err != nil {
-			return text, damaged(err)
-		} else if len(text) < pieceSize {
-			return text, io.EOF
+		if room -= int64(len(text)); room < 0 {
+			return nil, errTooPacked
 		}
-		return text, nil
+		return text, err
 	}
-	return nil
+	return c, nil
 }
 
-func checkWorkbook(content *io.SectionReader) error {
-	archive, err := zip.NewReader(content, content.Size())
-	if err != nil {
-		return damaged(err)
-	}
-	isWorkbook, room := false, uint64(unpackedLimit(content.Size()))
-	for _, file := range archive.File {
-		if file.UncompressedSize64 > room {
-			return errTooPacked
-		}
-		room -= file.UncompressedSize64
-		isWorkbook = isWorkbook || strings.HasSuffix(strings.ToLower(file.Name), "workbook.xml")
-	}
-	if !isWorkbook {
-		return errors.New("this zip archive is not an .xlsx workbook; unpack it, or save the table as .xlsx, .npy or CSV")
-	}
-	return nil
-}
-
-// chooseSheet takes the wanted sheet, or else the first visible one that holds a table of numbers.
-func chooseSheet(book *excelize.File, wanted string) (*sheet, error) {
-	names := book.GetSheetList()
+func (b *workbook) choose(wanted string) (best *sample, err error) {
 	if wanted != "" {
-		at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), wanted) })
-		if number, err := strconv.Atoi(wanted); at < 0 && err == nil && number <= len(names) {
-			at = number - 1
+		s, err := b.find(wanted)
+		if err != nil {
+			return nil, err
 		}
-		if at < 0 {
-			return nil, &SheetError{names}
-		}
-		return sampleSheet(book, names[at])
+		return b.sampleOf(s)
 	}
-	var best *sheet
-	for _, name := range names {
-		visible, _ := book.GetSheetVisible(name)
-		if s, err := sampleSheet(book, name); err == nil && visible && len(s.shows) > 0 && (best == nil || s.numbers > best.numbers) {
-			if best = s; s.numbers >= 20 {
+	for _, s := range b.sheets {
+		if s.State != "" && s.State != "visible" || s.part == "" {
+			continue
+		}
+		next, err := b.sampleOf(s)
+		if err != nil {
+			return nil, err
+		}
+		if next.width > 0 && (best == nil || next.numbers > best.numbers) {
+			if best = next; best.numbers >= 20 {
 				break
 			}
 		}
@@ -131,100 +93,148 @@ func chooseSheet(book *excelize.File, wanted string) (*sheet, error) {
 	return best, nil
 }
 
-// sampleSheet tells dates from other numbers by how the first rows are displayed.
-func sampleSheet(book *excelize.File, name string) (*sheet, error) {
-	stored, err := firstRows(book, name, true)
-	if err != nil {
-		return nil, damaged(err)
-	}
-	shown, err := firstRows(book, name, false)
-	if err != nil {
-		return nil, damaged(err)
-	}
-	s := &sheet{name: name}
-	var votes [][showings]int
-	for i, row := range stored[:min(len(stored), len(shown))] {
-		for j, cell := range row {
-			if j == len(votes) {
-				votes = append(votes, [showings]int{})
-			}
-			if x, err := strconv.ParseFloat(cell, 64); err == nil && j < len(shown[i]) {
-				votes[j][showingOf(x, shown[i][j])]++
-				s.numbers++
-			}
-		}
-	}
-	for _, v := range votes {
-		if v[showsTime] > 0 { // a midnight is a whole number
-			v[showsTime], v[showsDate] = v[showsTime]+v[showsDate], 0
-		}
-		s.shows = append(s.shows, slices.Index(v[:], slices.Max(v[:])))
-	}
-	return s, nil
-}
-
-func firstRows(book *excelize.File, name string, raw bool) (first [][]string, err error) {
-	rows, err := book.Rows(name)
+func (b *workbook) sampleOf(s sheet) (*sample, error) {
+	r, err := b.read(&sample{sheet: s, counters: map[int]bool{}})
 	if err != nil {
 		return nil, err
 	}
-	defer rows.Close()
-	for len(first) < 200 && rows.Next() {
-		cells, err := rows.Columns(excelize.Options{RawCellValue: raw})
-		if err != nil {
-			return nil, err
-		}
-		first = append(first, cells)
+	var text []byte
+	for r.sampling = true; r.line < 200 && err == nil; {
+		text, err = r.appendRow(text[:0])
 	}
-	return first, nil
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return r.sample, err
 }
 
-func showingOf(x float64, shown string) int {
-	var stamp timeparse.Stamp
-	_, _, isNumber := numparse.Parse([]byte(shown), false)
+func (b *workbook) read(s *sample) (*sheetReader, error) {
+	part, err := b.open(s.part) // which holds nothing but memory, and needs no closing
+	if err != nil {
+		return nil, damaged(err)
+	}
+	return &sheetReader{workbook: b, sample: s, markup: newMarkup(part)}, nil
+}
+
+func (r *sheetReader) damaged(cause error) error {
+	return fmt.Errorf("sheet %q, row %d: %w", r.Name, max(1, r.line), damaged(cause))
+}
+
+// appendRow appends the next row, after an empty line for each that is absent, or returns io.EOF.
+func (r *sheetReader) appendRow(text []byte) ([]byte, error) {
+	for found := false; !found; found = r.opens("row") {
+		if r.next() {
+			continue
+		} else if err := r.tokens.Err(); err != nil {
+			return text, r.damaged(err)
+		}
+		return text, io.EOF
+	}
+	line := cmp.Or(numberIn(r.attribute('r')), r.line+1)
+	if line > sheetRows {
+		return text, r.damaged(errors.New("it has more rows than a sheet can"))
+	}
+	for r.line++; r.line < line; r.line++ {
+		text = append(text, '\n')
+	}
+	start, column, filled := len(text), 0, 0
+	for open := !r.isEmpty(); open; open = string(r.name) != "row" {
+		if !r.next() {
+			return text, r.damaged(cmp.Or(r.tokens.Err(), io.ErrUnexpectedEOF))
+		} else if !r.opens("c") {
+			continue
+		}
+		if column = cmp.Or(columnIn(r.attribute('r')), column+1); column <= filled || column > sheetColumns {
+			return text, r.damaged(errors.New("a cell is out of place"))
+		}
+		cell, err := r.cell(column)
+		if err != nil || len(text)-start > delimited.MaxRecord {
+			return text, r.damaged(cmp.Or(err, errors.New("the row is too long")))
+		}
+		if len(cell) > 0 {
+			text, filled = appendText(padded(text, filled, column), string(cell)), column
+		}
+	}
+	if r.sampling {
+		r.width = max(r.width, filled)
+	} else if filled > 0 {
+		text = padded(text, filled, r.width)
+	}
+	return append(text, '\n'), nil
+}
+
+// padded makes a row of so many filled cells reach the start of a column, counted from 1.
+func padded(text []byte, filled, column int) []byte {
+	for range column - max(1, filled) {
+		text = append(text, ',')
+	}
+	return text
+}
+
+// numberIn returns 0 for anything but a whole number of 0 or more.
+func numberIn(digits []byte) int {
+	if len(digits) == 0 {
+		return 0
+	}
+	n, _ := strconv.Atoi(string(digits))
+	return max(0, n)
+}
+
+// columnIn returns the column of a reference such as AB12, from 1, or 0 if there is none.
+func columnIn(reference []byte) (column int) {
+	for _, c := range reference[:min(4, len(reference))] {
+		if c&^0x20-'A' < 26 {
+			column = 26*column + int(c&0x1f)
+		}
+	}
+	return column
+}
+
+// cell reads the current element. A formula gives its saved value.
+func (r *sheetReader) cell(column int) ([]byte, error) {
+	var kind byte
+	switch t := r.attribute('t'); string(t) {
+	case "", "n":
+		kind = 'n'
+	case "s", "b":
+		kind = t[0]
+	}
+	style := numberIn(r.attribute('s'))
+	r.value = r.appendContent(r.value[:0], "c")
 	switch {
-	case shown == "TRUE" || shown == "FALSE":
-		return showsBool
-	case isNumber || !stamp.Parse([]byte(shown)):
-		return showsNumber
-	case x <= 1:
-		return showsClock
-	case x == math.Trunc(x) && !stamp.HasClock:
-		return showsDate
-	}
-	return showsTime
-}
-
-func (s *sheet) appendRow(text []byte, cells []string, epoch float64) []byte {
-	for j := 0; len(cells) > 0 && j < max(len(cells), len(s.shows)); j++ {
-		if j > 0 {
-			text = append(text, ',')
+	case len(r.value) == 0:
+	case kind == 's':
+		k, err := strconv.Atoi(string(bytes.TrimSpace(r.value)))
+		if err != nil || k < 0 || k >= len(r.ends)-1 {
+			return nil, errors.New("a cell refers to a text that is not there")
 		}
-		if j < min(len(cells), len(s.shows)) {
-			text = appendShown(text, cells[j], s.shows[j], epoch)
-		} else if j < len(cells) {
-			text = appendText(text, cells[j])
+		return r.shared[r.ends[k]:r.ends[k+1]], nil
+	case kind == 'b':
+		return strconv.AppendBool(r.value[:0], r.value[0] == '1' || r.value[0] == 't'), nil
+	case kind == 'n':
+		if r.numbers++; style < len(r.showings) && r.showings[style] != showsNumber {
+			return r.shown(r.showings[style], column), nil
 		}
 	}
-	return append(text, '\n')
+	return r.value, nil
 }
 
-func appendShown(text []byte, cell string, shows int, epoch float64) []byte {
-	if shows == showsNumber {
-		return appendText(text, cell)
+// shown spells the current value as a time, if it can be one.
+func (r *sheetReader) shown(shows showing, column int) []byte {
+	x, _, isNumber := numparse.Plain(r.value, false)
+	if r.sampling && shows == showsDuration && x > 1 {
+		r.counters[column] = true
 	}
-	x, err := strconv.ParseFloat(cell, 64)
-	switch {
-	case err != nil || !(0 <= x && x < 1e5):
-		return appendText(text, cell)
-	case shows == showsBool:
-		return strconv.AppendBool(text, x != 0)
-	case shows == showsClock && x == 1:
+	switch text := r.value[:0]; {
+	case !isNumber || x < 0 || x >= 1e5 || r.counters[column]:
+		return r.value
+	case x == 1:
 		return append(text, "24:00:00"...)
-	case shows == showsClock:
+	case x < 1 || shows == showsDuration:
 		return time.Unix(0, timeparse.FromDays(x, true)).UTC().AppendFormat(text, clockLayout)
 	case shows == showsDate && x == math.Trunc(x):
-		return appendTime(text, time.Unix(0, timeparse.FromDays(x-epoch, false)), Date)
+		return AppendTime(text, time.Unix(0, timeparse.FromDays(x-r.epoch, false)), Date)
+	default:
+		return AppendTime(text, time.Unix(0, timeparse.FromDays(x-r.epoch, true)), Time)
 	}
-	return appendTime(text, time.Unix(0, timeparse.FromDays(x-epoch, true)), Time)
 }

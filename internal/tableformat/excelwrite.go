@@ -1,14 +1,14 @@
 package tableformat
 
 import (
-	"archive/zip"
-	"bufio"
+	"bytes"
 	"encoding/xml"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
-	"github.com/xuri/excelize/v2"
+	"github.com/klauspost/compress/zip"
 
 	"github.com/mercer/mercer/internal/timeparse"
 )
@@ -46,7 +46,7 @@ var workbookParts = [][2]string{
 }
 
 // writeExcel writes the XML itself, because excelize's streaming writer rounds to 15 digits.
-func writeExcel(w io.Writer, columns []Column, rows Rows) error {
+func (t *Table) writeExcel(w io.Writer) error {
 	archive := zip.NewWriter(w)
 	for _, part := range workbookParts {
 		file, err := archive.Create(part[0])
@@ -61,75 +61,88 @@ func writeExcel(w io.Writer, columns []Column, rows Rows) error {
 	if err != nil {
 		return err
 	}
-	if err := writeSheet(bufio.NewWriterSize(file, pieceSize), columns, rows); err != nil {
+	if err := t.writeSheet(file); err != nil {
 		return err
 	}
 	return archive.Close()
 }
 
-// writeSheet checks for errors once a row, since out keeps the first.
-func writeSheet(out *bufio.Writer, columns []Column, rows Rows) (err error) {
-	_, _ = out.WriteString(xml.Header + `<worksheet` + spreadsheet + `><cols>`)
-	letters, header := make([]string, len(columns)), make([]Value, len(columns))
-	for j, column := range columns {
-		if letters[j], err = excelize.ColumnNumberToName(j + 1); err != nil {
-			return fmt.Errorf("a sheet holds only %d columns; write .csv or .parquet", excelize.MaxColumns)
-		}
+func (t *Table) writeSheet(w io.Writer) error {
+	if len(t.Columns) > sheetColumns {
+		return fmt.Errorf("a sheet holds only %d columns; write .csv or .parquet", sheetColumns)
+	}
+	text, names := []byte(xml.Header+`<worksheet`+spreadsheet+`><cols>`), make([]Value, len(t.Columns))
+	for j, column := range t.Columns {
 		width := min(40, max(11, len(column.Name)+2))
-		if header[j] = (Value{Kind: String, Text: column.Name}); column.Kind > Date { // a narrow one shows ####
+		if names[j] = (Value{Kind: String, Text: column.Name}); column.Kind > Date { // a narrow one shows ####
 			width = max(width, 20)
 		}
-		_, _ = fmt.Fprintf(out, `<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, j+1, width)
+		text = fmt.Appendf(text, `<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, j+1, width)
 	}
-	_, _ = out.WriteString(`</cols><sheetData>`)
-	line := 0
-	writeRow := func(row []Value) error {
-		if line++; line > excelize.TotalRows {
-			return fmt.Errorf("a sheet holds only %d rows; write .csv or .parquet", excelize.TotalRows)
+	text = append(text, `</cols><sheetData>`...)
+	heading := slices.Concat(t.Titles, [][]Value{names}, t.Units)
+	for i, row := range heading {
+		text = appendSheetRow(text, i+1, min(len(row), sheetColumns), func(j int) Value { return row[j] })
+	}
+	if _, err := w.Write(text); err != nil {
+		return err
+	}
+	out, done := NewRowWriter(w, t.Team, len(names)), len(heading)
+	err := t.Blocks(func(b Block) error {
+		first := done + 1
+		if done += b.Len; done > sheetRows {
+			return fmt.Errorf("a sheet holds only %d rows; write .csv or .parquet", sheetRows)
 		}
-		number := strconv.Itoa(line)
-		_, _ = out.WriteString(`<row r="` + number + `">`)
-		for j, v := range row {
-			if v.Kind != Null {
-				writeCell(out, letters[j]+number, v)
-			}
-		}
-		_, err := out.WriteString(`</row>`)
-		return err
+		return out.Write(b.Len, func(text []byte, i int) []byte {
+			return appendSheetRow(text, first+i, len(names), func(j int) Value { return b.Cell(i, j) })
+		})
+	})
+	if err == nil {
+		_, err = io.WriteString(w, `</sheetData></worksheet>`)
 	}
-	if err := writeRow(header); err != nil {
-		return err
-	}
-	if err := rows(writeRow); err != nil {
-		return err
-	}
-	_, _ = out.WriteString(`</sheetData></worksheet>`)
-	return out.Flush()
+	return err
 }
 
-// writeCell stores text as text, so that no cell becomes a formula.
-func writeCell(out *bufio.Writer, name string, v Value) {
-	cell := append(append(out.AvailableBuffer(), `<c r="`...), name...)
+func appendSheetRow(text []byte, line, width int, cell func(j int) Value) []byte {
+	number := strconv.Itoa(line)
+	text = append(append(append(text, `<row r="`...), number...), `">`...)
+	for j := range width {
+		if v := cell(j); v.Kind != Null {
+			text = appendSheetValue(append(appendLetters(append(text, `<c r="`...), j), number...), v)
+		}
+	}
+	return append(text, `</row>`...)
+}
+
+// appendLetters names a column, which is A for 0.
+func appendLetters(text []byte, j int) []byte {
+	if j >= 26 {
+		text = appendLetters(text, j/26-1)
+	}
+	return append(text, byte('A'+j%26))
+}
+
+// appendSheetValue stores text as text, so that no cell becomes a formula.
+func appendSheetValue(cell []byte, v Value) []byte {
 	serial := timeparse.SerialEpoch + float64(v.Int)/float64(timeparse.Day)
-	if v.Kind >= Date && serial < 61 { // Excel's calendar is right only from March 1900
-		v = Value{Kind: String, Text: string(appendTime(nil, v.time(), v.Kind))}
+	if v.Kind.IsTime() && serial < 61 { // Excel's calendar is right only from March 1900
+		v = Value{Kind: String, Text: string(AppendTime(nil, v.time(), v.Kind))}
 	}
 	switch v.Kind {
 	case String:
-		_, _ = out.Write(append(cell, `" t="inlineStr"><is><t xml:space="preserve">`...))
-		_ = xml.EscapeText(out, []byte(v.Text))
-		_, _ = out.WriteString(`</t></is></c>`)
-		return
+		escaped := bytes.NewBuffer(append(cell, `" t="inlineStr"><is><t xml:space="preserve">`...))
+		_ = xml.EscapeText(escaped, []byte(v.Text)) // a buffer cannot fail
+		return append(escaped.Bytes(), `</t></is></c>`...)
 	case Float:
-		cell = appendFloat(append(cell, `"><v>`...), v.Float, 64)
+		cell = appendFloat(append(cell, `"><v>`...), v.float())
 	case Integer:
 		cell = strconv.AppendInt(append(cell, `"><v>`...), v.Int, 10)
 	case Bool:
 		cell = strconv.AppendInt(append(cell, `" t="b"><v>`...), v.Int, 10)
 	case Date:
-		cell = appendFloat(append(cell, `" s="1"><v>`...), serial, 64)
+		cell = appendFloat(append(cell, `" s="1"><v>`...), serial)
 	default:
-		cell = appendFloat(append(cell, `" s="2"><v>`...), serial, 64)
+		cell = appendFloat(append(cell, `" s="2"><v>`...), serial)
 	}
-	_, _ = out.Write(append(cell, `</v></c>`...))
+	return append(cell, `</v></c>`...)
 }

@@ -1,6 +1,7 @@
-// Package tableformat translates between delimited text and the other formats of a table.
+// Package tableformat reads and writes the formats of a table other than delimited text.
 //
-// Every format is read as CSV, so that types, times and missing values are settled in one place.
+// It settles no types, times or missing values. Workbooks and JSON, whose cells are text anyway, are
+// read as CSV. Parquet and NumPy are read as vectors, of which any cell can be had as text too.
 package tableformat
 
 import (
@@ -30,6 +31,9 @@ func (f Format) String() string {
 
 // Binary reports whether the format is read by seeking, and not line by line.
 func (f Format) Binary() bool { return f > JSONArray }
+
+// Columnar reports whether the format gives each column one type.
+func (f Format) Columnar() bool { return f == Parquet || f == NumPy }
 
 // MaxColumns is the most columns that a file may have.
 const MaxColumns = 20_000

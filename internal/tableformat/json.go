@@ -7,9 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/mercer/mercer/internal/delimited"
@@ -18,13 +15,14 @@ import (
 // A jsonParser reads objects, one after another or in an array. Unlike encoding/json it keeps the
 // order of keys and the digits of numbers, and takes the NaN that Python writes.
 type jsonParser struct {
-	*Reader
+	*Converter
 	in      *bufio.Reader
 	live    bool
 	line    int64
 	rows    int64
 	inArray bool
 	columns map[string]int
+	keys    [][]byte // of each column, as a plain object spells them
 	cells   [][]byte
 	size    int // of the record so far
 	token   []byte
@@ -33,16 +31,15 @@ type jsonParser struct {
 
 // ReadJSON reads JSON Lines or an array of objects. The keys of a nested object are joined to its
 // own by a point. If live, each row is given as it arrives, and the first row fixes the columns.
-func ReadJSON(reader io.Reader, live bool) *Reader {
-	p := &jsonParser{Reader: &Reader{room: math.MaxInt64, Names: []string{}}, in: bufio.NewReaderSize(reader, 64<<10), live: live, line: 1, columns: map[string]int{}}
+func ReadJSON(reader io.Reader, live bool) *Converter {
+	p := &jsonParser{Converter: &Converter{Header: Header{Names: []string{}}}, in: bufio.NewReaderSize(reader, 64<<10), live: live, line: 1, columns: map[string]int{}}
 	p.more = func(text []byte) ([]byte, error) {
-		for p.record() {
-			start := len(text)
-			for j, cell := range p.cells {
-				if j > 0 {
-					text = append(text, ',')
+		for p.findRecord() {
+			start, isPlain := len(text), false
+			if text, isPlain = p.appendPlain(text); !isPlain {
+				if text = p.appendRecord(text); p.failure != nil {
+					return text[:start], p.failure
 				}
-				text, p.cells[j] = append(text, cell...), cell[:0]
 			}
 			if text, p.rows = endRow(text, start), p.rows+1; live && !p.hasLine() || len(text) > pieceSize {
 				break
@@ -50,7 +47,7 @@ func ReadJSON(reader io.Reader, live bool) *Reader {
 		}
 		return text, p.failure
 	}
-	return p.Reader
+	return p.Converter
 }
 
 // hasLine reports whether another record has arrived whole.
@@ -96,13 +93,12 @@ func (p *jsonParser) nextVisible() byte {
 	}
 }
 
-// record reads the next object into the cells and reports whether there was one.
-func (p *jsonParser) record() bool {
+// findRecord reads up to the brace that opens the next object, and reports whether there is one.
+func (p *jsonParser) findRecord() bool {
 	for p.size = 0; ; {
 		switch c := p.nextVisible(); {
 		case c == '{':
-			p.object("", 0)
-			return p.failure == nil
+			return true
 		case c == '[' && !p.inArray, c == ']' && p.inArray:
 			p.inArray = !p.inArray
 		case startsRemark(c):
@@ -116,6 +112,72 @@ func (p *jsonParser) record() bool {
 		}
 	}
 }
+
+// appendRecord reads what follows the opening brace of a row.
+func (p *jsonParser) appendRecord(text []byte) []byte {
+	p.object("", 0)
+	for j, cell := range p.cells {
+		if j > 0 {
+			text = append(text, ',')
+		}
+		text, p.cells[j] = append(text, cell...), cell[:0]
+	}
+	return text
+}
+
+// appendPlain is a fast appendRecord for the usual object: one that has arrived whole, on one line,
+// with every key in its order and no escapes or nesting. Of any other it reads nothing.
+func (p *jsonParser) appendPlain(text []byte) (_ []byte, isPlain bool) {
+	arrived, _ := p.in.Peek(p.in.Buffered())
+	row, rest := text, arrived
+	for j, key := range p.keys {
+		if rest = withoutSpace(rest); key == nil || !bytes.HasPrefix(rest, key) {
+			break
+		}
+		rest = withoutSpace(rest[len(key):])
+		n := 0
+		for n < len(rest) && isInToken[rest[n]] {
+			n++
+		}
+		if n == 0 && len(rest) > 0 && rest[0] == '"' {
+			for n = 1; n < len(rest) && rest[n] != '"' && rest[n] != '\\' && rest[n] >= ' '; {
+				n++
+			}
+			if n++; n > len(rest) || rest[n-1] != '"' {
+				break
+			}
+		}
+		if n == 0 || n == len(rest) {
+			break
+		}
+		if string(rest[:n]) != "null" && string(rest[:n]) != `""` {
+			row = append(row, rest[:n]...) // whose quotes are those of CSV too
+		}
+		if j == len(p.keys)-1 && rest[n] == '}' {
+			_, _ = p.in.Discard(len(arrived) - len(rest) + n + 1) // cannot fail for what has arrived
+			return row, true
+		} else if rest[n] != ',' {
+			break
+		}
+		row, rest = append(row, ','), rest[n+1:]
+	}
+	return text, false
+}
+
+func withoutSpace(text []byte) []byte {
+	if len(text) > 0 && text[0] == ' ' {
+		return text[1:]
+	}
+	return text
+}
+
+// isInToken marks the bytes of a value that has no quotes.
+var isInToken = func() (marks [256]bool) {
+	for c := range marks {
+		marks[c] = c > ' ' && strings.IndexByte(`,:{}[]"`, byte(c)) < 0
+	}
+	return marks
+}()
 
 // startsRemark reports whether a line between records is a comment or a code fence.
 func startsRemark(c byte) bool { return c == '#' || c == '/' || c == '`' }
@@ -149,7 +211,7 @@ func (p *jsonParser) value(name string, depth int) {
 	case '"':
 		p.set(name, p.quoted())
 	default:
-		for p.token = p.token[:0]; c > ' ' && strings.IndexByte(`,:{}[]"`, c) < 0; c = p.next() {
+		for p.token = p.token[:0]; isInToken[c]; c = p.next() {
 			p.token = append(p.token, c)
 		}
 		if p.expect(len(p.token) > 0, "a value"); p.failure == nil {
@@ -197,13 +259,6 @@ func (p *jsonParser) skipList() {
 	}
 }
 
-func (p *jsonParser) leaveOut(name, reason string) {
-	note := fmt.Sprintf("column %q was left out, as %s", name, reason)
-	if len(p.Notes) < 20 && !slices.Contains(p.Notes, note) {
-		p.Notes = append(p.Notes, note)
-	}
-}
-
 func (p *jsonParser) set(name, text string) {
 	j, known := p.columns[name]
 	switch {
@@ -217,55 +272,9 @@ func (p *jsonParser) set(name, text string) {
 	default:
 		j, p.columns[name] = len(p.Names), len(p.Names)
 		p.Names, p.cells = append(p.Names, name), append(p.cells, nil)
+		if p.keys = append(p.keys, nil); !strings.ContainsAny(name, "\"\\\n") {
+			p.keys[j] = []byte(`"` + name + `":`)
+		}
 	}
 	p.cells[j] = appendText(p.cells[j][:0], text)
-}
-
-func writeJSON(w io.Writer, columns []Column, rows Rows, asArray bool) error {
-	keys := make([][]byte, len(columns))
-	for j, column := range columns {
-		keys[j] = append(appendJSON(nil, Value{Kind: String, Text: column.Name}), ':')
-	}
-	out := bufio.NewWriterSize(w, pieceSize)
-	before, between, end := "", "", "\n"
-	if asArray {
-		_, _ = out.WriteString("[") // an error comes again from Flush
-		before, between, end = "\n", ",\n", ""
-	}
-	err := rows(func(row []Value) error {
-		line := append(append(out.AvailableBuffer(), before...), '{')
-		for j, v := range row {
-			if j > 0 {
-				line = append(line, ',')
-			}
-			line = appendJSON(append(line, keys[j]...), v)
-		}
-		before = between
-		_, err := out.Write(append(append(line, '}'), end...))
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	if asArray {
-		_, _ = out.WriteString("\n]\n")
-	}
-	return out.Flush()
-}
-
-func appendJSON(text []byte, v Value) []byte {
-	switch v.Kind {
-	case Null:
-		return append(text, "null"...)
-	case Float:
-		return appendFloat(text, v.Float, 64)
-	case Integer:
-		return strconv.AppendInt(text, v.Int, 10)
-	case Bool:
-		return strconv.AppendBool(text, v.Int != 0)
-	case String:
-		quoted, _ := json.Marshal(v.Text) // cannot fail for a string
-		return append(text, quoted...)
-	}
-	return append(appendTime(append(text, '"'), v.time(), v.Kind), '"')
 }

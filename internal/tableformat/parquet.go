@@ -1,270 +1,247 @@
 package tableformat
 
 import (
-	"encoding/binary"
-	"encoding/hex"
+	"bufio"
+	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
-	"math/big"
+	"math"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
-	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/mercer/mercer/internal/parallel"
-	"github.com/mercer/mercer/internal/timeparse"
 )
 
-// A speller appends a value that is not null as a cell.
-type speller func(text []byte, v parquet.Value) []byte
-
-// A parquetColumn converts one column, a stretch of rows at a time.
+// A parquetColumn reads one column, a stretch of rows at a time.
 type parquetColumn struct {
-	spell  speller
-	pages  parquet.Pages
-	page   parquet.Page
-	reader parquet.ValueReader
-	values []parquet.Value
-	text   []byte
-	ends   []int
+	parquetType
+	name   string
+	index  int
+	groups []parquet.RowGroup // that are yet to be begun
+
+	pages      parquet.Pages // of the current group
+	unpaged    int64         // its rows after the current page
+	dictionary parquet.Dictionary
+	entries    Vector // of the dictionary
+
+	page    parquet.Page
+	left    int     // its rows that are yet to be read
+	levels  []byte  // for each of those, 0 if it is null; nil if the values stand for all
+	indices []int32 // into the entries, if the page has a dictionary
+	values  Vector  // otherwise
+	used    int     // of the indices or values
 }
 
-func (r *Reader) openParquet(content *io.SectionReader, team parallel.Team) error {
+func (c *Columnar) openParquet(content *io.SectionReader) error {
 	file, err := parquet.OpenFile(content, content.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return damaged(err)
 	}
-	var columns []*parquetColumn
 	halves := map[string]bool{} // which the library's types do not show
 	for _, element := range file.Metadata().Schema {
 		if _, ok := element.LogicalType.Value.(*format.Float16Type); ok {
 			halves[element.Name] = true
 		}
 	}
+	var unread []parquetColumn
 	for _, column := range file.Root().Columns() {
 		if !column.Leaf() || column.Repeated() {
-			r.note("column %q was left out, as it is nested", column.Name())
+			c.leaveOut(column.Name(), "it is nested")
 			continue
 		}
-		kind, spell := parquetSpeller(column.Type())
+		t := parquetTypeOf(column.Type())
 		if halves[column.Name()] {
-			kind, spell = Float, spellHalf
+			t = parquetType{kind: Float, spell: spellHalf}
 		}
-		r.Names, r.Kinds = append(r.Names, column.Name()), append(r.Kinds, kind)
-		columns = append(columns, &parquetColumn{spell: spell, pages: column.Pages()})
+		c.Names, c.Kinds = append(c.Names, column.Name()), append(c.Kinds, t.kind)
+		unread = append(unread, parquetColumn{parquetType: t, name: column.Name(), index: column.Index(), groups: file.RowGroups()})
 	}
-	if len(columns) == 0 {
+	if len(unread) == 0 {
 		return errors.New("every column is nested; export a flat table")
 	}
-	r.close = func() (err error) {
+	if err := CheckWidth(len(unread)); err != nil {
+		return err
+	}
+	c.start = func() blockReader { return parquetBlocks(slices.Clone(unread), unpackedLimit(content.Size())) }
+	c.Rows, err = checkSizes(file.Metadata(), unread, content)
+	return err
+}
+
+// checkSizes counts the rows, and refuses sizes that the library would allocate on trust.
+func checkSizes(metadata *format.FileMetaData, columns []parquetColumn, content *io.SectionReader) (rows int64, err error) {
+	room, in := unpackedLimit(content.Size()), bufio.NewReaderSize(nil, 256)
+	for _, group := range metadata.RowGroups {
+		// As text, a cell would take two bytes at least.
+		if group.NumRows < 0 || group.NumRows > unpackedLimit(content.Size())/int64(2*len(columns))-rows {
+			return 0, errTooPacked
+		}
 		for _, c := range columns {
-			err = errors.Join(err, c.pages.Close())
-		}
-		return err
-	}
-	var left int64
-	for _, group := range file.RowGroups() {
-		left += group.NumRows()
-	}
-	r.more = func(text []byte) ([]byte, error) {
-		rows := int(min(left, int64(max(16, (1<<17)/len(columns)))))
-		if left -= int64(rows); rows <= 0 {
-			return text, io.EOF
-		}
-		err := team.Try(len(columns), func(j int) error { return guarded(func() error { return columns[j].convert(rows) }) })
-		for i := 0; i < rows && err == nil; i++ {
-			start := len(text)
-			for _, c := range columns {
-				text = append(append(text, c.text[c.ends[i]:c.ends[i+1]]...), ',')
+			chunk := &group.Columns[c.index].MetaData
+			pages := io.NewSectionReader(content, cmp.Or(chunk.DictionaryPageOffset, chunk.DataPageOffset), chunk.TotalCompressedSize)
+			size, err := unpackedSize(pages, in, group.NumRows)
+			if err != nil {
+				return 0, c.damagedAt(rows, err)
 			}
-			text = endRow(text[:len(text)-1], start)
+			if room -= size; room < 0 {
+				return 0, errTooPacked
+			}
 		}
-		return text, err
+		rows += group.NumRows
 	}
-	return nil
+	return rows, nil
 }
 
-func (c *parquetColumn) convert(rows int) (err error) {
-	c.text, c.ends, c.values = c.text[:0], append(c.ends[:0], 0), slices.Grow(c.values[:0], rows)
+// unpackedSize adds up what the headers of a chunk's pages claim, until they have so many rows.
+func unpackedSize(pages *io.SectionReader, in *bufio.Reader, rows int64) (size int64, err error) {
 	for rows > 0 {
-		if c.page == nil {
-			if c.page, err = c.pages.ReadPage(); err != nil {
-				return damaged(err)
-			}
-			c.reader = c.page.Values()
+		var page format.PageHeader
+		in.Reset(pages)
+		if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(in)).Decode(&page); err != nil {
+			return 0, err
 		}
-		n, err := c.reader.ReadValues(c.values[:rows])
-		for _, v := range c.values[:n] {
-			if !v.IsNull() {
-				c.text = c.spell(c.text, v)
-			}
-			c.ends = append(c.ends, len(c.text))
+		values := int64(page.DataPageHeader.V.NumValues) + int64(page.DataPageHeaderV2.V.NumValues)
+		end, err := pages.Seek(int64(page.CompressedPageSize)-int64(in.Buffered()), io.SeekCurrent)
+		if rows -= values; err != nil || end > pages.Size() || rows < 0 || min(values, int64(page.CompressedPageSize), int64(page.UncompressedPageSize)) < 0 {
+			return 0, errors.New("a page does not have the size that it claims")
 		}
-		if rows -= n; errors.Is(err, io.EOF) || n == 0 && err == nil {
+		size += int64(max(page.UncompressedPageSize, page.CompressedPageSize, page.DictionaryPageHeader.V.NumValues))
+	}
+	return size, nil
+}
+
+func (c *parquetColumn) damagedAt(row int64, cause error) error {
+	return fmt.Errorf("column %q, from row %d on: %w", c.name, row+1, damaged(cause))
+}
+
+// parquetBlocks reads the columns in parallel. Their strings, which a dictionary can repeat for
+// next to nothing, must fit in the room.
+func parquetBlocks(columns []parquetColumn, room int64) blockReader {
+	var done int64
+	return func(team parallel.Team, rows int) ([]Vector, error) {
+		block, sizes := make([]Vector, len(columns)), make([]int64, len(columns))
+		err := team.Try(len(columns), func(j int) error {
+			block[j] = columns[j].vector(rows)
+			if err := recovered(func() error { return columns[j].read(&block[j]) }); err != nil {
+				return columns[j].damagedAt(done, err)
+			}
+			for _, text := range block[j].Strings {
+				sizes[j] += int64(len(text))
+			}
+			return nil
+		})
+		for _, size := range sizes {
+			if room -= size; room < 0 {
+				return nil, errTooPacked
+			}
+		}
+		done += int64(rows)
+		return block, err
+	}
+}
+
+func (c *parquetColumn) read(to *Vector) error {
+	for at := 0; at < to.Len(); {
+		for c.left == 0 {
+			if err := c.nextPage(); err != nil {
+				return err
+			}
+		}
+		n, from := min(c.left, to.Len()-at), &c.values
+		if c.indices != nil {
+			from = &c.entries
+		}
+		switch to.Kind {
+		case Float:
+			spread(c, to.Floats[at:at+n], from.Floats, math.NaN())
+		case String:
+			spread(c, to.Strings[at:at+n], from.Strings, "")
+		default:
+			spread(c, to.Ints[at:at+n], from.Ints, 0)
+			c.markNulls(to, at, n)
+		}
+		if at, c.left = at+n, c.left-n; c.levels != nil {
+			c.levels = c.levels[n:]
+		}
+		if c.left == 0 { // so that the next column can have its memory
 			parquet.Release(c.page)
-			c.page = nil
-		} else if err != nil {
-			return damaged(err)
+		}
+		if c.left == 0 && c.unpaged == 0 {
+			c.dictionary, c.entries = nil, Vector{}
+			if err := c.pages.Close(); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func parquetSpeller(t parquet.Type) (Kind, speller) {
-	var logical format.LogicalTypeValue
-	if annotation := t.LogicalType(); annotation != nil {
-		logical = annotation.Value
+// spread copies the page's next values to their rows.
+func spread[T any](c *parquetColumn, to, from []T, null T) {
+	count := len(to)
+	if c.levels != nil {
+		count -= bytes.Count(c.levels[:len(to)], []byte{0})
 	}
-	switch l := logical.(type) {
-	case *format.TimestampType:
-		kind, unit := Time, l.Unit.Value.Duration()
-		if l.IsAdjustedToUTC {
-			kind = Instant
-		}
-		return kind, func(text []byte, v parquet.Value) []byte { return appendTime(text, unixTime(v.Int64(), unit), kind) }
-	case *format.DateType:
-		return Date, func(text []byte, v parquet.Value) []byte {
-			return appendTime(text, unixTime(signed(v), 24*time.Hour), Date)
-		}
-	case *format.TimeType:
-		return String, func(text []byte, v parquet.Value) []byte {
-			return unixTime(signed(v), l.Unit.Value.Duration()).UTC().AppendFormat(text, clockLayout)
-		}
-	case *format.DecimalType:
-		places := min(max(l.Scale, 0), 400)
-		unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(places)), nil)
-		return Float, func(text []byte, v parquet.Value) []byte {
-			return append(text, new(big.Rat).SetFrac(unscaled(v), unit).FloatString(int(places))...)
-		}
-	case *format.IntType:
-		if !l.IsSigned {
-			return Integer, func(text []byte, v parquet.Value) []byte {
-				return strconv.AppendUint(text, v.Uint64()&(1<<min(64, t.Length())-1), 10)
-			}
+	if c.indices == nil {
+		copy(to, from[c.used:c.used+count])
+	} else {
+		for i, index := range c.indices[c.used : c.used+count] {
+			to[i] = from[index]
 		}
 	}
-	return physicalSpeller(t.Kind())
-}
-
-func physicalSpeller(kind parquet.Kind) (Kind, speller) {
-	switch kind {
-	case parquet.Boolean:
-		return Bool, func(text []byte, v parquet.Value) []byte { return strconv.AppendBool(text, v.Boolean()) }
-	case parquet.Int32, parquet.Int64:
-		return Integer, func(text []byte, v parquet.Value) []byte { return strconv.AppendInt(text, signed(v), 10) }
-	case parquet.Float:
-		return Float, func(text []byte, v parquet.Value) []byte { return appendFloat(text, float64(v.Float()), 32) }
-	case parquet.Double:
-		return Float, func(text []byte, v parquet.Value) []byte { return appendFloat(text, v.Double(), 64) }
-	case parquet.Int96: // the nanoseconds of the day, then a Julian day
-		return Time, func(text []byte, v parquet.Value) []byte {
-			const julianEpoch = 2440588
-			words := v.Int96()
-			nanos := int64(words[1])<<32 | int64(words[0])
-			micros := (int64(int32(words[2]))-julianEpoch)*86400e6 + nanos/1000 // wraps as it did in Spark
-			return appendTime(text, time.UnixMicro(micros).Add(time.Duration(nanos%1000)), Time)
+	c.used += count
+	for i := len(to) - 1; i >= count; i-- { // once all nulls are placed, the rest is where it belongs
+		if c.levels[i] == 0 {
+			to[i] = null
+		} else {
+			count--
+			to[i] = to[count]
 		}
-	}
-	return String, func(text []byte, v parquet.Value) []byte {
-		if !utf8.Valid(v.ByteArray()) {
-			return hex.AppendEncode(append(text, "0x"...), v.ByteArray())
-		}
-		return appendText(text, string(v.ByteArray()))
 	}
 }
 
-func spellHalf(text []byte, v parquet.Value) []byte {
-	return appendFloat(text, halfFloat(binary.LittleEndian.Uint16(v.ByteArray())), 64)
+func (c *parquetColumn) markNulls(to *Vector, at, n int) {
+	if c.levels == nil {
+		return
+	}
+	if to.Null == nil {
+		to.Null = make([]bool, to.Len())
+	}
+	for i, level := range c.levels[:n] {
+		to.Null[at+i] = level == 0
+	}
 }
 
-func signed(v parquet.Value) int64 {
-	if v.Kind() == parquet.Int32 {
-		return int64(v.Int32())
+func (c *parquetColumn) nextPage() (err error) {
+	for ; c.unpaged == 0; c.groups = c.groups[1:] {
+		c.pages, c.unpaged = c.groups[0].ColumnChunks()[c.index].Pages(), c.groups[0].NumRows()
 	}
-	return v.Int64()
-}
-
-// unscaled returns the digits of a decimal, which bytes hold in two's complement.
-func unscaled(v parquet.Value) *big.Int {
-	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
-		return big.NewInt(signed(v))
-	}
-	digits := v.ByteArray()
-	n := new(big.Int).SetBytes(digits)
-	if len(digits) > 0 && digits[0] >= 0x80 {
-		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(digits))))
-	}
-	return n
-}
-
-// An orderedGroup keeps its columns in the given order, where a Group sorts them by name.
-type orderedGroup struct {
-	parquet.Group
-	fields []parquet.Field
-}
-
-func (g orderedGroup) Fields() []parquet.Field { return g.fields }
-
-func parquetSchema(columns []Column) *parquet.Schema {
-	nodes := map[Kind]parquet.Node{
-		Float: parquet.Leaf(parquet.DoubleType), Integer: parquet.Int(64), Bool: parquet.Leaf(parquet.BooleanType),
-		String: parquet.Encoded(parquet.String(), &parquet.RLEDictionary), Date: parquet.Date(),
-		Time: parquet.TimestampAdjusted(parquet.Nanosecond, false), Instant: parquet.Timestamp(parquet.Nanosecond),
-	}
-	root := orderedGroup{Group: parquet.Group{}}
-	for _, column := range columns {
-		root.Group[column.Name] = parquet.Optional(nodes[column.Kind])
-	}
-	byName := root.Group.Fields()
-	for _, column := range columns {
-		at, _ := slices.BinarySearchFunc(byName, column.Name, func(f parquet.Field, name string) int { return strings.Compare(f.Name(), name) })
-		root.fields = append(root.fields, byName[at])
-	}
-	return parquet.NewSchema("table", root)
-}
-
-func writeParquet(w io.Writer, columns []Column, rows Rows) error {
-	groupRows := max(1024, (8<<20)/len(columns)) // a group is held in memory
-	out := parquet.NewGenericWriter[any](w, parquetSchema(columns), parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(int64(groupRows)))
-	block, held := make([]parquet.Row, 256), 0
-	err := rows(func(row []Value) (err error) {
-		block[held] = block[held][:0]
-		for j, v := range row {
-			stored := parquet.NullValue().Level(0, 0, j)
-			if v.Kind == columns[j].Kind {
-				stored = parquetValue(v).Level(0, 1, j)
-			}
-			block[held] = append(block[held], stored)
-		}
-		if held++; held == len(block) {
-			_, err = out.WriteRows(block)
-			held = 0
-		}
-		return err
-	})
-	if err != nil {
+	if c.page, err = c.pages.ReadPage(); err != nil {
 		return err
 	}
-	if _, err := out.WriteRows(block[:held]); err != nil {
+	c.left, c.used, c.levels, c.indices = int(c.page.NumValues()), 0, nil, nil
+	if c.unpaged -= int64(c.left); c.unpaged < 0 {
+		return errors.New("it has more rows than the others")
+	}
+	dictionary := c.page.Dictionary()
+	if c.page.NumNulls() > 0 && (c.spell == nil || dictionary != nil) {
+		c.levels = c.page.DefinitionLevels()
+	}
+	if dictionary == nil {
+		c.values, err = c.valuesOf(c.page)
 		return err
 	}
-	return out.Close()
-}
-
-func parquetValue(v Value) parquet.Value {
-	switch v.Kind {
-	case Float:
-		return parquet.DoubleValue(v.Float)
-	case Bool:
-		return parquet.BooleanValue(v.Int != 0)
-	case String:
-		return parquet.ByteArrayValue([]byte(v.Text))
-	case Date:
-		return parquet.Int32Value(int32(v.Int / timeparse.Day))
+	data := c.page.Data()
+	if c.indices = data.Int32(); c.indices == nil {
+		c.indices = []int32{}
 	}
-	return parquet.Int64Value(v.Int)
+	if dictionary != c.dictionary {
+		c.dictionary = dictionary
+		c.entries, err = c.valuesOf(dictionary.Page())
+	}
+	return err
 }

@@ -19,16 +19,36 @@ import (
 	"github.com/mercer/mercer/internal/parallel"
 )
 
-func asCSV(t testing.TB, format Format, content []byte, sheet string) (string, *Reader, error) {
-	r, err := Read(format, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), sheet, parallel.NewTeam(t.Context(), 1))
+func asCSV(t testing.TB, format Format, content []byte, sheet string) (string, *Header, error) {
+	file := io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
+	if format.Columnar() {
+		c, err := OpenColumnar(format, file)
+		if err != nil {
+			return "", nil, err
+		}
+		var text []byte
+		for block, err := range c.Blocks(parallel.NewTeam(t.Context(), 2), 7) {
+			if err != nil || len(text) > 1<<20 {
+				return "", nil, err
+			}
+			for i := range block[0].Len() {
+				for j := range block {
+					text = append(block[j].AppendCell(text, i), ',')
+				}
+				text[len(text)-1] = '\n'
+			}
+		}
+		return string(text), &c.Header, nil
+	}
+	r, err := ReadExcel(file, sheet)
 	if err != nil {
 		return "", nil, err
 	}
 	text, err := io.ReadAll(io.LimitReader(r, 1<<20))
-	return string(text), r, errors.Join(err, r.Close())
+	return string(text), &r.Header, err
 }
 
-func expectCSV(t *testing.T, format Format, content []byte, sheet, want string) *Reader {
+func expectCSV(t *testing.T, format Format, content []byte, sheet, want string) *Header {
 	t.Helper()
 	got, r, err := asCSV(t, format, content, sheet)
 	if err != nil || got != want {
@@ -135,9 +155,10 @@ func FuzzJSON(f *testing.F) {
 
 func FuzzNumPy(f *testing.F) {
 	var file bytes.Buffer
-	check(f, Write(&file, NumPy, []Column{{"t", Time}, {"s", String}, {"x", Float}}, func(yield func([]Value) error) error {
-		return yield([]Value{{Kind: Time, Int: 1e18}, {Kind: String, Text: "ab"}, {}})
-	}))
+	row := []Value{{Kind: Time, Int: 1e18}, {Kind: String, Text: "ab"}, {}}
+	stored := Table{Columns: []Column{{"t", Time}, {"s", String}, {"x", Float}}, Team: parallel.NewTeam(f.Context(), 1)}
+	stored.Blocks = func(yield func(Block) error) error { return yield(Block{1, func(_, j int) Value { return row[j] }}) }
+	check(f, stored.Write(&file, NumPy))
 	f.Add(file.Bytes())
 	f.Fuzz(func(t *testing.T, content []byte) {
 		if _, _, err := asCSV(t, NumPy, content, ""); err != nil && strings.Contains(err.Error(), "runtime error") {

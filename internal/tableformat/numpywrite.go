@@ -1,0 +1,132 @@
+package tableformat
+
+import (
+	"bufio"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/mercer/mercer/internal/spool"
+)
+
+// writeNumPy writes an array with named fields. The header needs the number of rows and the width
+// of each text, so the rows wait in a spool, with each text after its length.
+func (t *Table) writeNumPy(w io.Writer) error {
+	held := spool.New(16 << 20)
+	defer held.Close()
+	waiting := NewRowWriter(held, t.Team, len(t.Columns))
+	widths, rows := make([]int, len(t.Columns)), 0
+	err := t.Blocks(func(b Block) error {
+		for j, column := range t.Columns {
+			for i := 0; column.Kind == String && i < b.Len; i++ {
+				widths[j] = max(widths[j], utf8.RuneCountInString(b.Cell(i, j).Text))
+			}
+		}
+		rows += b.Len
+		return waiting.Write(b.Len, func(record []byte, i int) []byte {
+			for j := range t.Columns {
+				record = appendNumPy(record, b.Cell(i, j), t.Columns[j].Kind)
+			}
+			return record
+		})
+	})
+	if err != nil {
+		return err
+	}
+	if _, err := w.Write(numpyLead(t.Columns, widths, rows)); err != nil {
+		return err
+	}
+	return padTexts(w, bufio.NewReaderSize(held.Since(0), pieceSize), t.Columns, widths, rows)
+}
+
+// appendNumPy stores integers as floats, which unlike them can be missing.
+func appendNumPy(record []byte, v Value, kind Kind) []byte {
+	bits := uint64(v.Int)
+	switch {
+	case kind == String:
+		return append(binary.LittleEndian.AppendUint32(record, uint32(len(v.Text))), v.Text...)
+	case kind == Bool:
+		return append(record, byte(v.Int))
+	case v.Kind == Integer:
+		bits = math.Float64bits(float64(v.Int))
+	case v.Kind == kind || v.Kind == Float:
+	case kind.IsTime():
+		bits = notATime
+	default:
+		bits = math.Float64bits(math.NaN())
+	}
+	return binary.LittleEndian.AppendUint64(record, bits)
+}
+
+// padTexts copies the rows, and gives each text the width of its column in UTF-32.
+func padTexts(w io.Writer, in *bufio.Reader, columns []Column, widths []int, rows int) error {
+	type field struct{ before, width int } // a text, and the bytes of other cells before it
+	var texts []field
+	others := 0
+	for j, column := range columns {
+		switch column.Kind {
+		case String:
+			texts, others = append(texts, field{others, max(1, widths[j])}), 0
+		case Bool:
+			others++
+		default:
+			others += 8
+		}
+	}
+	if texts == nil {
+		_, err := in.WriteTo(w)
+		return err
+	}
+	var out, text []byte
+	var err error
+	take := func(to []byte, n int) []byte {
+		if to = slices.Grow(to, n)[:len(to)+n]; err == nil {
+			_, err = io.ReadFull(in, to[len(to)-n:])
+		}
+		return to
+	}
+	for i := 0; i < rows && err == nil; i++ {
+		for _, f := range texts {
+			if out = take(out, f.before+4); err != nil {
+				return err
+			}
+			start := len(out) - 4
+			text, out = take(text[:0], int(binary.LittleEndian.Uint32(out[start:]))), out[:start]
+			for _, letter := range string(text) {
+				out = binary.LittleEndian.AppendUint32(out, uint32(letter))
+			}
+			out = append(out, make([]byte, start+4*f.width-len(out))...)
+		}
+		if out = take(out, others); err == nil && (len(out) >= pieceSize || i == rows-1) {
+			_, err = w.Write(out)
+			out = out[:0]
+		}
+	}
+	return err
+}
+
+func numpyLead(columns []Column, widths []int, rows int) []byte {
+	var fields []string
+	for j, column := range columns {
+		name := strconv.Quote(column.Name)
+		name = strings.NewReplacer(`\\`, `\\`, `\"`, `"`, `'`, `\'`).Replace(name[1 : len(name)-1])
+		stored := "<M8[ns]"
+		switch column.Kind {
+		case Float, Integer:
+			stored = "<f8"
+		case Bool:
+			stored = "|b1"
+		case String:
+			stored = "<U" + strconv.Itoa(max(1, widths[j]))
+		}
+		fields = append(fields, fmt.Sprintf("('%s', '%s')", name, stored))
+	}
+	header := fmt.Sprintf("{'descr': [%s], 'fortran_order': False, 'shape': (%d,), }", strings.Join(fields, ", "), rows)
+	header += strings.Repeat(" ", 63-(12+len(header))%64) + "\n"
+	return append(binary.LittleEndian.AppendUint32([]byte(numpyMagic+"\x03\x00"), uint32(len(header))), header...)
+}
