@@ -234,8 +234,9 @@ func inBatches(ctx context.Context, scan func(func(*Batch) error) error, yield f
 
 func filled[T any](n int, value T) []T { return slices.Repeat([]T{value}, n) }
 
-func countFrom(first int64, n int) []int64 {
-	values := make([]int64, n)
+func countFrom(first int64, n int) []int64 { return counting(make([]int64, n), first) }
+
+func counting(values []int64, first int64) []int64 {
 	for i := range values {
 		values[i] = first + int64(i)
 	}

@@ -44,7 +44,7 @@ func interpret(cell []byte, comma bool) (meaning sense, x float64, mark numparse
 	if x, mark, ok := numparse.Parse(cell, comma); ok {
 		return senseNumber, x, mark
 	}
-	if len(cell) > 24 {
+	if len(cell) > 24 || isDigit(cell[0]) || isDigit(cell[len(cell)-1]) && isLetter(cell[0]) { // a time or an identifier
 		return senseWord, 0, numparse.NoMark
 	}
 	lower := strings.ToLower(string(cell))
@@ -64,6 +64,9 @@ func interpret(cell []byte, comma bool) (meaning sense, x float64, mark numparse
 	}
 	return senseWord, 0, numparse.NoMark
 }
+
+func isDigit(c byte) bool  { return c-'0' <= 9 }
+func isLetter(c byte) bool { return c|0x20-'a' < 26 }
 
 // A look is what a cell appears to be before anything is known of its column.
 type look uint8

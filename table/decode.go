@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mercer/mercer/internal/slab"
 	"github.com/mercer/mercer/internal/timeparse"
 )
 
@@ -25,11 +26,12 @@ type decoder struct {
 // newDecoder makes room for at most so many rows, but leaves each column to allocate its own.
 func (p *plan) newDecoder(from *part, rows int, keep []bool) *decoder {
 	d := &decoder{plan: p, part: from, seen: newTally(len(p.schema.Columns)), keeps: slices.Contains(keep, true)}
-	d.batch = &Batch{Columns: make([]Values, len(p.schema.Columns)), places: make([]place, rows), files: p.files}
+	d.batch = &Batch{Columns: make([]Values, len(p.schema.Columns)), places: slab.Make[place](&p.memory, rows), files: p.files}
 	columnDecoderOf := func(j int) columnDecoder {
 		column := &p.schema.Columns[j]
 		return columnDecoder{
 			columnTally: &d.seen.columns[j], column: column, places: d.batch.places, keeps: d.keeps && keep[j], comma: from.commas[j],
+			crowded:  column.Type.HoldsStrings() && p.crowded[j].Load(),
 			declared: slices.ContainsFunc(column.Missing, func(code float64) bool { return !isConventional(code) }),
 		}
 	}
@@ -43,7 +45,7 @@ func (p *plan) newDecoder(from *part, rows int, keep []bool) *decoder {
 			if absent.column.Type.HoldsNumbers() {
 				absent.Numbers = filled(rows, math.NaN())
 			}
-			absent.allocate(rows)
+			absent.allocate(&p.memory, rows)
 			d.batch.Columns[j] = absent.Values
 		}
 	}

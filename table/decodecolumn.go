@@ -6,6 +6,7 @@ import (
 
 	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/internal/numparse"
+	"github.com/mercer/mercer/internal/slab"
 )
 
 // A columnDecoder turns the cells of one column into values, and tallies them.
@@ -16,15 +17,16 @@ type columnDecoder struct {
 	places   []place // of the rows
 	keeps    bool    // the cells as written too
 	comma    bool
+	crowded  bool // its words need no more counting
 	declared bool // it has codes that are not conventional
 }
 
 // allocate makes the slices that the column needs and lacks.
-func (c *columnDecoder) allocate(rows int) {
+func (c *columnDecoder) allocate(memory *slab.Slab, rows int) {
 	if c.column.Type.HoldsStrings() && c.Strings == nil {
 		c.Strings = make([]string, rows)
 	} else if c.column.Type.HoldsNumbers() && c.Numbers == nil {
-		c.Numbers = make([]float64, rows)
+		c.Numbers = slab.Make[float64](memory, rows)
 	}
 	if c.keeps {
 		c.written = make([]string, rows)
@@ -93,12 +95,21 @@ func (c *columnDecoder) readWord(row int, cell []byte) {
 	}
 	w := c.byText[string(cell)]
 	if w == nil {
-		w = &word{sighting: sighting{place: c.places[row], cell: string(cell)}}
-		if w.meaning, w.value, w.mark = interpret(cell, c.comma); c.column.declares(w) {
-			w.meaning = senseAbsent
+		met := word{sighting: sighting{place: c.places[row], cell: string(cell)}}
+		if met.meaning, met.value, met.mark = interpret(cell, c.comma); c.column.declares(&met) {
+			met.meaning = senseAbsent
 		}
+		if c.crowded && met.meaning != senseAbsent {
+			c.useWord(row, &met)
+			return
+		}
+		w = new(met)
 		c.addWord(w)
 	}
+	c.useWord(row, w)
+}
+
+func (c *columnDecoder) useWord(row int, w *word) {
 	w.count++
 	c.senses[w.meaning]++
 	if w.meaning == senseNumber || w.meaning == senseLimit {

@@ -2,175 +2,162 @@ package table
 
 import (
 	"bytes"
-	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/internal/numparse"
+	"github.com/mercer/mercer/internal/slab"
 	"github.com/mercer/mercer/internal/tableformat"
 )
 
-// A textDecoder reads one chunk of text.
-type textDecoder struct {
-	*decoder
-	records *delimited.Records
-	text    string            // of the chunk, if more than a few cells of each row are kept
-	pending [][]numparse.Cell // for each column of numbers, its cells until readNumbers
+// A textScratch is the memory that decoding a chunk needs only for a while.
+type textScratch struct {
+	grid  delimited.Grid
+	cells []numparse.Cell
 }
 
-var pendingCells = sync.Pool{New: func() any { return new([]numparse.Cell) }}
+var textScratches = sync.Pool{New: func() any { return new(textScratch) }}
 
-// decode reads a chunk of a part. It keeps as written the columns that keep marks, if there are any.
+// decode reads a chunk of a part: first its rows and their times, then a column at a time, which
+// keeps the loops tight. It keeps as written the columns that keep marks, if there are any.
 func (p *plan) decode(from *part, chunk delimited.Chunk, keep []bool) (*Batch, *tally, error) {
 	chunk.Text = tableformat.AsUTF8(chunk.Text)
-	rows, cells := bytes.Count(chunk.Text, []byte("\n"))+1, pendingCells.Get().(*[]numparse.Cell)
-	defer pendingCells.Put(cells)
-	*cells = slices.Grow(*cells, rows*len(from.columnOf))
-	d := &textDecoder{decoder: p.newDecoder(from, rows, keep), records: delimited.NewRecords(chunk, from.delimiter)}
-	if d.timeAt != nil {
-		d.batch.Time = make([]int64, rows)
-	}
-	kept := 0
-	for i := range d.cells {
-		if d.cells[i].allocate(rows); d.cells[i].keeps {
-			kept++
-		}
-		d.pending = append(d.pending, (*cells)[i*rows:(i+1)*rows])
-	}
-	if kept > 2 {
-		d.text = string(chunk.Text)
-	}
-	for d.records.Next() {
-		from.aligned.apply(d.records)
-		isRow, err := d.screen()
-		if err != nil {
-			return nil, nil, err
-		}
-		if isRow && d.readTime() {
-			d.readRow()
+	scratch, width := textScratches.Get().(*textScratch), len(from.columnOf)
+	defer textScratches.Put(scratch)
+	grid := &scratch.grid
+	if grid.Cut(chunk.Text, from.delimiter, width) {
+		if d := p.newTextDecoder(from, grid.Rows, keep); d.readGrid(grid, chunk.Line) {
+			cells := slices.Grow(scratch.cells, grid.Rows)[:grid.Rows]
+			scratch.cells = cells[:0]
+			d.readColumns(chunk.Text, func(i int) []numparse.Cell {
+				for row := range cells {
+					cells[row] = cellAt(grid.Span(row, i))
+				}
+				return cells
+			})
+			return d.finish(), d.seen, nil
 		}
 	}
-	for i := range d.cells {
-		if d.cells[i].Numbers != nil {
-			d.readNumbers(&d.cells[i], d.pending[i][:d.batch.Len])
-		}
+	rows := bytes.Count(chunk.Text, []byte("\n")) + 1
+	scratch.cells = slices.Grow(scratch.cells, rows*width)
+	d, cells := p.newTextDecoder(from, rows, keep), scratch.cells[:rows*width]
+	if err := d.readRecords(chunk, cells, rows); err != nil {
+		return nil, nil, err
 	}
+	d.readColumns(chunk.Text, func(i int) []numparse.Cell { return cells[i*rows:][:d.batch.Len] })
 	return d.finish(), d.seen, nil
 }
 
-func (d *textDecoder) here() sighting {
-	return sighting{count: 1, place: placeOf(d.part.number, d.records.Line)}
+func (p *plan) newTextDecoder(from *part, rows int, keep []bool) *decoder {
+	d := p.newDecoder(from, rows, keep)
+	if d.timeAt != nil {
+		d.batch.Time = slab.Make[int64](&p.memory, rows)
+	}
+	return d
 }
 
-// screen reports whether the current record is a row of the table, and refuses one that does not fit.
-func (d *textDecoder) screen() (isRow bool, err error) {
-	r, width := d.records, len(d.cells)
-	first, isText := r.Raw(0), d.part.format == tableformat.Text
-	switch {
-	case isBlank(r):
-		// Without times a blank value still takes its turn, and a model owes it a prediction.
-		if !d.schema.HasTime() && (width == 1 || d.part.stated.Names != nil || d.like != nil && len(r.Cells) == width) {
-			return true, nil
+func cellAt(span delimited.Span) numparse.Cell {
+	return numparse.Cell{Start: uint32(span.Lo), Length: uint32(span.Hi - span.Lo)}
+}
+
+// readGrid reads the times. It gives up at a line that may be no row, or that has no time.
+func (d *decoder) readGrid(grid *delimited.Grid, line int64) bool {
+	for row := range grid.Rows {
+		raw := func(i int) []byte { return grid.Raw(row, i) }
+		first, blanks := raw(0), 0
+		for (len(first) == 0 || first[0]-'#' > 'z'-'#') && blanks < len(d.cells) && len(delimited.Clean(raw(blanks))) == 0 {
+			blanks++
 		}
-		d.seen.blankRows.add(d.here())
-		return false, nil
-	case isText && isComment(first) && (len(r.Cells) != width || width == 1 || bytes.HasPrefix(first, []byte("# ")) || d.part.delimiter == delimited.Blanks):
-		d.seen.comments.add(d.here())
-		return false, nil
-	case d.repeatsHeader():
-		d.seen.headers.add(d.here())
-		return false, nil
-	case len(r.Cells) < width && d.part.delimiter == delimited.Blanks:
-		return false, d.misfit("an empty cell cannot be seen unless the columns line up, so write NA in it")
-	case len(r.Cells) < width && isText:
-		d.seen.shortRows.add(d.here())
-	}
-	for i := width; i < len(r.Cells); i++ {
-		if len(delimited.Clean(r.Raw(i))) > 0 {
-			return false, d.misfit("quote any cell that holds the delimiter, or pass --delimiter or --header if they were misjudged")
-		}
-	}
-	return true, nil
-}
-
-func (d *textDecoder) misfit(remedy string) error {
-	return fmt.Errorf("%s:%d: the row has %s where the table has %s; %s",
-		d.part.name, d.records.Line, counted(len(d.records.Cells), "cell"), counted(len(d.cells), "column"), remedy)
-}
-
-// repeatsHeader finds the header that a logger writes again when it restarts.
-func (d *textDecoder) repeatsHeader() bool {
-	header := d.part.written
-	if len(header) == 0 || len(d.records.Cells) > len(header) {
-		return false
-	}
-	for i := range d.records.Cells {
-		if strings.TrimPrefix(string(d.records.Raw(i)), "\ufeff") != header[i] {
+		if blanks == len(d.cells) || isComment(first) || d.part.isName(0, first) {
 			return false
 		}
+		if d.timeAt != nil && d.readTime(raw) >= 0 {
+			return false
+		}
+		d.batch.places[row] = placeOf(d.part.number, line+int64(row))
+		d.batch.Len++
 	}
-	return len(d.records.Cells) == len(header) && lookOf(d.records.Raw(len(header)-1)) != looksNumber
+	return true
 }
 
-func (d *textDecoder) raw(i int) []byte {
-	if i < 0 || i >= len(d.records.Cells) {
-		return nil
-	}
-	return d.records.Raw(i)
-}
-
-// readTime reports whether the row has the time that it needs.
-func (d *textDecoder) readTime() bool {
+// readTime is setTime for a row of text, whose cells raw returns. It accepts any row of a log without times.
+func (d *decoder) readTime(raw func(i int) []byte) (bad int) {
 	if d.timeAt == nil {
-		return true
+		return -1
 	}
 	for k, i := range d.timeAt {
-		d.timeCells[k] = delimited.Clean(d.raw(i))
+		d.timeCells[k] = delimited.Clean(raw(i))
 	}
-	bad := d.setTime()
-	if bad >= 0 {
-		d.setAside(d.here(), bad, d.raw)
-	}
-	return bad < 0
+	return d.setTime()
 }
 
-func (d *textDecoder) readRow() {
-	row, text, spans := d.batch.Len, d.records.Text, d.records.Cells
-	d.batch.places[row] = placeOf(d.part.number, d.records.Line)
+func (d *decoder) readColumns(text []byte, cellsOf func(i int) []numparse.Cell) {
+	kept := 0
+	for i := range d.cells {
+		if d.cells[i].keeps {
+			kept++
+		}
+	}
+	var whole string
+	if kept > 2 { // and not just a time or a group
+		whole = string(text)
+	}
 	for i := range d.cells {
 		c := &d.cells[i]
-		var span delimited.Span
-		if i < len(spans) {
-			span = spans[i]
+		if c.allocate(&d.memory, d.batch.Len); c.column.Type == Time && !c.keeps {
+			continue
 		}
-		if c.keeps && d.text != "" {
-			c.written[row] = d.text[span.Lo:span.Hi]
-		} else if c.keeps {
-			c.written[row] = string(text[span.Lo:span.Hi])
+		cells := cellsOf(i)
+		if c.keeps {
+			copyCells(c.written, cells, text, whole)
 		}
-		if c.Numbers != nil {
-			d.pending[i][row] = numparse.Cell{Start: uint32(span.Lo), Length: uint32(span.Hi - span.Lo)}
-		} else if c.Strings != nil {
-			c.readWord(row, delimited.Clean(text[span.Lo:span.Hi]))
+		if c.column.Type.HoldsNumbers() {
+			c.readNumbers(text, cells)
+		}
+		for row := range c.Strings {
+			c.readWord(row, delimited.Clean(text[cells[row].Start:][:cells[row].Length]))
 		}
 	}
-	d.batch.Len++
 }
 
-// readNumbers reads a column once the chunk's rows are known, which keeps its loops tight.
-func (d *textDecoder) readNumbers(c *columnDecoder, cells []numparse.Cell) {
-	for row := 0; row < len(cells); {
+// copyCells cuts the cells out of the whole text as a string, or if that is "" out of a copy of them alone.
+func copyCells(to []string, cells []numparse.Cell, text []byte, whole string) {
+	if whole != "" {
+		for row, cell := range cells {
+			to[row] = whole[cell.Start:][:cell.Length]
+		}
+		return
+	}
+	size := 0
+	for _, cell := range cells {
+		size += int(cell.Length)
+	}
+	var copies strings.Builder
+	copies.Grow(size)
+	for row, cell := range cells {
+		copies.Write(text[cell.Start:][:cell.Length])
+		to[row] = copies.String()[copies.Len()-int(cell.Length):]
+	}
+}
+
+func (c *columnDecoder) readNumbers(text []byte, cells []numparse.Cell) {
+	for row := 0; row < len(cells); row++ {
 		if cells[row].Length-1 < 9 && !c.comma {
-			count := numparse.Shorts(c.Numbers[row:], d.records.Text, cells[row:], &c.marks)
+			count := numparse.Shorts(c.Numbers[row:], text, cells[row:], &c.marks)
 			c.senses[senseNumber] += int64(count)
 			if row += count; row == len(cells) {
 				break
 			}
 		}
-		c.readNumber(row, d.records.Text[cells[row].Start:][:cells[row].Length])
-		row++
+		if cells[row].Length == 0 {
+			c.Numbers[row] = math.NaN()
+			c.senses[senseBlank]++
+		} else {
+			c.readNumber(row, text[cells[row].Start:][:cells[row].Length])
+		}
 	}
-	c.noteRange(c.Numbers[:len(cells)])
+	c.noteRange(c.Numbers)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/internal/slab"
 	"github.com/mercer/mercer/internal/tableformat"
 	"github.com/mercer/mercer/internal/timeparse"
 )
@@ -28,7 +29,7 @@ func (p *plan) decodeVectors(team parallel.Team, from *part, block []tableformat
 			v.Null, v.Strings = pick(nil, v.Null, timed), pick(nil, v.Strings, timed)
 		}
 	}
-	if err := team.For(len(block), func(_, i int) { d.cells[i].readVector(&block[i]) }); err != nil {
+	if err := team.For(len(block), func(_, i int) { d.cells[i].readVector(&block[i], &p.memory) }); err != nil {
 		return nil, nil, err
 	}
 	return d.finish(), d.seen, nil
@@ -75,13 +76,13 @@ func (d *decoder) readTimes(block []tableformat.Vector, line int64) (timed []int
 	return timed
 }
 
-func (c *columnDecoder) readVector(v *tableformat.Vector) {
+func (c *columnDecoder) readVector(v *tableformat.Vector, memory *slab.Slab) {
 	if c.column.Type.HoldsNumbers() {
 		c.Numbers = v.Floats
 	} else if c.column.Type.HoldsStrings() {
 		c.Strings = v.Strings
 	}
-	c.allocate(v.Len())
+	c.allocate(memory, v.Len())
 	var cell []byte
 	for row := range c.written {
 		cell = v.AppendCell(cell[:0], row)

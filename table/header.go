@@ -21,6 +21,11 @@ type heading struct {
 	titles, units []record // the other lines above the header, and those between it and the rows
 }
 
+// isName reports whether a cell is written as that of the header is, but for a byte-order mark.
+func (h *heading) isName(i int, cell []byte) bool {
+	return i < len(h.written) && string(bytes.TrimPrefix(cell, []byte("\ufeff"))) == h.written[i]
+}
+
 var errNoTable = errors.New("the file holds no table; was the export cut short?")
 
 // A headerSearch tells the header from titles, comments, units and rows by their likeness to the

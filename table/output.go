@@ -1,11 +1,13 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"os"
 
 	"github.com/mercer/mercer/internal/atomicfile"
+	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/internal/tableformat"
 )
 
@@ -43,7 +45,28 @@ func newOutputColumn(column Column) outputColumn {
 // A rowScan yields the rows to be written.
 type rowScan func(yield func(*Batch) error) error
 
+// overlapped computes the next batch while a large one is being written.
+func (rows rowScan) overlapped(yield func(*Batch) error) error {
+	written := make(chan error, 1)
+	written <- nil
+	err := rows(func(b *Batch) error {
+		err := <-written
+		if err == nil && b.Len*len(b.Columns) >= 1<<13 {
+			go func() { written <- yield(b) }()
+			return nil
+		} else if err == nil {
+			err = yield(b)
+		}
+		written <- nil
+		return err
+	})
+	return cmp.Or(err, <-written)
+}
+
 func (d Destination) write(ctx context.Context, l *layout, rows rowScan) error {
+	if l.from.threads != 1 && !l.from.isLive {
+		rows = rows.overlapped
+	}
 	if d.Path == "" || d.Path == "-" {
 		if d.Writer == nil {
 			d.Writer = os.Stdout
@@ -65,7 +88,7 @@ func (d Destination) write(ctx context.Context, l *layout, rows rowScan) error {
 		l.dialect.delimiter = ','
 	}
 	return atomicfile.Write(ctx, d.Path, func(file io.Writer) error {
-		return tableformat.Pack(file, compression, func(w io.Writer) error {
+		return tableformat.Pack(file, compression, parallel.NewTeam(ctx, l.from.threads), func(w io.Writer) error {
 			if format == tableformat.Text {
 				return l.writeText(ctx, w, rows)
 			}

@@ -83,7 +83,7 @@ func (p *part) examine(head delimited.Chunk, s *settings) (err error) {
 // start examines the start of the file.
 func (p *part) start(ctx context.Context, s *settings) error {
 	if p.columnar != nil {
-		head, err := p.columnar.Head(parallel.NewTeam(ctx, s.Threads), batchRows(len(p.stated.Names)))
+		head, err := p.columnar.Head(parallel.NewTeam(ctx, s.Threads), s.blockRows(len(p.stated.Names)))
 		if err != nil {
 			return err
 		}

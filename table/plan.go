@@ -5,8 +5,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/mercer/mercer/internal/numparse"
+	"github.com/mercer/mercer/internal/slab"
 	"github.com/mercer/mercer/internal/tableformat"
 	"github.com/mercer/mercer/internal/timeparse"
 )
@@ -26,7 +28,9 @@ type plan struct {
 	fixedOrder  bool
 	sureOfOrder bool
 	mend        bool
-	seen        *tally // of all rows, once they are read
+	crowded     []atomic.Bool // the columns of text in which a survey has seen all the words that it counts
+	memory      slab.Slab     // open while a survey keeps the rows
+	seen        *tally        // of all rows, once they are read
 }
 
 func newPlan(parts []*part, s *settings) (*plan, error) {
@@ -38,6 +42,7 @@ func newPlan(parts []*part, s *settings) (*plan, error) {
 		return nil, err
 	}
 	p.fixedType, p.seeksCodes = make([]bool, len(p.schema.Columns)), filled(len(p.schema.Columns), true)
+	p.crowded = make([]atomic.Bool, len(p.schema.Columns))
 	p.schema.DateOrder, p.schema.Logged = s.DateOrder, parts[0].names
 	if p.like != nil {
 		p.followModel()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/internal/slab"
 )
 
 // decoded is what became of one chunk.
@@ -22,8 +23,8 @@ type decoded struct {
 }
 
 // number counts the rows from first on, and returns the number for the next.
-func (d decoded) number(first int64) int64 {
-	d.batch.rows = countFrom(first, d.batch.Len)
+func (d decoded) number(first int64, memory *slab.Slab) int64 {
+	d.batch.rows = counting(slab.Make[int64](memory, d.batch.Len), first)
 	for i := range d.seen.asides {
 		d.seen.asides[i].before += first
 	}
@@ -38,7 +39,7 @@ func (p *plan) read(ctx context.Context, keep []bool, times *timeline, yield fun
 			read = p.readVectors
 		}
 		err := read(ctx, part, keep, func(d decoded) error {
-			rows = d.number(rows)
+			rows = d.number(rows, &p.memory)
 			times.follow(d.batch)
 			return yield(d)
 		})
@@ -49,10 +50,17 @@ func (p *plan) read(ctx context.Context, keep []bool, times *timeline, yield fun
 	return nil
 }
 
+// blockRows is a whole number of batches. If memory allows it spans a usual page of Parquet, so
+// that a wide file need not hold one for every column.
+func (s *settings) blockRows(columns int) int {
+	batch := batchRows(columns)
+	return batch * max(1, min(20_000/batch+1, int(share(s.MaxMemory)>>25)))
+}
+
 // readVectors decodes the columns of each block in parallel.
 func (p *plan) readVectors(ctx context.Context, from *part, keep []bool, yield func(decoded) error) error {
 	team, line := parallel.NewTeam(ctx, p.Threads), int64(1)
-	for block, err := range from.columnar.Blocks(team, batchRows(len(p.schema.Columns))) {
+	for block, err := range from.columnar.Blocks(team, &p.memory, p.blockRows(len(p.schema.Columns))) {
 		if err != nil {
 			return cmp.Or(ctx.Err(), inFile(from.name, err))
 		}

@@ -152,6 +152,7 @@ func (s *Stream) transcribe(asked request) *transcript {
 		return s.whole.transcribe(asked)
 	}
 	t := s.plan.transcript()
+	t.isLive = true
 	t.scan = func(ctx context.Context, yield func(*Batch) error) error {
 		if s.scanned {
 			return errors.New("live input can be read only once; save it to a file")
@@ -171,7 +172,7 @@ func (s *Stream) transcribe(asked request) *transcript {
 			if d.batch, d.seen, err = s.plan.decode(s.plan.parts[0], chunk, asked.columns); err != nil {
 				return err
 			}
-			d.number(s.plan.seen.rows)
+			d.number(s.plan.seen.rows, &s.plan.memory)
 			s.plan.seen.add(d.seen)
 			t.asides = append(t.asides, d.seen.asides...)
 			if err := s.yieldInOrder(d.batch, yield); err != nil {

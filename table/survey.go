@@ -62,12 +62,21 @@ func (p *plan) survey(ctx context.Context) (*survey, error) {
 	for _, part := range p.parts {
 		unread += part.content.Size()
 	}
+	clear(p.crowded)
+	p.memory.Open()
+	defer p.memory.Close()
 	err := p.read(ctx, p.spelled, found.times, func(d decoded) error {
 		found.parts[d.part].add(d.seen)
+		for j := range p.crowded {
+			if len(found.parts[d.part].columns[j].words) == mostWords {
+				p.crowded[j].Store(true)
+			}
+		}
 		room, unread = room-d.bytes, max(0, unread-d.length)
 		// Giving up as soon as it is clearly hopeless spares the memory.
 		if !found.fits || float64(room) < 0.5*float64(unread)*float64(d.bytes)/float64(max(d.length, 64<<10)) {
 			found.batches, found.fits = nil, false
+			p.memory.Close()
 		} else {
 			found.batches = append(found.batches, d.batch)
 		}

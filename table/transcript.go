@@ -4,6 +4,7 @@ import (
 	"context"
 	"io/fs"
 
+	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/internal/tableformat"
 	"github.com/mercer/mercer/internal/timeparse"
 )
@@ -20,7 +21,9 @@ type transcript struct {
 	order       timeparse.Order
 	asides      []aside // that scan has met, and that are yet to be written
 	isText      bool    // all the input is
-	isColumnar  bool    // the first file is
+	delimiter   byte    // that all the input has, and so no cell outside quotes; or 0
+	isLive      bool
+	isColumnar  bool // the first file is
 	memory      int64
 	threads     int
 	inputs      []fs.FileInfo
@@ -94,7 +97,11 @@ func (p *plan) transcript() *transcript {
 			t.columns[j].heading = &first.written[i]
 		}
 	}
+	t.delimiter = first.delimiter
 	for _, part := range p.parts {
+		if part.format != tableformat.Text || part.delimiter != t.delimiter || part.delimiter == delimited.Blanks {
+			t.delimiter = 0
+		}
 		t.isText = t.isText && part.format == tableformat.Text
 		t.inputs = append(t.inputs, part.info)
 	}

@@ -132,6 +132,9 @@ func (l *layout) endLine(line []byte) []byte {
 
 // appendWritten copies a cell. One that came from text is no more of a formula than it was there.
 func (l *layout) appendWritten(line []byte, cell string) []byte {
+	if l.from.delimiter == l.dialect.delimiter {
+		return append(line, cell...)
+	}
 	if !l.from.isText && cell != "" && (cell[0] == '"' || startsLikeFormula(cell)) {
 		return l.appendString(line, string(delimited.Clean([]byte(cell))))
 	}

@@ -24,7 +24,15 @@ func readAll(text string, size int) (rows [][]string, err error) {
 		} else if err != nil {
 			return nil, err
 		}
+		var grid Grid
+		first, _, _ := bytes.Cut(chunk.Text, newline)
+		isGrid := grid.Cut(chunk.Text, ',', 1+bytes.Count(first, []byte(",")))
 		for r := NewRecords(chunk, ','); r.Next(); {
+			for i, span := range r.Cells {
+				if isGrid && (len(r.Cells) != grid.width || grid.Span(int(r.Line-chunk.Line), i) != span) {
+					panic("the grid differs from the records")
+				}
+			}
 			var row []string
 			for i := range r.Cells {
 				row = append(row, string(Clean(r.Raw(i))))
@@ -65,7 +73,18 @@ func TestAgreesWithEncodingCSV(t *testing.T) {
 	})
 }
 
+func TestGridTakesPlainChunks(t *testing.T) {
+	rows := strings.Repeat("1.5,\"a \"\"b\"\"\",,é\r\n", 20)
+	for text, want := range map[string]bool{rows: true, rows + "1,2\n": false, rows + "1,\"2,3\",4\n": false, rows + "1,2,3,4": false} {
+		if new(Grid).Cut([]byte(text), ',', 4) != want {
+			t.Errorf("%q is a grid: %v", text, !want)
+		}
+		agrees(t, text, 1000)
+	}
+}
+
 func FuzzRecords(f *testing.F) {
 	f.Add("a,b\n\"1\n\"\"2\",3.14159265,,4\n", uint8(3))
+	f.Add(strings.Repeat("1.5,\"a\",,b\n", 12), uint8(200))
 	f.Fuzz(func(t *testing.T, text string, size uint8) { agrees(t, text, 1+int(size)) })
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/mercer/mercer/internal/slab"
 )
 
 // A Spool is written from start to end, and can be read anywhere.
@@ -12,16 +14,21 @@ type Spool struct {
 	limit  int64
 	size   int64
 	memory blocks
+	slab   slab.Slab
 	file   *os.File
 }
 
 // New returns a spool that moves to a temporary file once it holds more than limit bytes.
-func New(limit int64) *Spool { return &Spool{limit: limit} }
+func New(limit int64) *Spool {
+	s := &Spool{limit: limit}
+	s.slab.Open()
+	return s
+}
 
 func (s *Spool) Write(p []byte) (int, error) {
 	s.size += int64(len(p))
 	if s.size <= s.limit {
-		s.memory.add(p)
+		s.memory.add(p, &s.slab)
 		return len(p), nil
 	}
 	if err := s.writeToDisk(p); err != nil {
@@ -42,6 +49,7 @@ func (s *Spool) writeToDisk(p []byte) (err error) {
 			}
 		}
 		s.memory = nil
+		s.slab.Close()
 	}
 	_, err = s.file.Write(p)
 	return err
@@ -52,10 +60,10 @@ type blocks [][]byte
 
 const blockSize = 1 << 20
 
-func (b *blocks) add(p []byte) {
+func (b *blocks) add(p []byte, from *slab.Slab) {
 	for len(p) > 0 {
 		if n := len(*b); n == 0 || len((*b)[n-1]) == blockSize {
-			*b = append(*b, make([]byte, 0, min(n, 1)*blockSize))
+			*b = append(*b, slab.Make[byte](from, min(n, 1)*blockSize)[:0])
 		}
 		last := &(*b)[len(*b)-1]
 		n := min(len(p), blockSize-len(*last))
@@ -85,6 +93,7 @@ func (s *Spool) Since(offset int64) *io.SectionReader {
 
 // Close frees the memory or the file.
 func (s *Spool) Close() error {
+	s.slab.Close()
 	if s.memory = nil; s.file == nil {
 		return nil
 	}

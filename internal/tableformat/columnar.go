@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/internal/slab"
 )
 
 // A Columnar is a Parquet or NumPy file. It can be read any number of times.
@@ -20,7 +21,7 @@ type Columnar struct {
 }
 
 // A blockReader reads so many more rows, as a new vector for each column.
-type blockReader func(team parallel.Team, rows int) ([]Vector, error)
+type blockReader func(team parallel.Team, memory *slab.Slab, rows int) ([]Vector, error)
 
 // OpenColumnar reads the header of a file.
 func OpenColumnar(format Format, content *io.SectionReader) (*Columnar, error) {
@@ -50,8 +51,10 @@ func (c *Columnar) Head(team parallel.Team, size int) (text []byte, err error) {
 	if c.Rows == 0 {
 		return nil, nil
 	}
+	memory := new(slab.Slab)
+	memory.Open()
 	c.begun = c.start()
-	if c.first, err = c.begun(team, int(min(c.Rows, int64(size)))); err != nil {
+	if c.first, err = c.begun(team, memory, int(min(c.Rows, int64(size)))); err != nil {
 		return nil, err
 	}
 	for i := 0; i < c.first[0].Len() && (len(text) < 16<<10 || i < 60 && len(text) < 1<<20); i++ {
@@ -68,7 +71,7 @@ func (c *Columnar) Head(team parallel.Team, size int) (text []byte, err error) {
 func (c *Columnar) Release() { c.begun, c.first = nil, nil }
 
 // Blocks yields the rows in blocks of about the given size. The caller may keep and change them.
-func (c *Columnar) Blocks(team parallel.Team, size int) iter.Seq2[[]Vector, error] {
+func (c *Columnar) Blocks(team parallel.Team, memory *slab.Slab, size int) iter.Seq2[[]Vector, error] {
 	return func(yield func([]Vector, error) bool) {
 		read, block := c.begun, c.first
 		if read == nil {
@@ -79,7 +82,7 @@ func (c *Columnar) Blocks(team parallel.Team, size int) iter.Seq2[[]Vector, erro
 		for left := c.Rows; left > 0; block = nil {
 			var err error
 			if block == nil {
-				block, err = read(team, int(min(left, int64(size))))
+				block, err = read(team, memory, int(min(left, int64(size))))
 			}
 			if err == nil {
 				left -= int64(block[0].Len())

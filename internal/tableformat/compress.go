@@ -9,6 +9,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/mercer/mercer/internal/parallel"
 )
 
 // A Compression is a way to pack a file of any format.
@@ -96,13 +98,13 @@ func damaged(cause error) error {
 }
 
 // Pack calls write with a writer that compresses into w.
-func Pack(w io.Writer, compression Compression, write func(io.Writer) error) (err error) {
+func Pack(w io.Writer, compression Compression, team parallel.Team, write func(io.Writer) error) (err error) {
 	var packer io.WriteCloser
 	switch compression {
 	case Plain:
 		return write(w)
 	case Gzip:
-		packer = gzip.NewWriter(w)
+		packer = newGzipWriter(w, team)
 	case Zstd:
 		if packer, err = zstd.NewWriter(w); err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/internal/numparse"
 	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/internal/slab"
 )
 
 // A numpyArray is a table whose rows lie one after another, or whose columns do.
@@ -49,9 +50,9 @@ func (c *Columnar) openNumPy(content *io.SectionReader) error {
 func (a *numpyArray) blocks() blockReader {
 	var done int64
 	var buffers [][]byte
-	return func(team parallel.Team, rows int) ([]Vector, error) {
+	return func(team parallel.Team, memory *slab.Slab, rows int) ([]Vector, error) {
 		block := make([]Vector, len(a.elements))
-		if err := team.For(len(block), func(_, j int) { block[j] = a.elements[j].vector(rows) }); err != nil {
+		if err := team.For(len(block), func(_, j int) { block[j] = a.elements[j].vector(memory, rows) }); err != nil {
 			return nil, err
 		}
 		if len(buffers) != team.Size() {
@@ -90,11 +91,11 @@ func (a *numpyArray) readTile(block []Vector, lo, hi int, first int64, buffer []
 	return nil
 }
 
-func (e *element) vector(rows int) Vector {
+func (e *element) vector(memory *slab.Slab, rows int) Vector {
 	if e.code == 'u' && e.size == 8 {
-		return newVector(String, 0, rows)
+		return newVector(String, 0, memory, rows)
 	}
-	v := newVector(e.kind(), e.unit, rows)
+	v := newVector(e.kind(), e.unit, memory, rows)
 	if v.Kind.IsTime() {
 		v.Null = make([]bool, rows)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/internal/slab"
 )
 
 // A parquetColumn reads one column, a stretch of rows at a time.
@@ -122,10 +123,10 @@ func (c *parquetColumn) damagedAt(row int64, cause error) error {
 // next to nothing, must fit in the room.
 func parquetBlocks(columns []parquetColumn, room int64) blockReader {
 	var done int64
-	return func(team parallel.Team, rows int) ([]Vector, error) {
+	return func(team parallel.Team, memory *slab.Slab, rows int) ([]Vector, error) {
 		block, sizes := make([]Vector, len(columns)), make([]int64, len(columns))
 		err := team.Try(len(columns), func(j int) error {
-			block[j] = columns[j].vector(rows)
+			block[j] = columns[j].vector(memory, rows)
 			if err := recovered(func() error { return columns[j].read(&block[j]) }); err != nil {
 				return columns[j].damagedAt(done, err)
 			}

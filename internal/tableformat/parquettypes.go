@@ -14,6 +14,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/mercer/mercer/internal/numparse"
+	"github.com/mercer/mercer/internal/slab"
 )
 
 // A parquetType says how the pages of a column become vectors.
@@ -108,11 +109,11 @@ func unscaled(v parquet.Value) *big.Int {
 }
 
 // vector returns a vector of the type, for so many rows.
-func (t parquetType) vector(rows int) Vector {
+func (t parquetType) vector(memory *slab.Slab, rows int) Vector {
 	if t.spell != nil {
-		return newVector(String, 0, rows)
+		return newVector(String, 0, memory, rows)
 	}
-	return newVector(t.kind, t.unit, rows)
+	return newVector(t.kind, t.unit, memory, rows)
 }
 
 // valuesOf returns those of a page without a dictionary. They may lie in the page's memory, and
@@ -128,7 +129,7 @@ func (t parquetType) valuesOf(page parquet.Page) (Vector, error) {
 	case parquet.Int64:
 		return Vector{Ints: data.Int64()[:n]}, nil
 	}
-	v := t.vector(n)
+	v := t.vector(new(slab.Slab), n)
 	if t.kind == Float {
 		for i, x := range data.Float()[:n] {
 			v.Floats[i] = numparse.Widen(x)
@@ -160,7 +161,7 @@ func (t parquetType) spelled(page parquet.Page) (Vector, error) {
 			return Vector{}, err
 		}
 	}
-	v, all, start := t.vector(len(ends)), string(text), 0
+	v, all, start := Vector{Strings: make([]string, len(ends))}, string(text), 0
 	for i, end := range ends {
 		v.Strings[i], start = all[start:end], end
 	}

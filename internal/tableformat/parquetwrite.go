@@ -5,8 +5,11 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unsafe"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress/snappy"
 
 	"github.com/mercer/mercer/internal/timeparse"
 )
@@ -38,7 +41,7 @@ func parquetSchema(columns []Column) *parquet.Schema {
 }
 
 func (t *Table) writeParquet(w io.Writer) error {
-	out := parquet.NewGenericWriter[any](w, parquetSchema(t.Columns), parquet.Compression(&parquet.Snappy))
+	out := parquet.NewGenericWriter[any](w, parquetSchema(t.Columns), parquet.Compression(&fastSnappy{}))
 	writers, errs := out.ColumnWriters(), make([]error, len(t.Columns))
 	buffers := make([][256]parquet.Value, t.Team.Size())
 	groupRows, held := max(1024, (8<<20)/len(t.Columns)), 0 // a group is held in memory
@@ -46,13 +49,7 @@ func (t *Table) writeParquet(w io.Writer) error {
 		err := t.Team.For(len(writers), func(worker, j int) {
 			for lo := 0; lo < b.Len && errs[j] == nil; lo += len(buffers[worker]) {
 				values := buffers[worker][:min(b.Len-lo, len(buffers[worker]))]
-				for i := range values {
-					if v := b.Cell(lo+i, j); v.Kind == t.Columns[j].Kind {
-						values[i] = parquetValue(v).Level(0, 1, j)
-					} else {
-						values[i] = parquet.NullValue().Level(0, 0, j)
-					}
-				}
+				parquetValues(values, b, lo, j, t.Columns[j].Kind)
 				_, errs[j] = writers[j].WriteRowValues(values)
 			}
 		})
@@ -71,16 +68,35 @@ func (t *Table) writeParquet(w io.Writer) error {
 	return out.Close()
 }
 
-func parquetValue(v Value) parquet.Value {
-	switch v.Kind {
-	case Float:
-		return parquet.DoubleValue(v.float())
-	case Bool:
-		return parquet.BooleanValue(v.Int != 0)
-	case String:
-		return parquet.ByteArrayValue([]byte(v.Text))
-	case Date:
-		return parquet.Int32Value(int32(v.Int / timeparse.Day))
+// parquetValues converts column j from row lo on. A value that is made and then at once copied
+// stalls the processor, so the levels are set in a second loop.
+func parquetValues(values []parquet.Value, b Block, lo, j int, kind Kind) {
+	for i := range values {
+		switch v := b.Cell(lo+i, j); {
+		case v.Kind != kind:
+			values[i] = parquet.Value{}
+		case kind == Float:
+			values[i] = parquet.DoubleValue(v.float())
+		case kind == Bool:
+			values[i] = parquet.BooleanValue(v.Int != 0)
+		case kind == String:
+			values[i] = parquet.ByteArrayValue(unsafe.Slice(unsafe.StringData(v.Text), len(v.Text))) // which is only read
+		case kind == Date:
+			values[i] = parquet.Int32Value(int32(v.Int / timeparse.Day))
+		default:
+			values[i] = parquet.Int64Value(v.Int)
+		}
 	}
-	return parquet.Int64Value(v.Int)
+	for i := range values {
+		if !values[i].IsNull() {
+			values[i] = values[i].Level(0, 1, j)
+		}
+	}
+}
+
+// fastSnappy spares the library's long search for matches, of which measurements have few.
+type fastSnappy struct{ snappy.Codec }
+
+func (*fastSnappy) Encode(dst, src []byte) ([]byte, error) {
+	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
 }

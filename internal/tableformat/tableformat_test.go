@@ -17,6 +17,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/internal/slab"
 )
 
 func asCSV(t testing.TB, format Format, content []byte, sheet string) (string, *Header, error) {
@@ -27,7 +28,7 @@ func asCSV(t testing.TB, format Format, content []byte, sheet string) (string, *
 			return "", nil, err
 		}
 		var text []byte
-		for block, err := range c.Blocks(parallel.NewTeam(t.Context(), 2), 7) {
+		for block, err := range c.Blocks(parallel.NewTeam(t.Context(), 2), new(slab.Slab), 7) {
 			if err != nil || len(text) > 1<<20 {
 				return "", nil, err
 			}
@@ -117,7 +118,7 @@ func TestExcel(t *testing.T) {
 
 func TestUnpackHasALimit(t *testing.T) {
 	var file bytes.Buffer
-	check(t, Pack(&file, Zstd, func(w io.Writer) (err error) {
+	check(t, Pack(&file, Zstd, parallel.NewTeam(t.Context(), 1), func(w io.Writer) (err error) {
 		for block, size := make([]byte, 1<<20), 0; size <= freeSize && err == nil; size += len(block) {
 			_, err = w.Write(block)
 		}

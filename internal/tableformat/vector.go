@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mercer/mercer/internal/numparse"
+	"github.com/mercer/mercer/internal/slab"
 )
 
 // A Vector is a stretch of one column. One of Floats, Ints and Strings is set. Flags, and values
@@ -19,14 +20,14 @@ type Vector struct {
 	Strings []string      // "" is null
 }
 
-func newVector(kind Kind, unit time.Duration, rows int) Vector {
+func newVector(kind Kind, unit time.Duration, memory *slab.Slab, rows int) Vector {
 	switch kind {
 	case Float:
-		return Vector{Kind: kind, Floats: make([]float64, rows)}
+		return Vector{Kind: kind, Floats: slab.Make[float64](memory, rows)}
 	case String, Bool:
 		return Vector{Kind: String, Strings: make([]string, rows)}
 	}
-	return Vector{Kind: kind, Ints: make([]int64, rows), Unit: unit}
+	return Vector{Kind: kind, Ints: slab.Make[int64](memory, rows), Unit: unit}
 }
 
 // Len is the number of values.
