@@ -202,7 +202,12 @@ func batchRows(columns int) int { return min(1<<16, max(64, (1<<20)/max(1, colum
 
 // inBatches cuts or joins the pieces that scan yields into batches of the standard size, so that
 // the boundaries do not depend on where the rows came from.
-func inBatches(ctx context.Context, scan func(func(*Batch) error) error, yield func(*Batch) error) error {
+func inBatches(ctx context.Context, scan rowScan, yield func(*Batch) error) error {
+	return inBatchesOf(ctx, math.MaxInt, scan, yield)
+}
+
+// inBatchesOf is inBatches, but spares the copy that joins pieces once there are enough rows.
+func inBatchesOf(ctx context.Context, enough int, scan rowScan, yield func(*Batch) error) error {
 	var pending []*Batch
 	held := 0
 	flush := func() error {
@@ -218,7 +223,7 @@ func inBatches(ctx context.Context, scan func(func(*Batch) error) error, yield f
 		for lo := 0; lo < piece.Len; {
 			hi := min(piece.Len, lo+size-held)
 			pending, held, lo = append(pending, piece.Slice(lo, hi)), held+hi-lo, hi
-			if held == size {
+			if held == size || held >= enough {
 				if err := flush(); err != nil {
 					return err
 				}

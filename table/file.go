@@ -177,7 +177,7 @@ func (f *File) transcribe(asked request) *transcript {
 				return each(d.batch)
 			})
 		}
-		return inBatches(ctx, func(piece func(*Batch) error) error {
+		scan := func(piece func(*Batch) error) error {
 			switch {
 			case !mustRead:
 				return f.pieces(ctx, keep, piece)
@@ -185,7 +185,11 @@ func (f *File) transcribe(asked request) *transcript {
 				return read(piece)
 			}
 			return reordered(ctx, f.order, t.memory, read, piece)
-		}, yield)
+		}
+		if asked.columns == nil {
+			return inBatches(ctx, scan, yield)
+		}
+		return inBatchesOf(ctx, 512, scan, yield) // what is written does not depend on where batches end
 	}
 	return t
 }

@@ -89,7 +89,7 @@ func (p *plan) readText(ctx context.Context, from *part, keep []bool, yield func
 		return inFile(from.name, err)
 	}
 	chunks.Delimiter = from.delimiter
-	size := max(128<<10, min(2<<20, len(from.columnOf)<<11))
+	size := max(128<<10, min(2<<20, len(from.columnOf)<<11), int(min(512<<10, from.content.Size()/32)))
 
 	working, stop := context.WithCancel(ctx)
 	var workers sync.WaitGroup
