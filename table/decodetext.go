@@ -145,12 +145,15 @@ func copyCells(to []string, cells []numparse.Cell, text []byte, whole string) {
 
 func (c *columnDecoder) readNumbers(text []byte, cells []numparse.Cell) {
 	for row := 0; row < len(cells); row++ {
-		if cells[row].Length-1 < 9 && !c.comma {
-			count := numparse.Shorts(c.Numbers[row:], text, cells[row:], &c.marks)
-			c.senses[senseNumber] += int64(count)
-			if row += count; row == len(cells) {
-				break
-			}
+		count := 0
+		if cells[row].Length > 9 {
+			count = numparse.Longs(c.Numbers[row:], text, cells[row:], &c.marks)
+		} else if cells[row].Length > 0 && !c.comma {
+			count = numparse.Shorts(c.Numbers[row:], text, cells[row:], &c.marks)
+		}
+		if c.senses[senseNumber] += int64(count); count > 0 {
+			row += count - 1
+			continue
 		}
 		if cells[row].Length == 0 {
 			c.Numbers[row] = math.NaN()

@@ -2,6 +2,7 @@ package numparse
 
 import (
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -9,7 +10,9 @@ import (
 	"pgregory.net/rapid"
 )
 
-// agrees compares Plain with strconv, and Shorts with Plain.
+var usualLong = regexp.MustCompile(`^-?([0-9]{1,2}\.[0-9]{7,17}|0\.[0-9]{7,19})$`)
+
+// agrees compares Plain with strconv, and Shorts and Longs with Plain.
 func agrees(t interface{ Fatalf(string, ...any) }, text string) {
 	want, err := strconv.ParseFloat(text, 64)
 	valid := err == nil && strings.Trim(text, "0123456789+-.eE") == ""
@@ -19,6 +22,11 @@ func agrees(t interface{ Fatalf(string, ...any) }, text string) {
 	took := Shorts(y[:], []byte("12.45678"+text+"9"), []Cell{{8, uint32(len(text))}}, &marks) == 1
 	if digits := strings.TrimPrefix(text, "-"); took != (ok && len(digits) <= 8 && strings.Trim(digits, "0123456789.") == "") ||
 		took && (math.Float64bits(x) != math.Float64bits(y[0]) || marks[mark] != 1) {
+		t.Fatalf("%q reads as %v (%v, %v) or as %v (%v, %v)", text, x, mark, ok, y, marks, took)
+	}
+	marks = [Marks]int64{}
+	took = Longs(y[:], []byte("123456789012345.78901234"+text+"9"), []Cell{{24, uint32(len(text))}}, &marks) == 1
+	if took && (!ok || math.Float64bits(x) != math.Float64bits(y[0]) || marks[mark] != 1) || !took && usualLong.MatchString(text) {
 		t.Fatalf("%q reads as %v (%v, %v) or as %v (%v, %v)", text, x, mark, ok, y, marks, took)
 	}
 	if _, exponent, _ := strings.Cut(strings.ToLower(text), "e"); strings.ContainsAny(text, ",_") || len(exponent) > 7 {
@@ -31,7 +39,7 @@ func agrees(t interface{ Fatalf(string, ...any) }, text string) {
 
 func TestPlainAgreesWithStrconv(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		for _, pattern := range []string{`[-+]?[0-9]{0,4}\.?[0-9]{0,4}`, `-?[0-9]{1,12}\.[0-9]{8,20}(e-?[0-9]{1,2})?`, `[-0-9.e/:]{0,9}`, `[01.é +!?]{0,8}`, `[01]{1,4}\.[0-9]{3}`} {
+		for _, pattern := range []string{`[-+]?[0-9]{0,4}\.?[0-9]{0,4}`, `-?[0-9]{1,12}\.[0-9]{8,20}(e-?[0-9]{1,2})?`, `-?[09]{0,8}\.[0-9]{0,21}[e.:]?`, `[-0-9.e/:]{0,9}`, `[01.é +!?]{0,8}`, `[01]{1,4}\.[0-9]{3}`} {
 			for _, text := range rapid.SliceOfN(rapid.StringMatching(pattern), 20, 20).Draw(t, "cells") {
 				agrees(t, text)
 			}
