@@ -116,7 +116,10 @@ func (c *columnDecoder) useWord(row int, w *word) {
 		c.marks[w.mark]++
 	}
 	if c.Strings != nil && w.meaning != senseAbsent {
-		c.Strings[row] = w.cell
+		if c.Strings[row] = w.cell; c.column.IsGroup {
+			c.Strings[row] = asWhole(w.cell)
+			c.respelled = c.respelled || len(c.Strings[row]) != len(w.cell)
+		}
 	} else if c.Numbers != nil && w.meaning == senseLimit {
 		c.Numbers[row] = w.value
 	}

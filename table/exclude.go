@@ -110,15 +110,20 @@ func (e *Exclusion) parse(schema *Schema, term string) (test, error) {
 	if !slices.Contains(e.columns, j) {
 		e.columns = append(e.columns, j)
 	}
+	x, _, isNumber := numparse.Parse([]byte(value), strings.Contains(value, ",") && schema.Decimal == ",")
 	if schema.Columns[j].Type.HoldsStrings() {
-		if meets[0] != meets[2] {
+		if meets[0] != meets[2] && schema.Columns[j].IsGroup && isNumber {
+			return func(b *Batch, i int) bool {
+				id, _, ok := numparse.Plain([]byte(b.Columns[j].Strings[i]), schema.Decimal == ",")
+				return ok && meets[sideOf(id, x, x)]
+			}, nil
+		} else if meets[0] != meets[2] {
 			return nil, fmt.Errorf("column %q holds words, which only = and != compare", schema.Columns[j].Name)
 		}
 		return func(b *Batch, i int) bool {
 			return !b.Columns[j].IsMissing(i) && strings.EqualFold(b.Columns[j].Strings[i], value) == meets[1]
 		}, nil
 	}
-	x, _, isNumber := numparse.Parse([]byte(value), strings.Contains(value, ",") && schema.Decimal == ",")
 	if !isNumber {
 		return nil, fmt.Errorf("column %q holds numbers, and %q is not one", schema.Columns[j].Name, value)
 	}

@@ -56,7 +56,7 @@ func JoinLabels(ctx context.Context, log Source, path string, options LabelOptio
 	if len(options.Columns) == 0 {
 		return nil, &OptionError{"labels", path, "name the column of labels with --target"}
 	}
-	file, err := openLabels(ctx, log, path, options.Read)
+	file, err := openLabels(ctx, log, path, options)
 	if err != nil {
 		return nil, err
 	}
@@ -81,8 +81,11 @@ func JoinLabels(ctx context.Context, log Source, path string, options LabelOptio
 	return j, nil
 }
 
-func openLabels(ctx context.Context, log Source, path string, options Options) (*File, error) {
-	s, err := options.parse()
+func openLabels(ctx context.Context, log Source, path string, options LabelOptions) (*File, error) {
+	if j := log.Schema().index(options.Group); j >= 0 && log.Schema().Columns[j].Type.HoldsStrings() {
+		options.Read.Group = options.Group
+	}
+	s, err := options.Read.parse()
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,9 @@ type Options struct {
 	// Missing lists missing-value codes, each as CODE or COLUMN=CODE. The code "none" turns off the
 	// search for conventional ones such as -999.
 	Missing []string
+	// Group names the column that marks separate series. It is read as a [Category] even if its
+	// cells look like numbers, so that 1.1 and 1.10 stay apart. Only 7.0 is the same as 7.
+	Group string
 
 	Delimiter string // one character, "tab", or "space" for runs of blanks
 	Decimal   string // "." or ","

@@ -51,9 +51,12 @@ func newPlan(parts []*part, s *settings) (*plan, error) {
 	if err := p.chooseTime(); err != nil {
 		return nil, err
 	}
+	if j := p.schema.index(s.Group); s.Group != "" && j >= 0 && !p.fixedType[j] { // whoever uses the group reports its absence
+		p.schema.Columns[j].Type, p.schema.Columns[j].IsGroup, p.fixedType[j] = Category, true, true
+	}
 	if p.like != nil && parts[0].columnar == nil { // which spares a prediction a second reading
 		for _, column := range p.schema.Columns {
-			p.spelled = append(p.spelled, column.Type == Time)
+			p.spelled = append(p.spelled, column.Type == Time || column.IsGroup)
 		}
 	}
 	for _, part := range parts {
@@ -106,7 +109,7 @@ func (p *plan) followModel() {
 		if j := p.schema.index(known.Name); j >= 0 && known.Type != Time && known.Type != Empty {
 			column := &p.schema.Columns[j]
 			column.Type, column.Missing, column.MissingWords = known.Type, known.Missing, known.MissingWords
-			p.fixedType[j], p.seeksCodes[j] = true, false
+			column.IsGroup, p.fixedType[j], p.seeksCodes[j] = known.IsGroup, true, false
 		}
 	}
 	if p.schema.DateOrder == "" {

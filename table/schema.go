@@ -33,6 +33,8 @@ type Column struct {
 	// Missing and MissingWords are the codes that stand for no value, beside blanks and NA.
 	Missing      []float64 `json:"missing,omitempty"`
 	MissingWords []string  `json:"missing_words,omitempty"`
+	// IsGroup marks the column that [Options.Group] named.
+	IsGroup bool `json:"group,omitempty"`
 	// Joined marks a column that the log lacks and [JoinLabels] added.
 	Joined bool `json:"joined,omitempty"`
 }
@@ -133,10 +135,15 @@ func (s *Schema) matches(name string) []int {
 }
 
 func foldName(name string) string {
-	if whole, found := strings.CutSuffix(name, ".0"); found && strings.Trim(whole, "0123456789") == "" {
-		return whole // a header that counts
+	return strings.ToLower(strings.Join(strings.Fields(asWhole(name)), " "))
+}
+
+// asWhole drops the ".0" that pandas gives the whole numbers of a column with a blank.
+func asWhole(cell string) string {
+	if whole, found := strings.CutSuffix(cell, ".0"); found && whole != "" && strings.Trim(whole, "-0123456789") == "" {
+		return whole
 	}
-	return strings.ToLower(strings.Join(strings.Fields(name), " "))
+	return cell
 }
 
 func (s *Schema) suggestion(name string) string {

@@ -92,6 +92,13 @@ func written(t testing.TB, source table.Source, a table.Annotation) string {
 	return out.String()
 }
 
+func copyTo(t testing.TB, source table.Source, path string) {
+	t.Helper()
+	if err := table.Annotate(t.Context(), source, table.Destination{Path: path}, table.Annotation{KeepAll: true}); err != nil {
+		t.Fatal(err)
+	}
+}
+
 // filling fills the blanks of y with 0.5, 1.5 and so on, in time order, and flags them.
 func filling(source table.Source) table.Annotation {
 	y, next := must(source.Schema().Find("y")), 0.5

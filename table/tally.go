@@ -134,6 +134,13 @@ func (c *columnTally) holdsFlags() bool {
 	})
 }
 
+// holdsPlainNumbers reports whether every word is a number that would be written as it is.
+func (c *columnTally) holdsPlainNumbers() bool {
+	return len(c.words) > 0 && len(c.words) < mostWords && !slices.ContainsFunc(c.words, func(w *word) bool {
+		return w.meaning != senseAbsent && (w.meaning != senseNumber || string(numparse.Append(nil, w.value, false)) != asWhole(w.cell))
+	})
+}
+
 // inferType lets the majority decide, so that stray cells cannot. Measurements also outvote any
 // number of cells that repeat a few words, such as "Off".
 func (c *columnTally) inferType() Type {

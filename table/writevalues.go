@@ -137,6 +137,8 @@ func storedLike(column Column, c *columnTally, isDateOnly bool, cells [][]byte) 
 	switch {
 	case column.Type == Category && c.holdsFlags():
 		return tableformat.Bool
+	case column.IsGroup && c.holdsPlainNumbers():
+		return tableformat.Float
 	case column.Type != Time:
 		return storedKind(column.Type)
 	case long > 0:
