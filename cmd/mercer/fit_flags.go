@@ -153,6 +153,7 @@ func parseNumbers(flag, text string) (values []float64, err error) {
 // load reads the data, and completes the options. The caller must close the input's file.
 func (f *fitFlags) load(ctx context.Context, paths []string) (*input, error) {
 	o := &f.options
+	f.read.Group = o.Group
 	in, err := f.open(ctx, paths, nil, table.LabelOptions{Columns: o.Targets, Group: o.Group})
 	if err != nil {
 		return nil, err
