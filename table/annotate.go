@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/internal/tableformat"
 )
 
@@ -180,7 +181,7 @@ func (a *Annotation) compute(b *Batch) ([]Values, error) {
 		}
 	}
 	if want := len(a.Fill) + len(a.Add); len(all) != want {
-		return nil, fmt.Errorf("%s computed where %d are to be written", counted(len(all), "column"), want)
+		return nil, fmt.Errorf("%s computed where %d are to be written", phrase.Counted(int64(len(all)), "column"), want)
 	}
 	computed := make([]Values, len(all))
 	for k, cells := range all {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/internal/tableformat"
 )
 
@@ -156,7 +157,7 @@ func (f *File) reread(ctx context.Context, keep []bool, yield func(decoded) erro
 		return yield(d)
 	})
 	if err == nil && rows != f.profile.Rows {
-		return fmt.Errorf("%s changed while it was being read; work on a copy", listed(f.plan.files, 3))
+		return fmt.Errorf("%s changed while it was being read; work on a copy", phrase.List(f.plan.files, 3))
 	}
 	return err
 }

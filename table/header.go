@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/internal/tableformat"
 )
 
@@ -209,7 +210,7 @@ func (h *headerSearch) headingAt(at int) heading {
 		}
 	}
 	if len(above) > 0 {
-		found.notes = append(found.notes, "skipped "+counted(len(above), "line")+" of titles or comments above the table")
+		found.notes = append(found.notes, "skipped "+phrase.Counted(int64(len(above)), "line")+" of titles or comments above the table")
 	}
 	h.name(&found, at)
 	return found

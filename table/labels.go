@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/mercer/mercer/internal/phrase"
 )
 
 // LabelOptions say how [JoinLabels] matches samples to rows.
@@ -162,15 +164,15 @@ func meanOf(numbers []float64, samples []sample) (mean float64, count int) {
 
 func (j *Joined) report(m *matching, shared int) {
 	n := notes{list: j.Notes}
-	n.add("joined %s from %s to the log, %s", counted(j.Matched, "sample"), m.name, m.rule)
+	n.add("joined %s from %s to the log, %s", phrase.Counted(int64(j.Matched), "sample"), m.name, m.rule)
 	if left := j.Unmatched.all; left.Len > 0 {
-		n.add("%s found no row (first at %s)", counted(left.Len, "sample"), left.Where(0))
+		n.add("%s found no row (first at %s)", phrase.Counted(int64(left.Len), "sample"), left.Where(0))
 	}
 	if j.Duplicates > 0 {
-		n.add("%s sent again counted once", counted(j.Duplicates, "sample"))
+		n.add("%s sent again counted once", phrase.Counted(int64(j.Duplicates), "sample"))
 	}
 	if shared > 0 {
-		n.add("%s took the mean of several samples", counted(shared, "row"))
+		n.add("%s took the mean of several samples", phrase.Counted(int64(shared), "row"))
 	}
 	for _, at := range j.targets {
 		if own := j.log.Schema().Columns; at < len(own) && own[at].Type == Number {

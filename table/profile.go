@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mercer/mercer/internal/numparse"
+	"github.com/mercer/mercer/internal/phrase"
 )
 
 // A Profile describes what a [File] holds and how it was read.
@@ -106,7 +107,7 @@ func (n *notes) onFiles() {
 			}
 		}
 		if lacking != nil {
-			n.add("%s lacks %s, read as blank in its rows", part.name, listed(lacking, 5))
+			n.add("%s lacks %s, read as blank in its rows", part.name, phrase.List(lacking, 5))
 		}
 	}
 }
@@ -122,11 +123,11 @@ func (n *notes) onRows(seen *tally) {
 		{seen.shortRows, "short row", "the cells at the end of %s were read as blank %s"},
 	} {
 		if kind.count > 0 {
-			n.add(kind.format, counted(kind.count, kind.noun), n.at(kind.sighting))
+			n.add(kind.format, phrase.Counted(kind.count, kind.noun), n.at(kind.sighting))
 		}
 	}
 	if s := seen.untimed; s.count > 0 {
-		n.add("left out %s with no readable time, such as %q %s", counted(s.count, "row"), shortened(s.cell), n.at(s))
+		n.add("left out %s with no readable time, such as %q %s", phrase.Counted(s.count, "row"), shortened(s.cell), n.at(s))
 	}
 }
 
@@ -142,10 +143,10 @@ func (n *notes) onTimes(filed *timeline, profile *Profile) {
 		n.add("%q has no dates and was read as %s", n.schema.TimeName(), unit)
 	}
 	if s := filed.midnights; s.count > 0 {
-		n.add("moved %s from the start of the day to its end, where the log has it %s", counted(s.count, "midnight"), n.at(s))
+		n.add("moved %s from the start of the day to its end, where the log has it %s", phrase.Counted(s.count, "midnight"), n.at(s))
 	}
 	if s := filed.fallbacks; s.count > 0 {
-		n.add("clocks went back an hour, so %s kept the file's order %s", counted(s.count, "row"), n.at(s))
+		n.add("clocks went back an hour, so %s kept the file's order %s", phrase.Counted(s.count, "row"), n.at(s))
 	}
 	if n.samples {
 		return
@@ -155,13 +156,13 @@ func (n *notes) onTimes(filed *timeline, profile *Profile) {
 	case filed.forward == 0:
 		n.add("the rows run newest first and were read from the oldest")
 	default:
-		n.add("the time steps backward at %s %s; the rows were sorted by time", counted(s.count, "row"), n.at(s))
+		n.add("the time steps backward at %s %s; the rows were sorted by time", phrase.Counted(s.count, "row"), n.at(s))
 	}
 	if profile.Absent > 0 {
-		n.add("the usual step is %s, and the log lacks %s", spoken(time.Duration(profile.Step*1e9)), counted(profile.Absent, "such step"))
+		n.add("the usual step is %s, and the log lacks %s", spoken(time.Duration(profile.Step*1e9)), phrase.Counted(profile.Absent, "such step"))
 	}
 	if profile.Repeated > 0 {
-		n.add("the time repeats in %s", counted(profile.Repeated, "row"))
+		n.add("the time repeats in %s", phrase.Counted(profile.Repeated, "row"))
 	}
 }
 
@@ -192,7 +193,7 @@ func (n *notes) onColumns(seen *tally) {
 		}
 	}
 	for _, code := range codes {
-		n.add("%s was read as missing in %s of %s", code, counted(cells[code], "cell"), listed(columns[code], 3))
+		n.add("%s was read as missing in %s of %s", code, phrase.Counted(cells[code], "cell"), phrase.List(columns[code], 3))
 	}
 }
 
@@ -207,7 +208,7 @@ func (n *notes) onNumbers(j int, c *columnTally) {
 	} {
 		if words := c.wordsOf(kind.meaning); words != nil {
 			first := sighting{count: c.senses[kind.meaning], place: words[0].place}
-			n.add(kind.format, name, counted(first.count, "cell"), shortened(words[0].cell), n.at(first))
+			n.add(kind.format, name, phrase.Counted(first.count, "cell"), shortened(words[0].cell), n.at(first))
 		}
 	}
 	if commas := n.parts[0].commas[j]; n.Decimal == "" && len(n.parts) == 1 {

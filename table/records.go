@@ -6,6 +6,7 @@ import (
 
 	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/internal/numparse"
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/internal/tableformat"
 )
 
@@ -79,7 +80,7 @@ func (d recordReader) screen() (isRow bool, err error) {
 
 func (d recordReader) misfit(remedy string) error {
 	return fmt.Errorf("%s:%d: the row has %s where the table has %s; %s",
-		d.part.name, d.records.Line, counted(len(d.records.Cells), "cell"), counted(len(d.cells), "column"), remedy)
+		d.part.name, d.records.Line, phrase.Counted(int64(len(d.records.Cells)), "cell"), phrase.Counted(int64(len(d.cells)), "column"), remedy)
 }
 
 // repeatsHeader finds the header that a logger writes again when it restarts.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/internal/numparse"
+	"github.com/mercer/mercer/internal/phrase"
 )
 
 // A Completed is a log with a blank row for each time step that it lacked.
@@ -69,7 +70,7 @@ func Regular(ctx context.Context, log Source, group string) (_ *Completed, err e
 	})
 	if err == nil && c.Inserted > max(100_000, 10*steps) {
 		err = fmt.Errorf("%s: at a step of %s, %s would be inserted above this one and %d in all; correct its time, or leave out --regular",
-			where, spoken(c.Step), counted(longest, "row"), c.Inserted)
+			where, spoken(c.Step), phrase.Counted(longest, "row"), c.Inserted)
 	}
 	heap.Init(&c.gaps)
 	return c, err

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mercer/mercer/internal/phrase"
 )
 
 // A Type says what a column holds.
@@ -164,7 +166,7 @@ func (s *Schema) suggestion(name string) string {
 	if best != "" {
 		return fmt.Sprintf("did you mean %q?", best)
 	}
-	return "the columns are " + listed(names, 20)
+	return "the columns are " + phrase.List(names, 20)
 }
 
 // editDistance counts the insertions, deletions, changes and swaps of neighbours that turn a into b.

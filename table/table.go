@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/mercer/mercer/internal/phrase"
 )
 
 // A Table is a [Source] in memory.
@@ -57,7 +59,7 @@ func (t *Table) addField(field Field) error {
 	case rows != max(len(field.Numbers), len(field.Strings), len(field.Times)):
 		return errors.New("set only one of Numbers, Strings and Times")
 	case len(t.schema.Columns) > 0 && rows != t.all.Len:
-		return fmt.Errorf("it has %s where the first column has %d", counted(rows, "row"), t.all.Len)
+		return fmt.Errorf("it has %s where the first column has %d", phrase.Counted(int64(rows), "row"), t.all.Len)
 	case slices.ContainsFunc(t.schema.Columns, func(c Column) bool { return c.Name == field.Name }):
 		return errors.New("two columns have this name")
 	case len(field.Times) > 0 && t.schema.HasTime():
