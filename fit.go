@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mercer/mercer/internal/ensemble"
+	"github.com/mercer/mercer/internal/exclude"
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/table"
 )
@@ -98,7 +99,7 @@ func (f *fitter) finish(problems []*problem) (*Model, error) {
 	f.Schema.Columns = nil
 	var tested []int
 	if len(f.Plan.Exclude) > 0 {
-		exclusion, err := table.NewExclusion(f.data.Schema(), f.Plan.Exclude)
+		exclusion, err := exclude.Parse(f.data.Schema(), f.Plan.Exclude)
 		if err != nil {
 			return nil, err
 		}

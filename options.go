@@ -46,7 +46,8 @@ type Options struct {
 	Features, Ignore []string
 	// Group names a column that marks separate series, and Weight one of weights for the rows.
 	Group, Weight string
-	// Exclude lists conditions, as [table.NewExclusion] reads them, on rows to keep out of training and memory.
+	// Exclude lists conditions on rows to keep out of training and memory, such as
+	// "2024-03-01..2024-03-05" or "mode=off and flow<5". The manual's page on files has them all.
 	Exclude []string
 	// Range holds the target's physical limits, which may be infinite.
 	Range *[2]float64

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/ensemble"
+	"github.com/mercer/mercer/internal/exclude"
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/table"
@@ -62,7 +63,7 @@ type Stream struct {
 	places    []int       // of those columns in the batch
 	inputs    []int       // of the plan's inputs in the batch
 	batch     table.Batch // of one row
-	exclusion *table.Exclusion
+	exclusion *exclude.Rules
 	raw       []float64
 	results   [][]ensemble.Result // for each predictor and each of its targets
 	targets   []*ensemble.Target
@@ -84,7 +85,7 @@ func (m *Model) NewStream(options StreamOptions) (*Stream, error) {
 	}
 	plan, targets := m.saved.Plan, len(m.saved.Stated.Targets)
 	s := &Stream{run: r, raw: make([]float64, plan.RawWidth()), targets: make([]*ensemble.Target, targets), estimates: make([]Estimate, targets)}
-	if s.exclusion, err = table.NewExclusion(schema, slices.Concat(plan.Exclude, options.Exclude)); err != nil {
+	if s.exclusion, err = exclude.Parse(schema, slices.Concat(plan.Exclude, options.Exclude)); err != nil {
 		return nil, err
 	}
 	s.bind(schema)

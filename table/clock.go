@@ -29,17 +29,8 @@ func unitOf(role string) (unit time.Duration, most float64) {
 		return time.Minute, 60
 	case roleSecond:
 		return time.Second, 61
-	case "milliseconds":
-		unit = time.Millisecond
-	case "minutes":
-		unit = time.Minute
-	case "hours":
-		unit = time.Hour
-	case "days":
-		unit = 24 * time.Hour
-	default:
-		unit = time.Second
 	}
+	unit = timeparse.Unit(role)
 	return unit, 4e18 / float64(unit)
 }
 
@@ -68,7 +59,7 @@ func (c *clock) read(cells [][]byte) (wall, offset int64, bad int) {
 		switch cell := cells[i]; part.Role {
 		case roleStamp:
 			if nanos, ok = c.readStamp(&stamp, cell); len(c.parts) > 1 {
-				nanos = midnightOf(nanos)
+				nanos = timeparse.StartOfDay(nanos)
 			}
 			offset = stamp.Offset
 		case roleClock:
@@ -139,5 +130,3 @@ func wholeNumber(cell []byte) (int, bool) {
 	x, _, ok := numparse.Plain(cell, false)
 	return int(x), ok && x >= 0 && x < 1e4 && x == math.Trunc(x)
 }
-
-func midnightOf(wall int64) int64 { return wall - (wall%timeparse.Day+timeparse.Day)%timeparse.Day }

@@ -21,7 +21,7 @@ func respellTime(schema *Schema, b *Batch, i int, wall int64, d dialect) {
 		old := string(delimited.Clean([]byte(written[i])))
 		at := wall
 		if part.Role == roleStamp && len(schema.Time) > 1 {
-			at = midnightOf(wall)
+			at = timeparse.StartOfDay(wall)
 		}
 		written[i] = strings.Replace(written[i], old, respelled(old, part.Role, timeparse.Order(schema.DateOrder), at, d.comma), 1)
 	}
@@ -45,7 +45,7 @@ func respelled(old, role string, order timeparse.Order, wall int64, comma bool) 
 	case roleClock:
 		switch {
 		case isNumber && 0 < x && x < 1:
-			return number(float64(wall-midnightOf(wall)) / float64(timeparse.Day))
+			return number(float64(wall-timeparse.StartOfDay(wall)) / float64(timeparse.Day))
 		case isNumber && len(cell) <= 4 || !stamp.ParseClock(cell):
 			return t.Format("1504")
 		}

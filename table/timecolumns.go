@@ -82,7 +82,7 @@ func newCandidate(name string, cells [][]byte, named bool) *candidate {
 		if isNumber {
 			c.numbers = append(c.numbers, x)
 			if nanos, ok := timeparse.FromNumber(x, cell); isDate || ok && (x > 1e8 || c.unit == "") {
-				if c.epochs++; !isDate && nanos != midnightOf(nanos) {
+				if c.epochs++; !isDate && nanos != timeparse.StartOfDay(nanos) {
 					c.clocked++
 				}
 			}

@@ -78,7 +78,7 @@ func (t *timeline) repair(b *Batch, i int) (held bool) {
 		}
 		shift(t.days)
 	case !t.mend:
-	case timeparse.Day/2 <= back && back < timeparse.Day && b.Wall(i) == midnightOf(b.Wall(i)):
+	case timeparse.Day/2 <= back && back < timeparse.Day && b.Wall(i) == timeparse.StartOfDay(b.Wall(i)):
 		shift(timeparse.Day)
 		t.midnights.add(b.sighting(i))
 	case back < int64(time.Hour) && b.Wall(i) == b.Time[i] && clocksGoBack(b.Time[i]) && clocksGoBack(t.last):

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/mercer/mercer/internal/exclude"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/table"
 )
@@ -19,7 +20,7 @@ type Decoder struct {
 
 	inputs        []int
 	group, weight int // −1 for none
-	exclusion     *table.Exclusion
+	exclusion     *exclude.Rules
 	raws          rows
 }
 
@@ -46,7 +47,7 @@ func (r *Reader) Bind(schema *table.Schema, conditions []string) (*Decoder, erro
 		d.weight = j
 	}
 	if len(conditions) > 0 {
-		d.exclusion, err = table.NewExclusion(schema, conditions)
+		d.exclusion, err = exclude.Parse(schema, conditions)
 	}
 	return d, err
 }

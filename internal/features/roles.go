@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mercer/mercer/internal/exclude"
 	"github.com/mercer/mercer/table"
 )
 
@@ -60,7 +61,7 @@ func (s *Survey) assignRoles() error {
 	// In the order of their names, so that the order of the columns cannot matter.
 	slices.SortFunc(s.candidates, func(a, b *tally) int { return strings.Compare(a.Name, b.Name) })
 	for _, condition := range roles.Exclude {
-		one, err := table.NewExclusion(s.schema, []string{condition})
+		one, err := exclude.Parse(s.schema, []string{condition})
 		if err != nil {
 			return err
 		}
@@ -70,7 +71,7 @@ func (s *Survey) assignRoles() error {
 		}
 	}
 	var err error
-	s.exclusion, err = table.NewExclusion(s.schema, roles.Exclude)
+	s.exclusion, err = exclude.Parse(s.schema, roles.Exclude)
 	return err
 }
 

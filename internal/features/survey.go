@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mercer/mercer/internal/drift"
+	"github.com/mercer/mercer/internal/exclude"
 	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/mixing"
 	"github.com/mercer/mercer/table"
@@ -35,7 +36,7 @@ type Survey struct {
 	plan       *Plan // without inputs
 	clock      *Reader
 	group      int
-	exclusion  *table.Exclusion
+	exclusion  *exclude.Rules
 	candidates []*tally
 	head       []*table.Batch // nil once it has been studied
 	first      *table.Batch

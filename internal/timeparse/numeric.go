@@ -59,5 +59,20 @@ func ToNumber(unixNano int64, like float64) (whole int64, fraction float64) {
 	return unixNano / unit, float64(unixNano%unit) / float64(unit)
 }
 
+// Unit returns the unit of an elapsed time, which is a second unless its name is that of another.
+func Unit(name string) time.Duration {
+	switch name {
+	case "milliseconds":
+		return time.Millisecond
+	case "minutes":
+		return time.Minute
+	case "hours":
+		return time.Hour
+	case "days":
+		return 24 * time.Hour
+	}
+	return time.Second
+}
+
 // SerialEpoch is the serial day that spreadsheets give to 1 January 1970.
 const SerialEpoch = 25569

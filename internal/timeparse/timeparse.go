@@ -13,6 +13,9 @@ import (
 // Day is the length of a day in nanoseconds.
 const Day = int64(24 * time.Hour)
 
+// StartOfDay returns the last midnight at or before a time.
+func StartOfDay(unixNano int64) int64 { return unixNano - (unixNano%Day+Day)%Day }
+
 // A Date is the three numbers of a date, as written.
 type Date struct {
 	parts     [3]int32

@@ -1,13 +1,14 @@
-package table_test
+package exclude
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/mercer/mercer/table"
 )
 
-func TestExclusion(t *testing.T) {
+func TestConditions(t *testing.T) {
 	const timed = "time,flow,mode\n2024-02-29 23:00,1,on\n2024-03-01 08:00,5,off\n2024-03-01 23:30,,off\n2024-03-02 00:00,9,\n"
 	for log, cases := range map[string]map[string]string{
 		timed: {
@@ -17,11 +18,19 @@ func TestExclusion(t *testing.T) {
 			"flow<low": "", "flux<5": "", "mode<off": "", "flow=>5": "", "2024-03-02..2024-03-01": "", "01/03/2024": "", "..": "", "shutdown": "",
 		},
 		"a\n5\n6\n7\n8\n":                      {"2..3": ".xx.", "4": "...x", "2024-03-01": ""},
+		"unit,a\n1.1,1\n1.10,1\n3,1\neast,1\n": {"unit=1.10": ".x..", "unit<2": "xx.."},
 		"time (h),a\n0,1\n0.5,1\n1,1\n1.5,1\n": {"0.5..1": ".xx."},
 	} {
-		whole := must(table.Collect(t.Context(), openText(t, log, table.Options{})))
+		file, err := table.Open(t.Context(), []string{"-"}, table.Options{Stdin: strings.NewReader(log), Group: "unit"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		whole, err := table.Collect(t.Context(), file)
+		if err := errors.Join(err, file.Close()); err != nil {
+			t.Fatal(err)
+		}
 		for condition, want := range cases {
-			e, err := table.NewExclusion(whole.Schema(), []string{condition})
+			e, err := Parse(whole.Schema(), []string{condition})
 			got := ""
 			for _, excluded := range e.Mark(whole.All()) {
 				got += map[bool]string{true: "x", false: "."}[excluded]
