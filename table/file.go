@@ -98,7 +98,7 @@ func (f *File) arrange(ctx context.Context, found *survey) (*timeline, error) {
 	if f.fits && found.seen.rows <= int64(batchRows(len(found.seen.columns))) { // so that no scan need copy
 		f.held = []*Batch{concatenated(f.held)}
 	}
-	if found.times.backward.count == 0 || f.plan.KeepOrder {
+	if found.times.backward.count == 0 {
 		return found.times, nil
 	}
 	f.newestFirst = found.times.newestFirst()

@@ -30,8 +30,6 @@ type LabelOptions struct {
 
 // A Joined is a log with labels from another file. A column that the log lacked comes last.
 type Joined struct {
-	Matched    int // samples that found a row
-	Duplicates int // samples that were sent again and count once
 	// Unmatched holds the samples that found no row, in the columns of their file, less the delay.
 	Unmatched *Table
 	// Notes says in plain words how the labels were read and joined.
@@ -42,6 +40,8 @@ type Joined struct {
 	schema  Schema
 	targets []int   // in the schema
 	labels  []label // in the order of a scan
+	matched int     // samples that found a row
+	repeats int     // samples that were sent again and count once
 }
 
 // A label is the values for one row.
@@ -71,12 +71,12 @@ func JoinLabels(ctx context.Context, log Source, path string, options LabelOptio
 	if err := j.addColumns(file.Schema(), m.columns); err != nil {
 		return nil, err
 	}
-	j.Duplicates = m.dropRepeats()
+	j.repeats = m.dropRepeats()
 	if err := m.match(ctx, log); err != nil {
 		return nil, err
 	}
 	shared := j.collect(m)
-	if j.Matched == 0 && !options.AllowNone {
+	if j.matched == 0 && !options.AllowNone {
 		return nil, m.nothingMatched()
 	}
 	j.report(m, shared)
@@ -135,7 +135,7 @@ func (j *Joined) collect(m *matching) (shared int) {
 			mean, count := meanOf(m.all.Columns[k].Numbers, same)
 			l.values, most = append(l.values, mean), max(most, count)
 		}
-		if j.labels, j.Matched = append(j.labels, l), j.Matched+n; most > 1 {
+		if j.labels, j.matched = append(j.labels, l), j.matched+n; most > 1 {
 			shared++
 		}
 	}
@@ -164,12 +164,12 @@ func meanOf(numbers []float64, samples []sample) (mean float64, count int) {
 
 func (j *Joined) report(m *matching, shared int) {
 	n := notes{list: j.Notes}
-	n.add("joined %s from %s to the log, %s", phrase.Counted(int64(j.Matched), "sample"), m.name, m.rule)
+	n.add("joined %s from %s to the log, %s", phrase.Counted(int64(j.matched), "sample"), m.name, m.rule)
 	if left := j.Unmatched.all; left.Len > 0 {
 		n.add("%s found no row (first at %s)", phrase.Counted(int64(left.Len), "sample"), left.Where(0))
 	}
-	if j.Duplicates > 0 {
-		n.add("%s sent again counted once", phrase.Counted(int64(j.Duplicates), "sample"))
+	if j.repeats > 0 {
+		n.add("%s sent again counted once", phrase.Counted(int64(j.repeats), "sample"))
 	}
 	if shared > 0 {
 		n.add("%s took the mean of several samples", phrase.Counted(int64(shared), "row"))

@@ -51,7 +51,10 @@ func TestJoinReportsAndWrites(t *testing.T) {
 	log, options := openText(t, "time;a\n2024-03-05;1,5\n2024-03-04;2\n", table.Options{}), table.LabelOptions{Columns: []string{"y"}}
 	labels := saved(t, "lab.csv", "time,y\n2024-03-01,1\n2024-03-05,2.25\n2024-03-05,2.25\n")
 	joined := must(table.JoinLabels(t.Context(), log, labels, options))
-	equal(t, [3]int{joined.Matched, joined.Duplicates, joined.Unmatched.All().Len}, [3]int{1, 1, 1})
+	equal(t, joined.Unmatched.All().Len, 1)
+	for _, note := range []string{"joined 1 sample from", "1 sample sent again"} {
+		equal(t, strings.Contains(strings.Join(joined.Notes, "\n"), note), true)
+	}
 	equal(t, written(t, joined, filling(joined)), "time;a;y;filled\n2024-03-05;1,5;2,25;false\n2024-03-04;2;0,5;true\n")
 	failsWith(t, table.Annotate(t.Context(), joined, table.Destination{Path: labels}, filling(joined)), "also an input")
 	_, err := table.JoinLabels(t.Context(), log, saved(t, "lab.csv", "time,y\n2023-03-01,1\n"), options)

@@ -30,8 +30,6 @@ type Options struct {
 	Sheet     string // the name of an Excel sheet, or its number from 1
 	Header    string // the line of the column names, from 1, or "none"
 
-	// KeepOrder yields the rows in the input's order, whatever their times.
-	KeepOrder bool
 	// Like takes the types, missing-value codes, time columns and date order from a model's schema
 	// and not from the input. Columns match by name; those that the input lacks are absent.
 	Like *Schema

@@ -152,7 +152,7 @@ func (n *notes) onTimes(filed *timeline, profile *Profile) {
 		return
 	}
 	switch s := filed.backward; {
-	case s.count == 0 || n.KeepOrder:
+	case s.count == 0:
 	case filed.forward == 0:
 		n.add("the rows run newest first and were read from the oldest")
 	default:

@@ -141,8 +141,8 @@ func (s *Stream) Profile() *Profile {
 	return s.plan.describe(s.plan.seen, s.times, s.times)
 }
 
-// Scan yields whatever rows have arrived, so batches have any size. Unless [Options.KeepOrder] is
-// set, it fails at a row that is earlier than the one before, having yielded those above it.
+// Scan yields whatever rows have arrived, so batches have any size. It fails at a row that is
+// earlier than the one before, having yielded those above it.
 func (s *Stream) Scan(ctx context.Context, yield func(*Batch) error) error {
 	return s.transcribe(request{}).scan(ctx, yield)
 }
@@ -186,7 +186,7 @@ func (s *Stream) transcribe(asked request) *transcript {
 
 func (s *Stream) yieldInOrder(b *Batch, yield func(*Batch) error) error {
 	var refusal error
-	if s.times.follow(b); s.times.backward.count > 0 && !s.plan.KeepOrder {
+	if s.times.follow(b); s.times.backward.count > 0 {
 		i := slices.Index(b.places, s.times.backward.place)
 		refusal = fmt.Errorf("%s: the time runs backwards, to %s; live input must be in time order, so sort it or name it as a file",
 			b.Where(i), b.moment(i).Format(time.DateTime))
