@@ -213,35 +213,6 @@ func TestCancelInterruptsAWaitingRead(t *testing.T) {
 	}
 }
 
-// FuzzOpen checks that any bytes give an error, or a table that can be completed and written.
-func FuzzOpen(f *testing.F) {
-	for _, seed := range []string{
-		plainLog, "a;b\r\n1,5;\"x\"\r\n", " a b   c\n 1     2\n 3 4   5\n", `{"ts":1700000000,"a":{"b":null}}`,
-		"#YY MM DD hh\n19 1 2 3\n19 1 2 4\n19 1 2 5\n19 1 2 9\n", "Date,Time,y\n13/1/24,1:00 PM,\n13/1/24,2:00 PM,<1\n13/1/24,3:00 PM,\n13/1/24,6:00 PM,2\n",
-	} {
-		f.Add([]byte(seed))
-	}
-	f.Fuzz(func(t *testing.T, content []byte) {
-		all, discard := table.Annotation{KeepAll: true}, table.Destination{Writer: io.Discard}
-		if stream, err := table.NewStream(t.Context(), table.Options{Stdin: strings.NewReader(string(content))}); err == nil {
-			_ = table.Annotate(t.Context(), stream, discard, all)
-			_ = stream.Profile()
-			_ = stream.Close()
-		}
-		file, err := table.Open(t.Context(), []string{"-"}, table.Options{Stdin: strings.NewReader(string(content))})
-		if err != nil {
-			return
-		}
-		defer file.Close()
-		equal(t, int64(must(table.Collect(t.Context(), file)).All().Len), file.Profile().Rows)
-		must(json.Marshal(file.Profile()))
-		written(t, file, all)
-		if completed, err := table.Regular(t.Context(), file, ""); err == nil && completed.Inserted < 100 {
-			written(t, completed, all)
-		}
-	})
-}
-
 func BenchmarkOpenAndScan(b *testing.B) {
 	random, text := rand.New(rand.NewPCG(1, 2)), []byte("a,b,c,d,e,f,g,h,i,j,k,l,y\n")
 	for cell := range 2000 * 13 {

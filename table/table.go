@@ -104,7 +104,7 @@ func Collect(ctx context.Context, source Source) (*Table, error) {
 		return nil, err
 	}
 	t := &Table{schema: source.Schema(), all: concatenated(parts)}
-	if t.all.Columns == nil {
+	if len(t.all.Columns) == 0 {
 		t.all.Columns = make([]Values, len(t.schema.Columns))
 	}
 	if t.all.rows == nil || slices.ContainsFunc(t.all.rows, func(row int64) bool { return row < 0 }) {

@@ -46,6 +46,8 @@ func (l *layout) writeValues(ctx context.Context, w io.Writer, format tableforma
 					return tableformat.FloatValue(v.Numbers[i])
 				case v.Strings != nil:
 					return l.valueOf(v.Strings[i], column, keepsWords)
+				case v.written != nil && column.stored == tableformat.String && l.from.isColumnar: // whose spaces are its own
+					return l.valueOf(string(delimited.Unquote([]byte(v.written[i]))), column, keepsWords)
 				case v.written != nil:
 					return l.valueOf(string(delimited.Clean([]byte(v.written[i]))), column, keepsWords)
 				case column.kind == Time:

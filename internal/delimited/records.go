@@ -156,12 +156,15 @@ func Clean(cell []byte) []byte {
 	if n := len(cell); n > 0 && cell[0]-'#' < 'z'-'"' && cell[n-1]-'#' < 'z'-'"' {
 		return cell
 	}
-	cell = bytes.TrimSpace(cell)
+	return bytes.TrimSpace(Unquote(bytes.TrimSpace(cell)))
+}
+
+// Unquote is the reverse of [AppendCell].
+func Unquote(cell []byte) []byte {
 	if n := len(cell); n >= 2 && cell[0] == '"' && cell[n-1] == '"' {
 		if cell = cell[1 : n-1]; bytes.IndexByte(cell, '"') >= 0 {
 			cell = bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`))
 		}
-		return bytes.TrimSpace(cell)
 	}
 	return cell
 }

@@ -134,6 +134,9 @@ func (r *sheetReader) appendRow(text []byte) ([]byte, error) {
 	if line > sheetRows {
 		return text, r.damaged(errors.New("it has more rows than a sheet can"))
 	}
+	if line <= r.line {
+		return text, r.damaged(errors.New("a row is out of place"))
+	}
 	for r.line++; r.line < line; r.line++ {
 		text = append(text, '\n')
 	}

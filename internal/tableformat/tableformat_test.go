@@ -2,6 +2,8 @@ package tableformat
 
 import (
 	"bytes"
+	"compress/gzip"
+	"encoding/binary"
 	"encoding/csv"
 	"encoding/json"
 	"errors"
@@ -10,12 +12,15 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"codeberg.org/sbinet/npyio/npy"
 	"github.com/parquet-go/parquet-go"
-	"github.com/xuri/excelize/v2"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/internal/slab"
 )
@@ -99,19 +104,44 @@ func TestParquet(t *testing.T) {
 	}
 }
 
-func TestExcel(t *testing.T) {
-	for _, from1904 := range []bool{false, true} {
-		book := excelize.NewFile()
-		_, err := book.NewSheet("Log")
-		check(t, err, book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &from1904}), book.SetCellStr("Sheet1", "A1", "Read me"),
-			book.SetSheetRow("Log", "A1", &[]any{"at", "x", "ok"}),
-			book.SetSheetRow("Log", "A3", &[]any{time.Date(2024, 3, 4, 5, 6, 7, 0, time.UTC), 45000.5, true}))
-		file, err := book.WriteToBuffer()
-		check(t, err, book.Close())
-		expectCSV(t, Excel, file.Bytes(), "", "at,x,ok\n\n2024-03-04 05:06:07,45000.5,true\n")
-		expectCSV(t, Excel, file.Bytes(), "1", "Read me\n")
-		if _, _, err := asCSV(t, Excel, file.Bytes(), "Lab"); err == nil || !strings.Contains(err.Error(), `"Log"`) {
-			t.Errorf("an absent sheet gives %v", err)
+// withFooter returns a Parquet file whose metadata has been changed.
+func withFooter(t *testing.T, content []byte, change func(*format.FileMetaData)) []byte {
+	file, err := parquet.OpenFile(bytes.NewReader(content), int64(len(content)))
+	check(t, err)
+	change(file.Metadata())
+	footer, err := thrift.Marshal(new(thrift.CompactProtocol), file.Metadata())
+	check(t, err)
+	return append(binary.LittleEndian.AppendUint32(slices.Concat(content, footer), uint32(len(footer))), "PAR1"...)
+}
+
+func TestClaimedSizesAreChecked(t *testing.T) {
+	var file bytes.Buffer
+	check(t, parquet.Write(&file, []struct{ X float64 }{{1}, {2}}))
+	for rows, want := range map[int64]string{1: `column "X", from row 1 on`, 3: `column "X", from row 1 on`, 1 << 50: "limit"} {
+		content := withFooter(t, file.Bytes(), func(m *format.FileMetaData) { m.NumRows, m.RowGroups[0].NumRows = rows, rows })
+		if _, _, err := asCSV(t, Parquet, content, ""); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("a claim of %d rows gives %v", rows, err)
+		}
+	}
+	for shape, want := range map[string]string{"999999999999999999, 3": "size that its header gives", "1, 999999999": "limit is 20000"} {
+		header := "{'descr': '<f8', 'fortran_order': False, 'shape': (" + shape + "), }"
+		if _, _, err := asCSV(t, NumPy, slices.Concat([]byte(numpyMagic), []byte{1, 0, byte(len(header)), 0}, []byte(header)), ""); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("a claim of (%s) gives %v", shape, err)
+		}
+	}
+}
+
+func TestGzipIsTheSameAtAnyThreadCount(t *testing.T) {
+	for _, size := range []int{0, memberSize, 4*memberSize + 1} {
+		text, packed := bytes.Repeat([]byte("1.5,abc\n"), size/8+1)[:size], make([]bytes.Buffer, 2)
+		for k := range packed {
+			check(t, Pack(&packed[k], Gzip, parallel.NewTeam(t.Context(), 1+2*k), func(w io.Writer) error { _, err := w.Write(text); return err }))
+		}
+		same := bytes.Equal(packed[0].Bytes(), packed[1].Bytes())
+		r, err := gzip.NewReader(&packed[0])
+		check(t, err)
+		if got, err := io.ReadAll(r); err != nil || !same || !bytes.Equal(got, text) {
+			t.Errorf("%d bytes read back as %d (%v); the same: %v", size, len(got), err, same)
 		}
 	}
 }
@@ -154,6 +184,29 @@ func FuzzJSON(f *testing.F) {
 	})
 }
 
+// FuzzPlainJSON checks that a row reads the same on the fast path, which needs known keys, as first in a file.
+func FuzzPlainJSON(f *testing.F) {
+	f.Add(`-1.5e3`, ` "x, y"`)
+	f.Add(`null`, `""`)
+	f.Fuzz(func(t *testing.T, a, b string) {
+		row := `{"a":` + a + `,"b":` + b + "}\n"
+		first := ReadJSON(strings.NewReader(row), false)
+		want, invalid := io.ReadAll(first)
+		got, err := io.ReadAll(ReadJSON(strings.NewReader(`{"a":1,"b":2}`+row), false))
+		cells := func(text []byte) (all []string) {
+			for r := delimited.NewRecords(delimited.Chunk{Text: text}, ','); r.Next(); {
+				for i := range r.Cells {
+					all = append(all, string(delimited.Unquote(r.Raw(i))))
+				}
+			}
+			return all
+		}
+		if (err == nil) != (invalid == nil) || err == nil && !strings.ContainsAny(a+b, "[{") && !slices.Equal(cells(got)[2:], cells(want)) {
+			t.Fatalf("%q reads as %q (%v) or as %q (%v)", row, got, err, want, invalid)
+		}
+	})
+}
+
 func FuzzNumPy(f *testing.F) {
 	var file bytes.Buffer
 	row := []Value{{Kind: Time, Int: 1e18}, {Kind: String, Text: "ab"}, {}}
@@ -162,8 +215,8 @@ func FuzzNumPy(f *testing.F) {
 	check(f, stored.Write(&file, NumPy))
 	f.Add(file.Bytes())
 	f.Fuzz(func(t *testing.T, content []byte) {
-		if _, _, err := asCSV(t, NumPy, content, ""); err != nil && strings.Contains(err.Error(), "runtime error") {
-			t.Fatal(err)
+		if text, header, err := asCSV(t, NumPy, content, ""); err == nil && header != nil && (len(header.Names) != len(header.Kinds) || !utf8.ValidString(text)) {
+			t.Fatalf("read %v and %q", header, text)
 		}
 	})
 }

@@ -1,0 +1,140 @@
+package tableformat
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/csv"
+	"encoding/xml"
+	"io"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+	"pgregory.net/rapid"
+)
+
+func TestExcel(t *testing.T) {
+	for _, from1904 := range []bool{false, true} {
+		book := excelize.NewFile()
+		_, err := book.NewSheet("Log")
+		check(t, err, book.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &from1904}), book.SetCellStr("Sheet1", "A1", "Read me"),
+			book.SetSheetRow("Log", "A1", &[]any{"at", "x", "ok"}),
+			book.SetSheetRow("Log", "A3", &[]any{time.Date(2024, 3, 4, 5, 6, 7, 0, time.UTC), 45000.5, true}))
+		file, err := book.WriteToBuffer()
+		check(t, err, book.Close())
+		expectCSV(t, Excel, file.Bytes(), "", "at,x,ok\n\n2024-03-04 05:06:07,45000.5,true\n")
+		expectCSV(t, Excel, file.Bytes(), "1", "Read me\n")
+		if _, _, err := asCSV(t, Excel, file.Bytes(), "Lab"); err == nil || !strings.Contains(err.Error(), `"Log"`) {
+			t.Errorf("an absent sheet gives %v", err)
+		}
+	}
+}
+
+func TestExcelAgreesWithExcelize(t *testing.T) {
+	cell := rapid.OneOf(rapid.StringMatching(`[a<>&"', é\n]{0,5}`).AsAny(), rapid.Float64().AsAny(), rapid.Just[any](nil))
+	rapid.Check(t, func(r *rapid.T) {
+		book := excelize.NewFile()
+		for i, row := range rapid.SliceOfN(rapid.SliceOfN(cell, 0, 28), 1, 3).Draw(r, "rows") {
+			check(t, book.SetSheetRow("Sheet1", "A"+strconv.Itoa(2*i+1), &row))
+		}
+		file, err := book.WriteToBuffer()
+		check(t, err)
+		want, err := book.GetRows("Sheet1", excelize.Options{RawCellValue: true})
+		check(t, err, book.Close())
+		text, _, err := asCSV(t, Excel, file.Bytes(), "1")
+		check(t, err)
+		got, err := csv.NewReader(strings.NewReader(text)).ReadAll()
+		if check(t, err); !reflect.DeepEqual(trimmed(got), trimmed(want)) {
+			r.Fatalf("read %q, want %q", got, want)
+		}
+	})
+}
+
+// trimmed drops empty rows, and the empty cells at the end of the others.
+func trimmed(rows [][]string) (kept []string) {
+	for _, row := range rows {
+		if line := strings.TrimRight(strings.Join(row, "|"), "|"); line != "" {
+			kept = append(kept, line)
+		}
+	}
+	return kept
+}
+
+func TestExcelFormatsShowTimes(t *testing.T) {
+	for code, want := range map[string]string{
+		`General`: "45000.5", `0.0 "days"`: "45000.5", `[Red]#,##0\ \m`: "45000.5", `0.00E+00`: "45000.5", `[h]:mm`: "45000.5", `@`: "45000.5",
+		`dd/mm/yyyy;@`: "2023-03-15 12:00:00", `[$-F400]h:mm:ss\ AM/PM`: "2023-03-15 12:00:00", `yyyy-mm-dd hh:mm:ss.000;@`: "2023-03-15 12:00:00",
+	} {
+		book := excelize.NewFile()
+		style, err := book.NewStyle(&excelize.Style{CustomNumFmt: &code})
+		check(t, err, book.SetCellValue("Sheet1", "A1", 45000.5), book.SetCellStyle("Sheet1", "A1", "A1", style))
+		file, err := book.WriteToBuffer()
+		check(t, err, book.Close())
+		expectCSV(t, Excel, file.Bytes(), "", want+"\n")
+	}
+}
+
+// withSheet returns a workbook with these rows, unpacked.
+func withSheet(t testing.TB, rows string) []byte {
+	var file bytes.Buffer
+	archive := zip.NewWriter(&file)
+	for _, part := range append(slices.Clip(workbookParts), [2]string{"xl/worksheets/sheet1.xml", xml.Header + "<worksheet><sheetData>" + rows + "</sheetData></worksheet>"}) {
+		w, err := archive.CreateHeader(&zip.FileHeader{Name: part[0]})
+		check(t, err)
+		_, err = io.WriteString(w, part[1])
+		check(t, err)
+	}
+	check(t, archive.Close())
+	return file.Bytes()
+}
+
+var sheetSpellings = map[string]string{
+	`<x:row><x:c><x:v>1</x:v></x:c><x:c/><x:c t = 'str'><x:f>A1&amp;"x"</x:f><x:v>1x</x:v></x:c></x:row>`:                   "1,,1x\n",
+	`<row r="1"/><row r="3"><c r="B3" t="e"><v>#N/A</v></c><!-- <c><v>2</v></c> --><c r="C3" s="1"><v>0.5</v></c></row>`:    "\n\n,#N/A,12:00:00\n",
+	`<row><c t="inlineStr"><is><r><t>a_x0041_</t></r><r><t><![CDATA[<b>]]>&#233;</t></r><rPh><t>x</t></rPh></is></c></row>`: "aA<b>é\n",
+}
+
+func TestSheetSpellings(t *testing.T) {
+	for rows, want := range sheetSpellings {
+		expectCSV(t, Excel, withSheet(t, rows), "", want)
+	}
+}
+
+func TestImpossibleSheets(t *testing.T) {
+	for rows, want := range map[string]string{
+		`<row r="2000000000"><c><v>1</v></c></row>`:                   "more rows than a sheet can",
+		`<row r="4"><c r="ZZZZ4"><v>1</v></c></row>`:                  `sheet "Sheet1", row 4: the file is damaged`,
+		`<row><c t="s"><v>7</v></c></row>`:                            "a text that is not there",
+		`<row><c><v>1`:                                                "cut short",
+		`<row r="2"><c><v>1</v></c></row><row r="1"></row>`:           "out of place",
+		strings.Repeat(`<row><c r="XFD1"><v>1</v></c></row>`, 20_000): "unpacks to more than the limit",
+	} {
+		content := withSheet(t, rows)
+		r, err := ReadExcel(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), "")
+		if err == nil {
+			_, err = io.Copy(io.Discard, r)
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.60s gives %v", rows, err)
+		}
+	}
+}
+
+// FuzzSheet reaches the XML, which the archive's checksums keep from other fuzzers.
+func FuzzSheet(f *testing.F) {
+	for rows := range sheetSpellings {
+		f.Add(rows)
+	}
+	f.Fuzz(func(t *testing.T, rows string) {
+		if text, _, err := asCSV(t, Excel, withSheet(t, rows), ""); err == nil && len(text) < 1<<20 {
+			cells := csv.NewReader(strings.NewReader(text))
+			cells.FieldsPerRecord = -1
+			_, err := cells.ReadAll()
+			check(t, err)
+		}
+	})
+}
