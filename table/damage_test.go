@@ -72,6 +72,14 @@ func TestExtremeTablesSurviveEveryFormat(t *testing.T) {
 	}
 }
 
+func TestLongTextsAreRefusedWhereTheyDoNotFit(t *testing.T) {
+	f := openText(t, "x,note\n"+strings.Repeat("1,a\n", 100)+"2,"+strings.Repeat("b", 1<<20)+"\n", table.Options{})
+	for _, extension := range []string{".npy", ".xlsx"} {
+		err := table.Annotate(t.Context(), f, table.Destination{Path: filepath.Join(t.TempDir(), "out"+extension)}, table.Annotation{KeepAll: true})
+		failsWith(t, err, `column "note"`)
+	}
+}
+
 func TestFullDisk(t *testing.T) {
 	if _, err := os.Stat("/dev/full"); err != nil {
 		t.Skip("there is no /dev/full")

@@ -2,9 +2,11 @@ package table
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"sort"
@@ -67,7 +69,7 @@ type storedBatch struct {
 	Strings, Written         [][]string
 }
 
-func (s *sorter) spill() error {
+func (s *sorter) spill() (err error) {
 	run := sorted(concatenated(s.pending), s.by)
 	// A merge holds one block of each run.
 	block := max(16, run.Len/512)
@@ -75,19 +77,19 @@ func (s *sorter) spill() error {
 	start := s.disk.Size()
 	buffered := bufio.NewWriterSize(s.disk, 1<<18)
 	encoder := gob.NewEncoder(buffered)
-	for lo := 0; lo < run.Len; lo += block {
+	for lo := 0; lo < run.Len && err == nil; lo += block {
 		b := run.Slice(lo, min(run.Len, lo+block))
 		stored := storedBatch{Len: b.Len, Time: b.Time, Wall: b.wall, Rows: b.rows, Places: b.places}
 		for _, c := range b.Columns {
 			stored.Numbers, stored.Strings, stored.Written = append(stored.Numbers, c.Numbers), append(stored.Strings, c.Strings), append(stored.Written, c.written)
 		}
-		if err := encoder.Encode(stored); err != nil {
-			return err
-		}
+		err = encoder.Encode(stored)
 	}
-	err := buffered.Flush()
+	if err = cmp.Or(err, buffered.Flush()); err != nil {
+		return fmt.Errorf("sorting the rows on disk: %w", err)
+	}
 	s.runs = append(s.runs, s.disk.Since(start))
-	return err
+	return nil
 }
 
 // A cursor is the unmerged rows of a run's current block.

@@ -53,11 +53,11 @@ func dump(t testing.TB, source table.Source) string {
 	}
 	var columns []string
 	if b := whole.All(); b.Time != nil {
-		times := "time:"
+		times := []byte("time:")
 		for _, at := range b.Time {
-			times += time.Unix(0, at).UTC().Format(" 01-02T15:04")
+			times = time.Unix(0, at).UTC().AppendFormat(times, " 01-02T15:04")
 		}
-		columns = append(columns, times)
+		columns = append(columns, string(times))
 	}
 	for j, column := range source.Schema().Columns {
 		if v := whole.All().Columns[j]; column.Type.HoldsStrings() {

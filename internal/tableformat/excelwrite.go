@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/zip"
 
@@ -93,6 +94,9 @@ func (t *Table) writeSheet(w io.Writer) error {
 		if done += b.Len; done > sheetRows {
 			return fmt.Errorf("a sheet holds only %d rows; write .csv or .parquet", sheetRows)
 		}
+		if err := t.checkTexts(b, first); err != nil {
+			return err
+		}
 		return out.Write(b.Len, func(text []byte, i int) []byte {
 			return appendSheetRow(text, first+i, len(names), func(j int) Value { return b.Cell(i, j) })
 		})
@@ -101,6 +105,19 @@ func (t *Table) writeSheet(w io.Writer) error {
 		_, err = io.WriteString(w, `</sheetData></worksheet>`)
 	}
 	return err
+}
+
+// checkTexts refuses what Excel would call a damaged file.
+func (t *Table) checkTexts(b Block, line int) error {
+	const mostLetters = 32767
+	for j, column := range t.Columns {
+		for i := 0; column.Kind == String && i < b.Len; i++ {
+			if text := b.Cell(i, j).Text; len(text) > mostLetters && utf8.RuneCountInString(text) > mostLetters {
+				return fmt.Errorf("row %d of column %q: a cell of a sheet holds only %d letters; write .csv or .parquet", line+i, column.Name, mostLetters)
+			}
+		}
+	}
+	return nil
 }
 
 func appendSheetRow(text []byte, line, width int, cell func(j int) Value) []byte {

@@ -38,6 +38,9 @@ func (t *Table) writeNumPy(w io.Writer) error {
 	if err != nil {
 		return err
 	}
+	if j := slices.Index(widths, slices.Max(widths)); 4*int64(widths[j])*int64(rows) > unpackedLimit(held.Size()) {
+		return fmt.Errorf("column %q has a text of %d letters, and NumPy would make every row that long; write .csv or .parquet", t.Columns[j].Name, widths[j])
+	}
 	if _, err := w.Write(numpyLead(t.Columns, widths, rows)); err != nil {
 		return err
 	}

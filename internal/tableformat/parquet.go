@@ -1,17 +1,15 @@
 package tableformat
 
 import (
-	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/mercer/mercer/internal/parallel"
@@ -20,22 +18,11 @@ import (
 
 // A parquetColumn reads one column, a stretch of rows at a time.
 type parquetColumn struct {
-	parquetType
-	name   string
-	index  int
-	groups []parquet.RowGroup // that are yet to be begun
-
-	pages      parquet.Pages // of the current group
-	unpaged    int64         // its rows after the current page
-	dictionary parquet.Dictionary
-	entries    Vector // of the dictionary
-
-	page    parquet.Page
-	left    int     // its rows that are yet to be read
-	levels  []byte  // for each of those, 0 if it is null; nil if the values stand for all
-	indices []int32 // into the entries, if the page has a dictionary
-	values  Vector  // otherwise
-	used    int     // of the indices or values
+	pageReader
+	content *io.SectionReader
+	groups  []format.RowGroup // that are yet to be begun
+	page    *page             // nil between pages
+	used    int               // of its indices or values
 }
 
 func (c *Columnar) openParquet(content *io.SectionReader) error {
@@ -60,7 +47,7 @@ func (c *Columnar) openParquet(content *io.SectionReader) error {
 			t = parquetType{kind: Float, spell: spellHalf}
 		}
 		c.Names, c.Kinds = append(c.Names, column.Name()), append(c.Kinds, t.kind)
-		unread = append(unread, parquetColumn{parquetType: t, name: column.Name(), index: column.Index(), groups: file.RowGroups()})
+		unread = append(unread, parquetColumn{pageReader: pageReader{parquetType: t, column: column}, content: content, groups: file.Metadata().RowGroups})
 	}
 	if len(unread) == 0 {
 		return errors.New("every column is nested; export a flat table")
@@ -68,78 +55,42 @@ func (c *Columnar) openParquet(content *io.SectionReader) error {
 	if err := CheckWidth(len(unread)); err != nil {
 		return err
 	}
-	c.start = func() blockReader { return parquetBlocks(slices.Clone(unread), unpackedLimit(content.Size())) }
-	c.Rows, err = checkSizes(file.Metadata(), unread, content)
-	return err
-}
-
-// checkSizes counts the rows, and refuses sizes that the library would allocate on trust.
-func checkSizes(metadata *format.FileMetaData, columns []parquetColumn, content *io.SectionReader) (rows int64, err error) {
-	room, in := unpackedLimit(content.Size()), bufio.NewReaderSize(nil, 256)
-	for _, group := range metadata.RowGroups {
-		// As text, a cell would take two bytes at least.
-		if group.NumRows < 0 || group.NumRows > unpackedLimit(content.Size())/int64(2*len(columns))-rows {
-			return 0, errTooPacked
+	limit := unpackedLimit(content.Size())
+	for _, group := range file.Metadata().RowGroups {
+		if group.NumRows < 0 || group.NumRows > limit/int64(2*len(unread))-c.Rows { // as text, a cell takes two bytes at least
+			return errTooPacked
 		}
-		for _, c := range columns {
-			chunk := &group.Columns[c.index].MetaData
-			pages := io.NewSectionReader(content, cmp.Or(chunk.DictionaryPageOffset, chunk.DataPageOffset), chunk.TotalCompressedSize)
-			size, err := unpackedSize(pages, in, group.NumRows)
-			if err != nil {
-				return 0, c.damagedAt(rows, err)
-			}
-			if room -= size; room < 0 {
-				return 0, errTooPacked
-			}
-		}
-		rows += group.NumRows
+		c.Rows += group.NumRows
 	}
-	return rows, nil
+	c.start = func() blockReader { return parquetBlocks(slices.Clone(unread), limit) }
+	return nil
 }
 
-// unpackedSize adds up what the headers of a chunk's pages claim, until they have so many rows.
-func unpackedSize(pages *io.SectionReader, in *bufio.Reader, rows int64) (size int64, err error) {
-	for rows > 0 {
-		var page format.PageHeader
-		in.Reset(pages)
-		if err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(in)).Decode(&page); err != nil {
-			return 0, err
-		}
-		values := int64(page.DataPageHeader.V.NumValues) + int64(page.DataPageHeaderV2.V.NumValues)
-		end, err := pages.Seek(int64(page.CompressedPageSize)-int64(in.Buffered()), io.SeekCurrent)
-		if rows -= values; err != nil || end > pages.Size() || rows < 0 || min(values, int64(page.CompressedPageSize), int64(page.UncompressedPageSize)) < 0 {
-			return 0, errors.New("a page does not have the size that it claims")
-		}
-		size += int64(max(page.UncompressedPageSize, page.CompressedPageSize, page.DictionaryPageHeader.V.NumValues))
-	}
-	return size, nil
-}
-
-func (c *parquetColumn) damagedAt(row int64, cause error) error {
-	return fmt.Errorf("column %q, from row %d on: %w", c.name, row+1, damaged(cause))
-}
-
-// parquetBlocks reads the columns in parallel. Their strings, which a dictionary can repeat for
-// next to nothing, must fit in the room.
-func parquetBlocks(columns []parquetColumn, room int64) blockReader {
+// parquetBlocks reads the columns in parallel. The limit is for their pages, and for their strings,
+// which a dictionary can repeat for next to nothing.
+func parquetBlocks(columns []parquetColumn, limit int64) blockReader {
 	var done int64
+	var room atomic.Int64
+	room.Store(limit)
+	for j := range columns {
+		columns[j].room = &room
+	}
 	return func(team parallel.Team, memory *slab.Slab, rows int) ([]Vector, error) {
-		block, sizes := make([]Vector, len(columns)), make([]int64, len(columns))
+		block := make([]Vector, len(columns))
 		err := team.Try(len(columns), func(j int) error {
-			block[j] = columns[j].vector(memory, rows)
-			if err := recovered(func() error { return columns[j].read(&block[j]) }); err != nil {
-				return columns[j].damagedAt(done, err)
-			}
+			c, size := &columns[j], 0
+			block[j] = c.vector(memory, rows)
+			err := recovered(func() error { return c.read(&block[j]) })
 			for _, text := range block[j].Strings {
-				sizes[j] += int64(len(text))
+				size += len(text)
+			}
+			if room.Add(-int64(size)) < 0 {
+				return errTooPacked
+			} else if err != nil {
+				return fmt.Errorf("column %q, from row %d on: %w", c.column.Name(), done+1, damaged(err))
 			}
 			return nil
 		})
-		for _, size := range sizes {
-			if room -= size; room < 0 {
-				return nil, errTooPacked
-			}
-		}
 		done += int64(rows)
 		return block, err
 	}
@@ -147,102 +98,72 @@ func parquetBlocks(columns []parquetColumn, room int64) blockReader {
 
 func (c *parquetColumn) read(to *Vector) error {
 	for at := 0; at < to.Len(); {
-		for c.left == 0 {
-			if err := c.nextPage(); err != nil {
+		if c.page == nil {
+			for ; c.rows == 0; c.groups = c.groups[1:] {
+				c.begin(c.content, &c.groups[0])
+			}
+			c.page, c.used = sparePages.Get().(*page), 0
+			if err := c.next(c.page); err != nil {
 				return err
 			}
 		}
-		n, from := min(c.left, to.Len()-at), &c.values
-		if c.indices != nil {
-			from = &c.entries
+		n := min(c.page.rows, to.Len()-at)
+		if n > 0 {
+			c.take(to, at, n)
 		}
-		switch to.Kind {
-		case Float:
-			spread(c, to.Floats[at:at+n], from.Floats, math.NaN())
-		case String:
-			spread(c, to.Strings[at:at+n], from.Strings, "")
-		default:
-			spread(c, to.Ints[at:at+n], from.Ints, 0)
-			c.markNulls(to, at, n)
-		}
-		if at, c.left = at+n, c.left-n; c.levels != nil {
-			c.levels = c.levels[n:]
-		}
-		if c.left == 0 { // so that the next column can have its memory
-			parquet.Release(c.page)
-		}
-		if c.left == 0 && c.unpaged == 0 {
-			c.dictionary, c.entries = nil, Vector{}
-			if err := c.pages.Close(); err != nil {
-				return err
+		if at += n; c.page.rows == 0 {
+			c.page.values = Vector{}
+			sparePages.Put(c.page)
+			if c.page = nil; c.rows == 0 {
+				c.entries = Vector{}
 			}
 		}
 	}
 	return nil
 }
 
-// spread copies the page's next values to their rows.
-func spread[T any](c *parquetColumn, to, from []T, null T) {
-	count := len(to)
-	if c.levels != nil {
-		count -= bytes.Count(c.levels[:len(to)], []byte{0})
+// take moves the page's next n rows to the vector.
+func (c *parquetColumn) take(to *Vector, at, n int) {
+	p := c.page
+	switch to.Kind {
+	case Float:
+		c.used += spread(p, c.used, to.Floats[at:at+n], p.values.Floats, math.NaN())
+	case String:
+		c.used += spread(p, c.used, to.Strings[at:at+n], p.values.Strings, "")
+	default:
+		c.used += spread(p, c.used, to.Ints[at:at+n], p.values.Ints, 0)
+		if p.levels != nil && to.Null == nil {
+			to.Null = make([]bool, to.Len())
+		}
+		for i := 0; p.levels != nil && i < n; i++ {
+			to.Null[at+i] = p.levels[i] == 0
+		}
 	}
-	if c.indices == nil {
-		copy(to, from[c.used:c.used+count])
+	if p.rows -= n; p.levels != nil {
+		p.levels = p.levels[n:]
+	}
+}
+
+// spread copies the values of a page from first on to their rows, and returns how many they were.
+func spread[T any](p *page, first int, to, from []T, null T) int {
+	count := len(to)
+	if p.levels != nil {
+		count -= bytes.Count(p.levels[:len(to)], []byte{0})
+	}
+	if p.indices == nil {
+		copy(to, from[first:first+count])
 	} else {
-		for i, index := range c.indices[c.used : c.used+count] {
+		for i, index := range p.indices[first : first+count] {
 			to[i] = from[index]
 		}
 	}
-	c.used += count
-	for i := len(to) - 1; i >= count; i-- { // once all nulls are placed, the rest is where it belongs
-		if c.levels[i] == 0 {
+	for i, left := len(to)-1, count; i >= left; i-- { // once all nulls are placed, the rest is where it belongs
+		if p.levels[i] == 0 {
 			to[i] = null
 		} else {
-			count--
-			to[i] = to[count]
+			left--
+			to[i] = to[left]
 		}
 	}
-}
-
-func (c *parquetColumn) markNulls(to *Vector, at, n int) {
-	if c.levels == nil {
-		return
-	}
-	if to.Null == nil {
-		to.Null = make([]bool, to.Len())
-	}
-	for i, level := range c.levels[:n] {
-		to.Null[at+i] = level == 0
-	}
-}
-
-func (c *parquetColumn) nextPage() (err error) {
-	for ; c.unpaged == 0; c.groups = c.groups[1:] {
-		c.pages, c.unpaged = c.groups[0].ColumnChunks()[c.index].Pages(), c.groups[0].NumRows()
-	}
-	if c.page, err = c.pages.ReadPage(); err != nil {
-		return err
-	}
-	c.left, c.used, c.levels, c.indices = int(c.page.NumValues()), 0, nil, nil
-	if c.unpaged -= int64(c.left); c.unpaged < 0 {
-		return errors.New("it has more rows than the others")
-	}
-	dictionary := c.page.Dictionary()
-	if c.page.NumNulls() > 0 && (c.spell == nil || dictionary != nil) {
-		c.levels = c.page.DefinitionLevels()
-	}
-	if dictionary == nil {
-		c.values, err = c.valuesOf(c.page)
-		return err
-	}
-	data := c.page.Data()
-	if c.indices = data.Int32(); c.indices == nil {
-		c.indices = []int32{}
-	}
-	if dictionary != c.dictionary {
-		c.dictionary = dictionary
-		c.entries, err = c.valuesOf(dictionary.Page())
-	}
-	return err
+	return count
 }

@@ -22,7 +22,7 @@ type parquetType struct {
 	kind     Kind
 	unit     time.Duration
 	unsigned bool
-	// spell appends a value that is not null. It is nil for the types that a vector holds as numbers.
+	// spell appends a value. It is nil for the types that a vector holds as numbers.
 	spell func(text []byte, v parquet.Value) []byte
 }
 
@@ -116,13 +116,12 @@ func (t parquetType) vector(memory *slab.Slab, rows int) Vector {
 	return newVector(t.kind, t.unit, memory, rows)
 }
 
-// valuesOf returns those of a page without a dictionary. They may lie in the page's memory, and
-// numbers come without the nulls.
+// valuesOf returns those of a page without a dictionary or nulls. They may lie in its memory.
 func (t parquetType) valuesOf(page parquet.Page) (Vector, error) {
 	if t.spell != nil {
 		return t.spelled(page)
 	}
-	data, n := page.Data(), int(page.NumValues()-page.NumNulls())
+	data, n := page.Data(), int(page.NumValues())
 	switch page.Type().Kind() {
 	case parquet.Double:
 		return Vector{Floats: data.Double()[:n]}, nil
@@ -150,9 +149,7 @@ func (t parquetType) spelled(page parquet.Page) (Vector, error) {
 	for reader, values := page.Values(), make([]parquet.Value, min(256, page.NumValues())); ; {
 		n, err := reader.ReadValues(values)
 		for _, v := range values[:n] {
-			if !v.IsNull() {
-				text = t.spell(text, v)
-			}
+			text = t.spell(text, v)
 			ends = append(ends, len(text))
 		}
 		if errors.Is(err, io.EOF) || n == 0 && err == nil {

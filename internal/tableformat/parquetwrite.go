@@ -41,7 +41,8 @@ func parquetSchema(columns []Column) *parquet.Schema {
 }
 
 func (t *Table) writeParquet(w io.Writer) error {
-	out := parquet.NewGenericWriter[any](w, parquetSchema(t.Columns), parquet.Compression(&fastSnappy{}))
+	chunks := parquet.NewChunkBufferPool(max(1<<10, min(256<<10, 16<<20/len(t.Columns)))) // every column takes one at least
+	out := parquet.NewGenericWriter[any](w, parquetSchema(t.Columns), parquet.Compression(&fastSnappy{}), parquet.ColumnPageBuffers(chunks))
 	writers, errs := out.ColumnWriters(), make([]error, len(t.Columns))
 	buffers := make([][256]parquet.Value, t.Team.Size())
 	groupRows, held := max(1024, (8<<20)/len(t.Columns)), 0 // a group is held in memory

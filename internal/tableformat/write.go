@@ -1,6 +1,7 @@
 package tableformat
 
 import (
+	"errors"
 	"io"
 	"math"
 	"time"
@@ -44,6 +45,9 @@ type Table struct {
 
 // Write stores the table in a format other than Text.
 func (t *Table) Write(w io.Writer, format Format) error {
+	if len(t.Columns) == 0 {
+		return errors.New("there is no column to write")
+	}
 	switch format {
 	case Excel:
 		return t.writeExcel(w)
