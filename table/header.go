@@ -55,6 +55,9 @@ func findHeading(records []record, blanks bool, line int64, s *settings) (headin
 		at = search.header()
 	}
 	h := search.headingAt(at)
+	if len(h.names) == 0 { // there are only comments
+		return h, errNoTable
+	}
 	return h, tableformat.CheckWidth(len(h.names))
 }
 

@@ -113,6 +113,7 @@ func TestRefusals(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                                      "holds no table",
 		"a,b\n1,2\n3,4\n5,6,7\n8,9\n1,2\n3,4\n": "log.csv:4: the row has 3 cells",
+		"#":                                     "holds no table",
 		"a,b\n1,2\n\"3,4\n5,6\n":                "log.csv:3: a quote",
 		"date,a\n01/02/2024,1\n03/04/2024,2\n":  "--date-order",
 		"a;b\n1,234;2\n5,678;3\n":               "--decimal",

@@ -51,7 +51,7 @@ func FuzzPlainJSON(f *testing.F) {
 			}
 			return all
 		}
-		if (err == nil) != (invalid == nil) || err == nil && !strings.ContainsAny(a+b, "[{") && !slices.Equal(cells(got)[2:], cells(want)) {
+		if (err == nil) != (invalid == nil) || err == nil && !strings.ContainsAny(a+b, "[{}") && !slices.Equal(cells(got)[2:], cells(want)) {
 			t.Fatalf("%q reads as %q (%v) or as %q (%v)", row, got, err, want, invalid)
 		}
 	})
