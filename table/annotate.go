@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/internal/tableformat"
 )
 
@@ -50,7 +51,8 @@ func Annotate(ctx context.Context, source Source, to Destination, a Annotation) 
 	for _, j := range a.Keep {
 		keep[j] = true
 	}
-	t := transcribe(source, keep)
+	format, _, _ := tableformat.Named(to.Path)
+	t := transcribe(source, request{keep, format == tableformat.Text})
 	return to.write(ctx, a.layout(schema, t), func(yield func(*Batch) error) error {
 		computed := func(each func(*Batch) error) error { return a.scan(ctx, t, each) }
 		place := func(b *Batch) error { return a.interleave(t, b, yield) }
@@ -179,7 +181,7 @@ func (a *Annotation) compute(b *Batch) ([]Values, error) {
 		}
 	}
 	if want := len(a.Fill) + len(a.Add); len(all) != want {
-		return nil, fmt.Errorf("%s computed where %d are to be written", counted(len(all), "column"), want)
+		return nil, fmt.Errorf("%s computed where %d are to be written", phrase.Counted(int64(len(all)), "column"), want)
 	}
 	computed := make([]Values, len(all))
 	for k, cells := range all {

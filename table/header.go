@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/internal/tableformat"
 )
 
@@ -19,6 +20,11 @@ type heading struct {
 	notes    []string
 
 	titles, units []record // the other lines above the header, and those between it and the rows
+}
+
+// isName reports whether a cell is written as that of the header is, but for a byte-order mark.
+func (h *heading) isName(i int, cell []byte) bool {
+	return i < len(h.written) && string(bytes.TrimPrefix(cell, []byte("\ufeff"))) == h.written[i]
 }
 
 var errNoTable = errors.New("the file holds no table; was the export cut short?")
@@ -49,6 +55,9 @@ func findHeading(records []record, blanks bool, line int64, s *settings) (headin
 		at = search.header()
 	}
 	h := search.headingAt(at)
+	if len(h.names) == 0 { // there are only comments
+		return h, errNoTable
+	}
 	return h, tableformat.CheckWidth(len(h.names))
 }
 
@@ -204,7 +213,7 @@ func (h *headerSearch) headingAt(at int) heading {
 		}
 	}
 	if len(above) > 0 {
-		found.notes = append(found.notes, "skipped "+counted(len(above), "line")+" of titles or comments above the table")
+		found.notes = append(found.notes, "skipped "+phrase.Counted(int64(len(above)), "line")+" of titles or comments above the table")
 	}
 	h.name(&found, at)
 	return found

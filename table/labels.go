@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/mercer/mercer/internal/phrase"
 )
 
 // LabelOptions say how [JoinLabels] matches samples to rows.
@@ -28,8 +30,6 @@ type LabelOptions struct {
 
 // A Joined is a log with labels from another file. A column that the log lacked comes last.
 type Joined struct {
-	Matched    int // samples that found a row
-	Duplicates int // samples that were sent again and count once
 	// Unmatched holds the samples that found no row, in the columns of their file, less the delay.
 	Unmatched *Table
 	// Notes says in plain words how the labels were read and joined.
@@ -40,6 +40,8 @@ type Joined struct {
 	schema  Schema
 	targets []int   // in the schema
 	labels  []label // in the order of a scan
+	matched int     // samples that found a row
+	repeats int     // samples that were sent again and count once
 }
 
 // A label is the values for one row.
@@ -56,7 +58,7 @@ func JoinLabels(ctx context.Context, log Source, path string, options LabelOptio
 	if len(options.Columns) == 0 {
 		return nil, &OptionError{"labels", path, "name the column of labels with --target"}
 	}
-	file, err := openLabels(ctx, log, path, options.Read)
+	file, err := openLabels(ctx, log, path, options)
 	if err != nil {
 		return nil, err
 	}
@@ -69,20 +71,23 @@ func JoinLabels(ctx context.Context, log Source, path string, options LabelOptio
 	if err := j.addColumns(file.Schema(), m.columns); err != nil {
 		return nil, err
 	}
-	j.Duplicates = m.dropRepeats()
+	j.repeats = m.dropRepeats()
 	if err := m.match(ctx, log); err != nil {
 		return nil, err
 	}
 	shared := j.collect(m)
-	if j.Matched == 0 && !options.AllowNone {
+	if j.matched == 0 && !options.AllowNone {
 		return nil, m.nothingMatched()
 	}
 	j.report(m, shared)
 	return j, nil
 }
 
-func openLabels(ctx context.Context, log Source, path string, options Options) (*File, error) {
-	s, err := options.parse()
+func openLabels(ctx context.Context, log Source, path string, options LabelOptions) (*File, error) {
+	if j := log.Schema().index(options.Group); j >= 0 && log.Schema().Columns[j].Type.HoldsStrings() {
+		options.Read.Group = options.Group
+	}
+	s, err := options.Read.parse()
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +135,7 @@ func (j *Joined) collect(m *matching) (shared int) {
 			mean, count := meanOf(m.all.Columns[k].Numbers, same)
 			l.values, most = append(l.values, mean), max(most, count)
 		}
-		if j.labels, j.Matched = append(j.labels, l), j.Matched+n; most > 1 {
+		if j.labels, j.matched = append(j.labels, l), j.matched+n; most > 1 {
 			shared++
 		}
 	}
@@ -159,15 +164,15 @@ func meanOf(numbers []float64, samples []sample) (mean float64, count int) {
 
 func (j *Joined) report(m *matching, shared int) {
 	n := notes{list: j.Notes}
-	n.add("joined %s from %s to the log, %s", counted(j.Matched, "sample"), m.name, m.rule)
+	n.add("joined %s from %s to the log, %s", phrase.Counted(int64(j.matched), "sample"), m.name, m.rule)
 	if left := j.Unmatched.all; left.Len > 0 {
-		n.add("%s found no row (first at %s)", counted(left.Len, "sample"), left.Where(0))
+		n.add("%s found no row (first at %s)", phrase.Counted(int64(left.Len), "sample"), left.Where(0))
 	}
-	if j.Duplicates > 0 {
-		n.add("%s sent again counted once", counted(j.Duplicates, "sample"))
+	if j.repeats > 0 {
+		n.add("%s sent again counted once", phrase.Counted(int64(j.repeats), "sample"))
 	}
 	if shared > 0 {
-		n.add("%s took the mean of several samples", counted(shared, "row"))
+		n.add("%s took the mean of several samples", phrase.Counted(int64(shared), "row"))
 	}
 	for _, at := range j.targets {
 		if own := j.log.Schema().Columns; at < len(own) && own[at].Type == Number {
@@ -182,12 +187,13 @@ func (j *Joined) Schema() *Schema { return &j.schema }
 
 // Scan yields the rows in time order.
 func (j *Joined) Scan(ctx context.Context, yield func(*Batch) error) error {
-	return j.transcribe(nil).scan(ctx, yield)
+	return j.transcribe(request{}).scan(ctx, yield)
 }
 
-func (j *Joined) transcribe(keep []bool) *transcript {
+func (j *Joined) transcribe(asked request) *transcript {
 	own := len(j.log.Schema().Columns)
-	t := transcribe(j.log, keep[:min(own, len(keep))])
+	asked.columns = asked.columns[:min(own, len(asked.columns))]
+	t := transcribe(j.log, asked)
 	t.columns = append(t.columns, newTranscript(&j.schema).columns[own:]...)
 	for _, at := range j.targets {
 		t.columns[at].stored = storedKind(Number)

@@ -19,6 +19,9 @@ type Options struct {
 	// Missing lists missing-value codes, each as CODE or COLUMN=CODE. The code "none" turns off the
 	// search for conventional ones such as -999.
 	Missing []string
+	// Group names the column that marks separate series. It is read as a [Category] even if its
+	// cells look like numbers, so that 1.1 and 1.10 stay apart. Only 7.0 is the same as 7.
+	Group string
 
 	Delimiter string // one character, "tab", or "space" for runs of blanks
 	Decimal   string // "." or ","
@@ -27,8 +30,6 @@ type Options struct {
 	Sheet     string // the name of an Excel sheet, or its number from 1
 	Header    string // the line of the column names, from 1, or "none"
 
-	// KeepOrder yields the rows in the input's order, whatever their times.
-	KeepOrder bool
 	// Like takes the types, missing-value codes, time columns and date order from a model's schema
 	// and not from the input. Columns match by name; those that the input lacks are absent.
 	Like *Schema

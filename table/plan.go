@@ -5,8 +5,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/mercer/mercer/internal/numparse"
+	"github.com/mercer/mercer/internal/slab"
 	"github.com/mercer/mercer/internal/tableformat"
 	"github.com/mercer/mercer/internal/timeparse"
 )
@@ -22,10 +24,13 @@ type plan struct {
 	timeColumns []int  // parallel to schema.Time
 	fixedType   []bool // by the model
 	seeksCodes  []bool
+	spelled     []bool // the columns that a survey keeps as written; it may be nil
 	fixedOrder  bool
 	sureOfOrder bool
 	mend        bool
-	seen        *tally // of all rows, once they are read
+	crowded     []atomic.Bool // the columns of text in which a survey has seen all the words that it counts
+	memory      slab.Slab     // open while a survey keeps the rows
+	seen        *tally        // of all rows, once they are read
 }
 
 func newPlan(parts []*part, s *settings) (*plan, error) {
@@ -37,13 +42,22 @@ func newPlan(parts []*part, s *settings) (*plan, error) {
 		return nil, err
 	}
 	p.fixedType, p.seeksCodes = make([]bool, len(p.schema.Columns)), filled(len(p.schema.Columns), true)
-	p.schema.DateOrder, p.schema.Logged = s.DateOrder, parts[0].heading.names
+	p.crowded = make([]atomic.Bool, len(p.schema.Columns))
+	p.schema.DateOrder, p.schema.Logged = s.DateOrder, parts[0].names
 	if p.like != nil {
 		p.followModel()
 	}
 	p.fixedOrder = p.schema.DateOrder != ""
 	if err := p.chooseTime(); err != nil {
 		return nil, err
+	}
+	if j := p.schema.index(s.Group); s.Group != "" && j >= 0 && !p.fixedType[j] { // whoever uses the group reports its absence
+		p.schema.Columns[j].Type, p.schema.Columns[j].IsGroup, p.fixedType[j] = Category, true, true
+	}
+	if p.like != nil && parts[0].columnar == nil { // which spares a prediction a second reading
+		for _, column := range p.schema.Columns {
+			p.spelled = append(p.spelled, column.Type == Time || column.IsGroup)
+		}
 	}
 	for _, part := range parts {
 		part.commas = make([]bool, len(p.schema.Columns))
@@ -67,7 +81,7 @@ func (p *plan) matchColumns() error {
 		part.number, p.files = number, append(p.files, part.name)
 		known, taken := Schema{Columns: slices.Clip(p.schema.Columns)}, map[int]bool{}
 		shared := 0
-		for _, name := range part.heading.names {
+		for _, name := range part.names {
 			j := known.index(name)
 			if j < 0 || taken[j] {
 				j = len(p.schema.Columns)
@@ -95,7 +109,7 @@ func (p *plan) followModel() {
 		if j := p.schema.index(known.Name); j >= 0 && known.Type != Time && known.Type != Empty {
 			column := &p.schema.Columns[j]
 			column.Type, column.Missing, column.MissingWords = known.Type, known.Missing, known.MissingWords
-			p.fixedType[j], p.seeksCodes[j] = true, false
+			column.IsGroup, p.fixedType[j], p.seeksCodes[j] = known.IsGroup, true, false
 		}
 	}
 	if p.schema.DateOrder == "" {
@@ -190,7 +204,7 @@ func (p *plan) notATime(chosen []int) error {
 // reviseMarks settles whether 1,234 and 1.234 are fractions: by the other numbers of their column,
 // or else of their file. It reports whether any was read the wrong way.
 func (p *plan) reviseMarks(file *part, seen *tally) (changed bool) {
-	if file.kinds != nil {
+	if file.format.Columnar() {
 		return false
 	}
 	lead := func(c *columnTally) int64 { return c.marks[numparse.Comma] - c.marks[numparse.Point] }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mercer/mercer/internal/phrase"
 )
 
 // A Type says what a column holds.
@@ -33,6 +35,8 @@ type Column struct {
 	// Missing and MissingWords are the codes that stand for no value, beside blanks and NA.
 	Missing      []float64 `json:"missing,omitempty"`
 	MissingWords []string  `json:"missing_words,omitempty"`
+	// IsGroup marks the column that [Options.Group] named.
+	IsGroup bool `json:"group,omitempty"`
 	// Joined marks a column that the log lacks and [JoinLabels] added.
 	Joined bool `json:"joined,omitempty"`
 }
@@ -133,10 +137,15 @@ func (s *Schema) matches(name string) []int {
 }
 
 func foldName(name string) string {
-	if whole, found := strings.CutSuffix(name, ".0"); found && strings.Trim(whole, "0123456789") == "" {
-		return whole // a header that counts
+	return strings.ToLower(strings.Join(strings.Fields(asWhole(name)), " "))
+}
+
+// asWhole drops the ".0" that pandas gives the whole numbers of a column with a blank.
+func asWhole(cell string) string {
+	if whole, found := strings.CutSuffix(cell, ".0"); found && whole != "" && strings.Trim(whole, "-0123456789") == "" {
+		return whole
 	}
-	return strings.ToLower(strings.Join(strings.Fields(name), " "))
+	return cell
 }
 
 func (s *Schema) suggestion(name string) string {
@@ -157,7 +166,7 @@ func (s *Schema) suggestion(name string) string {
 	if best != "" {
 		return fmt.Sprintf("did you mean %q?", best)
 	}
-	return "the columns are " + listed(names, 20)
+	return "the columns are " + phrase.List(names, 20)
 }
 
 // editDistance counts the insertions, deletions, changes and swaps of neighbours that turn a into b.

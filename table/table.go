@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/mercer/mercer/internal/phrase"
 )
 
 // A Table is a [Source] in memory.
@@ -57,7 +59,7 @@ func (t *Table) addField(field Field) error {
 	case rows != max(len(field.Numbers), len(field.Strings), len(field.Times)):
 		return errors.New("set only one of Numbers, Strings and Times")
 	case len(t.schema.Columns) > 0 && rows != t.all.Len:
-		return fmt.Errorf("it has %s where the first column has %d", counted(rows, "row"), t.all.Len)
+		return fmt.Errorf("it has %s where the first column has %d", phrase.Counted(int64(rows), "row"), t.all.Len)
 	case slices.ContainsFunc(t.schema.Columns, func(c Column) bool { return c.Name == field.Name }):
 		return errors.New("two columns have this name")
 	case len(field.Times) > 0 && t.schema.HasTime():
@@ -91,16 +93,18 @@ func Collect(ctx context.Context, source Source) (*Table, error) {
 		return t, nil
 	}
 	var parts []*Batch
-	if f, ok := source.(*File); ok && f.fits {
-		parts = f.held
-	} else if err := source.Scan(ctx, func(b *Batch) error {
+	scan := source.Scan
+	if f, ok := source.(*File); ok { // whose pieces need not be joined twice
+		scan = func(ctx context.Context, yield func(*Batch) error) error { return f.pieces(ctx, nil, yield) }
+	}
+	if err := scan(ctx, func(b *Batch) error {
 		parts = append(parts, b)
 		return nil
 	}); err != nil {
 		return nil, err
 	}
 	t := &Table{schema: source.Schema(), all: concatenated(parts)}
-	if t.all.Columns == nil {
+	if len(t.all.Columns) == 0 {
 		t.all.Columns = make([]Values, len(t.schema.Columns))
 	}
 	if t.all.rows == nil || slices.ContainsFunc(t.all.rows, func(row int64) bool { return row < 0 }) {

@@ -47,6 +47,8 @@ type columnTally struct {
 	words    []*word           // in order of appearance
 	byText   map[string]*word
 	unsure   sighting // the first number like 1,234
+
+	respelled bool // a value that is neither a word nor a code would not be written as its cell was
 }
 
 // A word is a distinct cell, other than a number among numbers.
@@ -87,6 +89,7 @@ func (c *columnTally) add(other *columnTally) {
 	}
 	c.min, c.max = min(c.min, other.min), max(c.max, other.max)
 	c.unsure.add(other.unsure)
+	c.respelled = c.respelled || other.respelled
 	for code, n := range other.codes {
 		c.addCode(code, n)
 	}
@@ -128,6 +131,13 @@ func (c *columnTally) wordsOf(meaning sense) []*word {
 func (c *columnTally) holdsFlags() bool {
 	return len(c.words) > 0 && !slices.ContainsFunc(c.words, func(w *word) bool {
 		return w.meaning != senseAbsent && !strings.EqualFold(w.cell, "true") && !strings.EqualFold(w.cell, "false")
+	})
+}
+
+// holdsPlainNumbers reports whether every word is a number that would be written as it is.
+func (c *columnTally) holdsPlainNumbers() bool {
+	return len(c.words) > 0 && len(c.words) < mostWords && !slices.ContainsFunc(c.words, func(w *word) bool {
+		return w.meaning != senseAbsent && (w.meaning != senseNumber || string(numparse.Append(nil, w.value, false)) != asWhole(w.cell))
 	})
 }
 
