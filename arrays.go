@@ -20,9 +20,14 @@ func Arrays(x []float64, columns int, y []float64) (*table.Table, error) {
 // Matrix is [Arrays] for a gonum matrix.
 func Matrix(x mat.Matrix, y []float64) (*table.Table, error) {
 	var fields []table.Field
-	_, columns := x.Dims()
-	for j := range columns {
-		fields = append(fields, table.Field{Name: fmt.Sprint("x", j+1), Numbers: mat.Col(nil, j, x)})
+	dense, ok := x.(*mat.Dense)
+	if !ok {
+		dense = mat.DenseCopyOf(x)
+	}
+	raw := dense.RawMatrix()
+	columns := rows{Data: raw.Data, Count: raw.Rows, Length: raw.Cols, Stride: raw.Stride}.Transposed()
+	for j := range columns.Count {
+		fields = append(fields, table.Field{Name: fmt.Sprint("x", j+1), Numbers: columns.Row(j)})
 	}
 	if y != nil {
 		fields = append(fields, table.Field{Name: "y", Numbers: y})

@@ -60,3 +60,11 @@ func BenchmarkPredictAuto(b *testing.B) {
 	b.Run("intervals", func(b *testing.B) { benchmarkPredict(b, train, data, mercer.Options{}) })
 	b.Run("values", func(b *testing.B) { benchmarkPredict(b, train, data, mercer.Options{NoValidate: true}) })
 }
+
+// With few centres, nearly all of the time goes into making features.
+func BenchmarkPredictWide(b *testing.B) {
+	const rows, columns = 10_000, 500
+	x, options := slices.Concat(oracle.Normal(rand.New(rand.NewPCG(1, 1)), rows, columns)...), fixedRidge()
+	options.Kernel = kernel.Gaussian(20)
+	benchmarkPredict(b, oracle.Must(mercer.Arrays(x[:20*columns], columns, x[:20])), oracle.Must(mercer.Arrays(x, columns, nil)), options)
+}

@@ -93,14 +93,15 @@ func (r *Reader) stamp(raw []float64, series int, b *table.Batch, i int, exclude
 
 // Rows returns a function that gives the raw rows of a batch in turn. Each lasts until the next.
 func (d *Decoder) Rows(b *table.Batch) func() []float64 {
-	const tile = 32 // rows that are copied column by column, while they stay in cache
+	tile := min(128, max(1, b.Len)) // rows that are copied column by column, while they stay in cache
 	d.raws.Resize(tile, d.Plan.RawWidth())
-	excluded, seriesOf, i := d.exclusion.Mark(b), d.grouping(b, d.group), 0
+	excluded, seriesOf, i, first := d.exclusion.Mark(b), d.grouping(b, d.group), 0, -tile
 	return func() []float64 {
-		if i%tile == 0 {
+		if i == first+tile {
+			first = i
 			d.copyInputs(b, i, min(i+tile, b.Len))
 		}
-		raw := d.raws.Row(i % tile)
+		raw := d.raws.Row(i - first)
 		d.stamp(raw, seriesOf(i), b, i, excluded != nil && excluded[i])
 		i++
 		return raw

@@ -36,8 +36,8 @@ type Reader struct {
 
 	series  map[string]int
 	levels  []map[string]int
-	current []float64 // the channels of the last row, before they are held within limits
-	beyond  bool      // one of them is past its labelled range
+	beyond  []reading // the last row's channels that are past their labelled ranges
+	counted int       // its last input that counts as outside
 	copied  int       // the first so many features are the channels themselves
 	signals []float64
 	spare   []float64 // the signals of an excluded row
@@ -48,12 +48,17 @@ type Reader struct {
 	shares  []float64 // what each filter takes of a new value after that gap
 }
 
+type reading struct {
+	*Channel
+	value float64
+}
+
 // NewReader returns a reader that goes on from the state, and changes it.
 func NewReader(plan *Plan, state *State) *Reader {
 	r := &Reader{
 		Plan: plan, State: state, Filled: make([]int64, len(plan.Inputs)), Outside: make([]int64, len(plan.Inputs)),
 		series: map[string]int{}, levels: make([]map[string]int, len(plan.Inputs)), gap: math.NaN(),
-		current: make([]float64, len(plan.Channels)), filled: make([]float64, len(plan.Inputs)), shares: make([]float64, len(plan.Filters)),
+		beyond: make([]reading, 0, len(plan.Channels)), filled: make([]float64, len(plan.Inputs)), shares: make([]float64, len(plan.Filters)),
 	}
 	for _, f := range plan.Features {
 		if f != (Feature{Name: f.Name, Kind: Signal, A: r.copied, B: -1, Scale: 1}) {
@@ -153,9 +158,7 @@ func (r *Reader) Advance(raw []float64) (flags Flags) {
 		r.spare = append(r.spare[:0], m.Signals...)
 		r.signals, flags = r.spare, flags|Excluded
 	}
-	if r.setChannels(); r.beyond {
-		flags |= r.countOutside()
-	}
+	flags |= r.setChannels()
 	if !m.Started {
 		for k, f := range p.Filters {
 			r.signals[len(p.Channels)+k] = r.signals[f.Channel]
@@ -199,19 +202,25 @@ func (r *Reader) fillBlanks(m *Series, now float64, excluded bool) (flags Flags)
 	return flags
 }
 
-// setChannels sets them as they are and, as signals, within their limits.
-func (r *Reader) setChannels() {
+// setChannels sets the first signals, each a channel within its limits.
+func (r *Reader) setChannels() (flags Flags) {
 	channels := r.Plan.Channels
-	filled, current, signals, beyond := r.filled, r.current[:len(channels)], r.signals[:len(channels)], false
+	filled, signals := r.filled, r.signals[:len(channels)]
+	r.beyond, r.counted = r.beyond[:0], -1
 	for c := range channels {
 		channel := &channels[c]
 		x := filled[channel.Input]
 		v := (x - channel.Centre) / channel.Scale
 		if channel.Level >= 0 || channel.Period > 0 || math.IsNaN(x) {
-			v, beyond = channel.special(x), beyond || channel.Level >= 0 && x < 0
+			if v = channel.special(x); channel.Level >= 0 && x < 0 { // a word that the plan does not know
+				flags |= r.countOutside(channel)
+			}
 		}
-		if current[c] = v; v < channel.Low || v > channel.High {
-			beyond = true
+		if v < channel.Low || v > channel.High {
+			r.beyond = append(r.beyond, reading{channel, v})
+			if slack := margin * (channel.High - channel.Low); v < channel.Low-slack || v > channel.High+slack {
+				flags |= r.countOutside(channel)
+			}
 		}
 		if v < channel.Floor {
 			v = channel.Floor
@@ -220,40 +229,27 @@ func (r *Reader) setChannels() {
 		}
 		signals[c] = v
 	}
-	r.beyond = beyond
+	return flags
 }
 
 // margin is the share of its labelled range by which a channel may leave that range unremarked.
 const margin = 0.05
 
-// countOutside counts the last row's inputs that are beyond their ranges, or unknown levels.
-func (r *Reader) countOutside() (flags Flags) {
-	counted := -1
-	for c, v := range r.current {
-		channel := &r.Plan.Channels[c]
-		x, slack := RawInputs(r.raw)[channel.Input], margin*(channel.High-channel.Low)
-		unknown := channel.Level >= 0 && x < 0
-		if (unknown || v < channel.Low-slack || v > channel.High+slack) && !math.IsNaN(x) && channel.Input != counted {
-			r.Outside[channel.Input]++
-			flags, counted = Outside, channel.Input
-		}
+// countOutside counts a channel's input once a row, unless it is blank.
+func (r *Reader) countOutside(channel *Channel) Flags {
+	if channel.Input == r.counted || math.IsNaN(RawInputs(r.raw)[channel.Input]) {
+		return 0
 	}
-	return flags
+	r.counted = channel.Input
+	r.Outside[r.counted]++
+	return Outside
 }
 
 // Cover widens the plan's labelled ranges to take in the last row.
 func (r *Reader) Cover() {
-	if !r.beyond {
-		return
-	}
-	for c, v := range r.current {
-		channel, v := &r.Plan.Channels[c], min(max(v, -farthest), farthest)
-		if v < channel.Low {
-			channel.Low = v
-		}
-		if v > channel.High {
-			channel.High = v
-		}
+	for _, at := range r.beyond {
+		v := min(max(at.value, -farthest), farthest)
+		at.Low, at.High = min(at.Low, v), max(at.High, v)
 	}
 }
 

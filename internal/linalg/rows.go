@@ -46,9 +46,13 @@ func (r Rows[T]) PickColumns(columns []int) Rows[T] {
 // Transposed returns a copy whose rows are r's columns.
 func (r Rows[T]) Transposed() Rows[T] {
 	t := NewRows[T](r.Length, r.Count)
-	for i := range r.Count {
-		for j, v := range r.Row(i) {
-			t.Data[j*t.Stride+i] = v
+	const band = 64 // rows that stay in cache
+	for lo := 0; lo < r.Count; lo += band {
+		for j := range r.Length {
+			from, to := r.Data[lo*r.Stride+j:], t.Row(j)[lo:min(lo+band, r.Count)]
+			for i := range to {
+				to[i] = from[i*r.Stride]
+			}
 		}
 	}
 	return t
