@@ -90,13 +90,14 @@ func (f *fitter) calibrate(p *problem, t int, plan *validate.Plan, outcomes []en
 	baseline := plan.Baseline(y, linalg.Pick(p.Weights, labelled))
 	target.Baseline = plan.Loss(plan.Later, baseline, y)
 	errorsOf := func(predicted []float64) (e Errors) {
+		root := func(loss float64) *float64 { return new(min(target.Scale*math.Sqrt(loss), math.MaxFloat64)) }
 		later := plan.Estimate(plan.Later, predicted, y, target.Baseline, optimism).Loss
 		if plan.Gaps.Len() > 0 {
 			gaps := plan.Estimate(plan.Gaps, predicted, y, target.Baseline, optimism).Loss
 			// What lies beyond the labels is no easier than what lies between them.
-			e.Gaps, later = new(target.Scale*math.Sqrt(gaps)), max(later, gaps)
+			e.Gaps, later = root(gaps), max(later, gaps)
 		}
-		e.Later, e.Baseline = new(target.Scale*math.Sqrt(later)), new(target.Scale*math.Sqrt(target.Baseline))
+		e.Later, e.Baseline = root(later), root(target.Baseline)
 		return e
 	}
 	predicted := p.Blend(plan, outcomes, t, baseline)

@@ -1,6 +1,7 @@
 package mercer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -56,7 +57,8 @@ type Options struct {
 
 	// Method is Auto by default, or Ridge if any option from Kernel to Raw is set.
 	Method Method
-	// Kernel is Gaussian by default. It reads every input unless it names some.
+	// Kernel is Gaussian by default. It reads every input unless it names some. A degree of 0 is 3
+	// for a polynomial kernel, and 2 for a circle.
 	Kernel kernel.Kernel
 	// Lengthscales and Lambdas are the values to search, by held-out error. The lengthscale goes
 	// wherever Kernel lacks one. The defaults span all plausible values.
@@ -111,8 +113,10 @@ func (o Options) settled() (Options, error) {
 		}
 	}
 	if o.Kernel.Kind == "" {
-		o.Kernel = kernel.Gaussian()
+		o.Kernel.Kind = kernel.KindGaussian
 	}
+	usualDegree, takesDegree := map[kernel.Kind]int{kernel.KindPolynomial: 3, kernel.KindCircle: 2}[o.Kernel.Kind]
+	o.Kernel.Degree = cmp.Or(o.Kernel.Degree, usualDegree)
 	if o.Solver == "" {
 		if o.Solver = AutoSolver; o.Centres > 0 {
 			o.Solver = Nystrom
@@ -126,6 +130,8 @@ func (o Options) settled() (Options, error) {
 		{!slices.Contains([]Method{Auto, Ridge, Semi}, o.Method), fmt.Sprintf("--method %q: choose auto, ridge or semi", o.Method)},
 		{!slices.Contains([]Solver{AutoSolver, Exact, Iterative, Nystrom}, o.Solver), fmt.Sprintf("--solver %q: choose auto, exact, iterative or nystrom", o.Solver)},
 		{o.Method == Auto && textbook, "--method auto builds its own kernels; --kernel, --lengthscale, --lambda, --smoothness and --raw need ridge or semi"},
+		{o.Kernel.Degree != 0 && !takesDegree, "--degree applies only to the polynomial and circle kernels"},
+		{(o.Kernel.Period != 0) != (o.Kernel.Kind == kernel.KindPeriodic), "--period and the periodic kernel need each other"},
 		{slices.ContainsFunc(slices.AppendSeq(slices.Clone(o.Lengthscales), maps.Values(o.ColumnLengthscales)), notPositive), "--lengthscale must be positive"},
 		{slices.ContainsFunc(o.Lambdas, func(v float64) bool { return v != 0 && notPositive(v) }), "--lambda must be 0 or more"},
 		{o.ColumnLengthscales != nil && (o.Kernel.Parts != nil || o.Kernel.Lengthscales != nil), "ColumnLengthscales needs a single kernel without lengthscales"},

@@ -2,13 +2,14 @@ package mercer
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"math"
 	"slices"
 
 	"github.com/mercer/mercer/internal/drift"
-	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/table"
 )
 
@@ -22,39 +23,53 @@ func (c *content) noteOpening(ctx context.Context, data table.Source) error {
 	if data.Schema().HasTime() && c.Stated.Time != nil {
 		return nil
 	}
-	var columns []int
-	for j, column := range data.Schema().Columns {
-		if c.place(column.Name) >= 0 || slices.Contains(c.Stated.Features, column.Name) {
-			columns = append(columns, j)
-		}
+	read := map[string]bool{}
+	for _, name := range c.Stated.Features {
+		read[name] = true
 	}
-	var sum uint64 // of the cells' hashes, so that the order of the columns cannot matter
-	distinct, row := map[uint64]bool{}, 0
+	var rows [openingRows]uint64 // sums of the cells' hashes, so that the order of the columns cannot matter
+	taken := 0
 	err := data.Scan(ctx, func(b *table.Batch) error {
-		for i := 0; i < b.Len && row < openingRows; i, row = i+1, row+1 {
-			var cells uint64
-			for _, j := range columns {
-				hash := fnv.New64a()
-				hash.Write([]byte(data.Schema().Columns[j].Name + "=" + features.Word(b.Columns[j], i)))
-				cells += hash.Sum64()
+		count := min(b.Len, openingRows-taken)
+		for j, column := range data.Schema().Columns {
+			if read[column.Name] || c.place(column.Name) >= 0 {
+				addHashes(rows[taken:taken+count], column.Name, b.Columns[j])
 			}
-			sum, distinct[cells] = sum*31+cells, true
 		}
-		if row == openingRows {
+		if taken += count; taken == openingRows {
 			return errEnough
 		}
 		return nil
 	})
+	var sum uint64
+	for _, row := range rows {
+		sum = 31*sum + row
+	}
 	switch {
 	case !errors.Is(err, errEnough):
 		return err
-	case len(distinct) < openingRows/2: // a plant at rest may well begin the same way twice
+	case len(slices.Compact(slices.Sorted(slices.Values(rows[:])))) < openingRows/2: // a plant at rest may well begin the same way twice
 	case slices.Contains(c.Openings, sum):
 		return errors.New("the model already has the rows that this table begins with, and without times it cannot tell which are new; pass only the rows that follow, or fit again")
 	default:
 		c.Openings = append(c.Openings[max(0, len(c.Openings)+1-mostOpenings):], sum)
 	}
 	return nil
+}
+
+// addHashes adds to each sum a hash of its row's cell in a column.
+func addHashes(sums []uint64, name string, cells table.Values) {
+	hash, cell := fnv.New64a(), []byte(name)
+	for i := range sums {
+		if cell = cell[:len(name)]; cells.Numbers == nil {
+			cell = append(cell, cells.Strings[i]...)
+		} else if !cells.IsMissing(i) {
+			cell = binary.LittleEndian.AppendUint64(cell, math.Float64bits(cells.Numbers[i]))
+		}
+		hash.Reset()
+		hash.Write(cell)
+		sums[i] += hash.Sum64()
+	}
 }
 
 // refuseLeap finds the last few of so many new rows dated far beyond all others. Taken in, a mistyped

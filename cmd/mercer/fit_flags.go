@@ -19,8 +19,6 @@ type fitFlags struct {
 	common
 	options                                                   mercer.Options
 	method, solver, kernel, lengthscale, lambda, mixing, span string
-	degree                                                    int
-	period                                                    float64
 }
 
 func (f *fitFlags) register(c *cobra.Command) {
@@ -39,8 +37,8 @@ func (f *fitFlags) register(c *cobra.Command) {
 	flags.StringVar(&f.kernel, "kernel", "", "gaussian (the default), laplacian, matern32, matern52, linear, polynomial, periodic or circle")
 	flags.StringVar(&f.lengthscale, "lengthscale", "", "a number, a list to search, or COL=NUMBER,…")
 	flags.StringVar(&f.lambda, "lambda", "", "the penalty on the mean loss: a number, or a list to search")
-	flags.IntVar(&f.degree, "degree", 0, "of the polynomial kernel (default 3) or the circle kernel (default 2)")
-	flags.Float64Var(&f.period, "period", 0, "of the periodic kernel, in standard deviations unless --raw")
+	flags.IntVar(&o.Kernel.Degree, "degree", 0, "of the polynomial kernel (default 3) or the circle kernel (default 2)")
+	flags.Float64Var(&o.Kernel.Period, "period", 0, "of the periodic kernel, in standard deviations unless --raw")
 	flags.Float64Var(&o.Smoothness, "smoothness", 0, "take λ from a paper's schedule for this r, in (0, 1]")
 	flags.Float64Var(&o.Capacity, "capacity", 0, "β, for Tong and Ng's schedule")
 	flags.StringVar(&f.mixing, "mixing", "", "iid, geometric:a,b,t or polynomial:a,t, for Sun and Wu's schedule")
@@ -62,6 +60,7 @@ func (f *fitFlags) parse(c *cobra.Command) (err error) {
 	}
 	o := &f.options
 	o.Method, o.Solver, o.Resources = mercer.Method(strings.ToLower(f.method)), mercer.Solver(strings.ToLower(f.solver)), f.resources
+	o.Kernel.Kind = kernel.Kind(strings.ToLower(f.kernel))
 	for _, name := range []string{"smoothness", "capacity", "folds", "level", "centers", "degree", "period"} {
 		if flag := c.Flags().Lookup(name); flag.Changed && flag.Value.String() == "0" {
 			return usagef("--%s must be positive", name)
@@ -78,26 +77,11 @@ func (f *fitFlags) parse(c *cobra.Command) (err error) {
 			return usagef("--mixing needs --smoothness")
 		}
 	}
-	for _, parse := range []func() error{f.parseKernel, f.parseLengthscale, f.parseRange} {
+	for _, parse := range []func() error{f.parseLengthscale, f.parseRange} {
 		if err := parse(); err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-func (f *fitFlags) parseKernel() error {
-	k := kernel.Kernel{Kind: kernel.Kind(strings.ToLower(f.kernel)), Degree: f.degree, Period: f.period}
-	usual, takesDegree := map[kernel.Kind]int{kernel.KindPolynomial: 3, kernel.KindCircle: 2}[k.Kind]
-	switch {
-	case f.degree != 0 && !takesDegree:
-		return usagef("--degree applies only to --kernel polynomial or circle")
-	case (f.period != 0) != (k.Kind == kernel.KindPeriodic):
-		return usagef("--period and --kernel periodic need each other")
-	case f.degree == 0:
-		k.Degree = usual
-	}
-	f.options.Kernel = k
 	return nil
 }
 

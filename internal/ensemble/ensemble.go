@@ -152,7 +152,7 @@ func (e *Ensemble) Thinned(count int) *Ensemble {
 // IsFinite reports whether every coefficient and calibration is.
 func (e *Ensemble) IsFinite() bool {
 	for _, t := range e.Targets {
-		if c := t.Calibration; c != nil && !(t.Scale*math.Sqrt(c.Gaps.Variance+c.Later.Variance+t.Baseline) < math.MaxFloat64/10) {
+		if c := t.Calibration; c != nil && !(c.Gaps.Variance+c.Later.Variance+t.Baseline < math.MaxFloat64) {
 			return false
 		}
 	}

@@ -143,7 +143,7 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         """`continues` says that ordered rows without times follow the training rows directly."""
         if not continues and (values := self._predict_row(X)) is not None:
             return values if self._flat else values[np.newaxis]
-        return self._shaped([p.value for p in self._predict(X, continues=continues)])
+        return self._shaped([p.value for p in self._predict(X, continues=continues, valuesOnly=True)])
 
     def _predict_row(self, X: Any) -> Floats | None:
         """Answers a single row of numbers. scikit-learn's validation would take most of the time."""

@@ -42,7 +42,6 @@ class Options(TypedDict, total=False):
 
 
 _RENAMED = {"centers": "centres", "max_memory": "maxMemory", "mixing": "mixingText"}
-_DEGREES = {"polynomial": 3, "circle": 2}
 
 
 def names(value: Any) -> list[str]:
@@ -81,8 +80,4 @@ def _kernel(go: dict[str, Any]) -> dict[str, Any]:
     kind = go.get("kernel", "")
     if not isinstance(kind, str):
         raise MercerError("`kernel` must be a kernel's name")
-    if "degree" in go and kind not in _DEGREES:
-        raise MercerError("`degree` applies only to the polynomial and circle kernels")
-    if ("period" in go) != (kind == "periodic"):
-        raise MercerError("`period` and the periodic kernel need each other")
-    return {"kind": kind, "degree": go.pop("degree", _DEGREES.get(kind)), "period": go.pop("period", None)}
+    return {"kind": kind, "degree": go.pop("degree", None), "period": go.pop("period", None)}
