@@ -15,6 +15,9 @@ func (m *Model) Start() *State {
 
 // Advance takes rows into the options' State as [Model.Predict] would, and predicts nothing.
 func (m *Model) Advance(ctx context.Context, data table.Source, options RunOptions) error {
+	if options.State == nil {
+		return optionErrorf("the rows can only advance a State, and the options have none")
+	}
 	r, err := m.newRun(ctx, data.Schema(), options, nil)
 	if err != nil {
 		return err
@@ -35,7 +38,7 @@ func (m *Model) History() float64 {
 	plan := m.saved.Plan
 	var carried, filtered float64
 	for _, input := range plan.Inputs {
-		carried = max(carried, input.StaleAfter)
+		carried = max(carried, input.StaleAfter, 2*float64(input.StuckAfter))
 	}
 	for _, f := range plan.Filters {
 		// A delay reads steps that may have been drawn across a gap as long again.

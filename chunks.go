@@ -6,7 +6,6 @@ import (
 
 	"github.com/mercer/mercer/internal/ensemble"
 	"github.com/mercer/mercer/internal/features"
-	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/table"
 )
 
@@ -55,17 +54,5 @@ func (j *job) chunks(data table.Source, decoder *features.Decoder, e *ensemble.E
 			err = flush()
 		}
 		return cmp.Or(relay.Wait(), err)
-	}
-}
-
-// noteUnused says which of a target's labels were left out.
-func (c *content) noteUnused(target string, s *features.Sample, wild int64) {
-	for _, left := range []struct {
-		count  int64
-		reason string
-	}{{s.Stale, "an input had been blank for too long"}, {s.Weightless, "the weight is 0"}, {wild, "values so far beyond all the others look like slips; the stated errors leave them out"}} {
-		if left.count > 0 {
-			c.warn("%s of %s went unused, because %s.", phrase.Counted(left.count, "label"), target, left.reason)
-		}
 	}
 }

@@ -48,6 +48,7 @@ type fitter struct {
 	data    table.Source
 	options Options
 	found   *features.Survey
+	last    closing
 	filled  []int64 // for each input, the rows where it was blank
 	// probing is set for the fit that shows what the error would be without inputs that give the target away.
 	probing bool
@@ -66,17 +67,28 @@ func newFitter(ctx context.Context, data table.Source, options Options) (*fitter
 	return f, err
 }
 
+// survey reads the data once, and again if it must leave out strays.
 func (f *fitter) survey() (err error) {
 	o := f.options
+	f.Stated.Warnings = slices.Concat(readingNotes(f.data), o.Notes)
 	roles := features.Roles{Targets: o.Targets, Features: o.Features, Ignore: o.Ignore, Group: o.Group, Weight: o.Weight, Exclude: o.Exclude, Independent: o.Independent}
-	if f.found, err = features.NewSurvey(f.ctx, f.team, f.watched("reading", f.data), roles); errors.As(err, new(features.RoleError)) {
+	var times gaps
+	read := func(see func(*table.Batch)) {
+		f.found, err = features.NewSurvey(f.ctx, f.team, observed{observed{f.watched("reading", f.data), see}, f.last.add}, roles)
+	}
+	if read(times.add); err == nil && !o.Independent {
+		if rest := f.withoutStrays(f.data, &times); rest != nil {
+			f.data = rest
+			read(func(*table.Batch) {})
+		}
+	}
+	if errors.As(err, new(features.RoleError)) {
 		return OptionError{err}
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		f.beginSummary()
 	}
-	f.beginSummary()
-	return f.noteOpening(f.ctx, f.data)
+	return err
 }
 
 // finish drops the features that no member reads, and the columns that the model does not.
@@ -95,6 +107,7 @@ func (f *fitter) finish(problems []*problem) (*Model, error) {
 		}
 	}
 	f.Tail.Trim()
+	f.close(f.data.Schema(), f.last)
 	f.noteFilled(f.filled)
 	f.Schema = *f.data.Schema()
 	f.Schema.Columns = nil

@@ -2,27 +2,17 @@ package mercer
 
 import (
 	"cmp"
-	"fmt"
-	"math"
 	"slices"
-	"strings"
 
 	"github.com/mercer/mercer/internal/ensemble"
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/internal/solve"
-	"github.com/mercer/mercer/table"
 )
-
-func (c *content) warn(format string, args ...any) {
-	if message := fmt.Sprintf(format, args...); !slices.Contains(c.Stated.Warnings, message) {
-		c.Stated.Warnings = append(c.Stated.Warnings, message)
-	}
-}
 
 func (f *fitter) beginSummary() {
 	schema, plan := f.data.Schema(), f.found.Plan(features.Raw)
-	f.Stated = Summary{Rows: f.found.Rows, Group: plan.Group, Features: []string{}, Ignored: []Ignored{}, Warnings: []string{}, Level: f.Level}
+	f.Stated = Summary{Rows: f.found.Rows, Group: plan.Group, Features: []string{}, Ignored: []Ignored{}, Warnings: append([]string{}, f.Stated.Warnings...), Level: f.Level}
 	if schema.HasTime() {
 		f.Stated.Time = new(schema.TimeName())
 	}
@@ -37,41 +27,12 @@ func (f *fitter) beginSummary() {
 	for _, t := range f.found.Targets {
 		f.Stated.Targets = append(f.Stated.Targets, TargetSummary{Name: t.Name, Method: f.options.Method})
 	}
-	if file, ok := f.data.(*table.File); ok {
-		f.Stated.Warnings = append(f.Stated.Warnings, file.Profile().Notes...)
+	for _, doubt := range f.found.Doubts() {
+		f.warn("%s", doubt)
 	}
-	f.Stated.Warnings = append(f.Stated.Warnings, f.options.Notes...)
 	if len(f.options.Exclude) > 0 {
 		f.warn("--exclude kept %s out of training and memory.", phrase.Counted(f.found.Excluded, "row"))
 	}
-}
-
-// noteFilled says how often each input was blank.
-func (c *content) noteFilled(filled []int64) {
-	if note := filledNote(c.Plan, filled); note != "" {
-		c.warn("%s", note)
-	}
-}
-
-func filledNote(plan *features.Plan, filled []int64) string {
-	list := countsByInput(plan, filled)
-	switch {
-	case list == "":
-		return ""
-	case plan.Inputs[0].StaleAfter == 0:
-		return "Blank inputs were taken as their mean: " + list + "."
-	}
-	return "Blank inputs were carried forward until stale: " + list + "."
-}
-
-func countsByInput(plan *features.Plan, counts []int64) string {
-	var parts []string
-	for j, count := range counts {
-		if count > 0 {
-			parts = append(parts, fmt.Sprintf("%s (%s)", plan.Inputs[j].Name, phrase.Counted(count, "row")))
-		}
-	}
-	return strings.Join(parts, ", ")
 }
 
 // describe fills in a target's summary, once its problem is solved. outcome is the leading member's.
@@ -86,6 +47,9 @@ func (f *fitter) describe(stated *TargetSummary, p *problem, t int, outcome ense
 	if !independent {
 		stated.EffectiveLabels /= p.Dependence(f.team, f.Plan.Names(), t, outcome.Smoothed)
 	}
+	if held := f.found.Targets[f.place(target.Name)].Held; held > 0 {
+		stated.EffectiveLabels = min(stated.EffectiveLabels, float64(stated.Labelled)/float64(held))
+	}
 	f.describeSolution(stated, p.Ensemble, outcome.Solution)
 	if stated.Kernel = leader.Kernel.String(); p.study == nil && len(leader.Kernel.Lengthscales) == 1 {
 		stated.Lengthscale = leader.Kernel.Lengthscales[0]
@@ -94,9 +58,7 @@ func (f *fitter) describe(stated *TargetSummary, p *problem, t int, outcome ense
 		stated.Views = append(stated.Views, View{p.Members[i].View, p.Members[i].Gaps, p.Members[i].Later})
 	}
 	f.noteUnused(target.Name, s, wild)
-	if p.study != nil && p.study.Doubted > 0 {
-		f.warn("%s of %s got almost no weight, being contradicted by the others.", phrase.Counted(int64(p.study.Doubted), "label"), target.Name)
-	}
+	f.noteDoubted(p.Ensemble)
 	if beyond := p.Beyond(t); beyond > 0 && !target.Piled {
 		f.warn("--range does not hold %s of %s.", phrase.Counted(int64(beyond), "label"), target.Name)
 	}
@@ -169,40 +131,4 @@ func (f *fitter) rankInputs(p *problem) error {
 		slices.SortStableFunc(stated.Inputs, func(a, b Input) int { return cmp.Compare(b.Importance, a.Importance) })
 	}
 	return err
-}
-
-// nameGiveaways finds the one or two inputs that all but reproduce a target, and fits it again without them.
-func (f *fitter) nameGiveaways(problems []*problem) error {
-	for _, p := range problems {
-		if f.probing || f.options.NoValidate || p.study == nil || len(f.Plan.Inputs) < 2 {
-			continue
-		}
-		var names []string
-		for _, j := range p.Giveaways(f.Plan) {
-			names = append(names, f.Plan.Inputs[j].Name)
-		}
-		if names == nil || len(names) == len(f.Plan.Inputs) {
-			continue
-		}
-		stated, o := &f.Stated.Targets[f.place(p.Targets[0].Name)], f.options
-		o.Targets, o.Ignore, o.Kernel.Kind = []string{stated.Name}, nil, ""
-		o.Features = slices.DeleteFunc(slices.Clone(f.Stated.Features), func(name string) bool { return slices.Contains(names, name) })
-		probe, err := newFitter(f.ctx, f.data, o)
-		if err != nil {
-			return err
-		}
-		probe.probing = true
-		without, err := probe.fit()
-		if err != nil {
-			return err
-		}
-		stated.Giveaways, stated.WithoutGiveaways = names, &without.saved.Stated.Targets[0].Error
-		later := math.NaN()
-		if stated.WithoutGiveaways.Later != nil {
-			later = *stated.WithoutGiveaways.Later
-		}
-		f.warn("%s is all but reproduced by %s. If that will not be known in time, pass --ignore: the error on later rows is then %s.",
-			stated.Name, strings.Join(names, " and "), phrase.Figure(later))
-	}
-	return nil
 }

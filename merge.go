@@ -128,7 +128,7 @@ func (m *Model) newPart(timed bool, options RunOptions) (*Part, *features.State,
 	if *c, err = m.saved.clone(); err != nil {
 		return nil, nil, err
 	}
-	if c.State = start.Clone(); c.Tail != nil {
+	if c.State, c.Closing = start.Clone(), nil; c.Tail != nil {
 		c.Tail = &features.Tail{Cut: true}
 	}
 	return p, start, nil

@@ -33,7 +33,7 @@ type content struct {
 	Solver    Solver               `json:"solver"`
 	Seed      uint64               `json:"seed"`
 	Stated    Summary              `json:"summary"`
-	Openings  []uint64             `json:"openings,omitempty"` // hashes of how the tables without times began
+	Closing   []uint64             `json:"closing,omitempty"` // hashes of the last rows
 }
 
 func newModel(c content) *Model {

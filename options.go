@@ -102,6 +102,7 @@ const (
 
 // settled returns the options with their defaults filled in.
 func (o Options) settled() (Options, error) {
+	o.Lengthscales, o.Lambdas = append([]float64(nil), o.Lengthscales...), append([]float64(nil), o.Lambdas...) // nil if empty
 	scheduled := o.Smoothness != 0 || o.Capacity != 0 || o.Mixing.Law != theory.IID
 	textbook := o.Kernel.Kind != "" || o.Lengthscales != nil || o.ColumnLengthscales != nil || o.Lambdas != nil || scheduled || o.Raw
 	if o.Targets == nil {

@@ -21,7 +21,7 @@ const (
 	OK       Status = "ok"
 	WarmUp   Status = "warm-up"  // too little history
 	Outside  Status = "outside"  // beyond what the labels cover
-	Stale    Status = "stale"    // an input has been blank for longer than its correlation time
+	Stale    Status = "stale"    // an input has been blank for longer than its correlation time, or is stuck
 	Excluded Status = "excluded" // by a condition of [Options.Exclude]
 )
 
@@ -172,10 +172,13 @@ func (r *run) finish() (warnings []string) {
 	if note := filledNote(r.model.saved.Plan, r.decoder.Filled); note != "" {
 		warnings = append(warnings, note)
 	}
+	if note := stuckNote(r.model.saved.Plan, r.decoder.Stuck); note != "" {
+		warnings = append(warnings, note)
+	}
 	if list := countsByInput(r.model.saved.Plan, r.decoder.Outside); list != "" {
 		warnings = append(warnings, "Inputs left the range that the model has seen: "+list+".")
 	}
-	if r.decoder.Restarts > 0 && r.options.State != nil {
+	if r.decoder.Restarts > 0 && (r.options.State != nil || r.options.Continues) {
 		warnings = append(warnings, "The rows start before the memory ends, so it began afresh.")
 	}
 	if count := r.counts[ensemble.WarmUp]; count > 0 {

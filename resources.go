@@ -113,17 +113,5 @@ func (j *job) rowCounter(stage string, source table.Source) func(*table.Batch) {
 
 // watched returns a source whose scan is a stage.
 func (j *job) watched(stage string, source table.Source) table.Source {
-	return watchedSource{source, j.rowCounter(stage, source)}
-}
-
-type watchedSource struct {
-	table.Source
-	report func(*table.Batch)
-}
-
-func (w watchedSource) Scan(ctx context.Context, yield func(*table.Batch) error) error {
-	return w.Source.Scan(ctx, func(b *table.Batch) error {
-		w.report(b)
-		return yield(b)
-	})
+	return observed{source, j.rowCounter(stage, source)}
 }

@@ -102,6 +102,9 @@ func (m *Model) Score(ctx context.Context, data table.Source, options RunOptions
 		return nil, err
 	}
 	scores := &Scores{Warnings: append([]string{}, r.finish()...)}
+	if r.decoder.Restarts > 0 && options.State == nil {
+		scores.Warnings = append(scores.Warnings, "The rows start before the training log ends. Any labels that the model was fitted on flatter these scores.")
+	}
 	for t, stated := range m.saved.Stated.Targets {
 		if sums[t].count == 0 {
 			scores.Warnings = append(scores.Warnings, fmt.Sprintf("No row has a value of %s.", stated.Name))
@@ -109,7 +112,7 @@ func (m *Model) Score(ctx context.Context, data table.Source, options RunOptions
 		}
 		score := sums[t].score(stated)
 		if scores.Targets = append(scores.Targets, score); score.Stale {
-			scores.Warnings = append(scores.Warnings, fmt.Sprintf("The model of %s has gone stale: its error is %s where it announced %s. Update it, or fit it again.",
+			scores.Warnings = append(scores.Warnings, fmt.Sprintf("The model of %s has gone stale: its error is %s where it announced %s. Check the sensors, and then update it or fit it again.",
 				score.Name, phrase.Figure(score.RMSE), phrase.Figure(*score.Expected)))
 		}
 	}

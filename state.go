@@ -31,7 +31,7 @@ func identity(plan *features.Plan) uint64 {
 	for _, c := range plan.Channels {
 		text = fmt.Append(text, c.Centre, c.Scale)
 	}
-	return crc64.Checksum(text, crc64.MakeTable(crc64.ECMA))
+	return crc64.Checksum(text, crcTable)
 }
 
 const stateFormat = "mercer state"

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"time"
 
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/ensemble"
@@ -18,7 +16,7 @@ import (
 // UpdateOptions say what else [Model.Update] takes. The zero value of each is its default.
 type UpdateOptions struct {
 	// Late holds lab values with their times and groups, for rows that the model has seen. Each
-	// goes to the last row at or before it, within a step. Data without any input counts as this.
+	// goes to the last row at or before it, within a step. Data without any input counts as this, and with Late the data may be nil.
 	Late table.Source
 	// Exclude adds to the fit's conditions.
 	Exclude []string
@@ -75,15 +73,9 @@ type updater struct {
 }
 
 func (u *updater) update() error {
-	u.Stated.Warnings = append([]string{}, u.options.Notes...)
-	if file, ok := u.data.(*table.File); ok {
-		u.Stated.Warnings = append(u.Stated.Warnings, file.Profile().Notes...)
-	}
+	u.Stated.Warnings = slices.Concat(u.options.Notes, readingNotes(u.data))
 	sheets := []table.Source{u.options.Late}
-	if schema := u.data.Schema(); u.Plan.Timed && schema.HasTime() && len(u.Plan.Inputs) > 0 && !slices.ContainsFunc(u.Plan.Inputs, func(input features.Input) bool {
-		_, err := schema.Find(input.Name)
-		return err == nil
-	}) {
+	if u.data != nil && u.isSheet(u.data.Schema()) {
 		sheets, u.data = append(sheets, u.data), nil
 	}
 	counters, err := u.advance()
@@ -106,16 +98,33 @@ func (u *updater) update() error {
 	return nil
 }
 
-// columnsOf finds an ensemble's targets in a table, with −1 for one that it lacks.
-func columnsOf(e *ensemble.Ensemble, schema *table.Schema) (columns []int) {
-	for _, t := range e.Targets {
-		j, err := schema.Find(t.Name)
-		if err != nil || !schema.Columns[j].Type.HoldsNumbers() {
-			j = -1
+// isSheet reports a table of lab values: it has times, and none of the inputs.
+func (u *updater) isSheet(schema *table.Schema) bool {
+	return u.Plan.Timed && schema.HasTime() && len(u.Plan.Inputs) > 0 && !slices.ContainsFunc(u.Plan.Inputs, func(input features.Input) bool {
+		_, err := schema.Find(input.Name)
+		return err == nil
+	})
+}
+
+// trim leaves out strays or, where rows have no times, those that the model already has.
+func (u *updater) trim() error {
+	schema, times, known, last := u.data.Schema(), new(gaps), new(overlap), new(closing)
+	timed := u.Plan.Timed && schema.HasTime()
+	err := u.watched("reading", u.data).Scan(u.ctx, func(b *table.Batch) error {
+		if last.add(b); timed {
+			times.add(b)
+		} else {
+			known.add(&u.content, schema, b)
 		}
-		columns = append(columns, j)
+		return nil
+	})
+	u.close(schema, *last)
+	if rest := u.withoutStrays(u.data, times); rest != nil {
+		u.data = rest
+	} else if rest := u.withoutOverlap(u.data, known); rest != nil {
+		u.data = rest
 	}
-	return columns
+	return err
 }
 
 // advance takes the memory, the tail and the labelled ranges through the new rows. It counts those
@@ -128,7 +137,7 @@ func (u *updater) advance() ([]*features.Sample, error) {
 	if !u.data.Schema().HasTime() && u.Plan.NeedsCalendar() {
 		return nil, fmt.Errorf("the model needs each row's time, in %q; add it", u.Schema.TimeName())
 	}
-	if err := u.noteOpening(u.ctx, u.data); err != nil {
+	if err := u.trim(); err != nil {
 		return nil, err
 	}
 	for _, series := range u.State.Series {
@@ -157,13 +166,6 @@ func (u *updater) advance() ([]*features.Sample, error) {
 	return counters, err
 }
 
-func (u *updater) moment(steps float64) string {
-	if !u.Plan.Calendar {
-		return "step " + phrase.Figure(steps)
-	}
-	return time.Unix(0, u.Plan.Origin+int64(steps*u.Plan.Step+u.State.Series[0].Zone)).UTC().Round(time.Second).Format(time.DateTime)
-}
-
 func (u *updater) decoder(state *features.State) (*features.Decoder, error) {
 	decoder, err := features.NewReader(u.Plan, state).Bind(u.data.Schema(), u.exclude)
 	if err == nil {
@@ -181,26 +183,6 @@ func (u *updater) isOld(raw []float64) bool {
 	}
 	tail := u.before.saved.Tail
 	return now < u.ends[series] || tail == nil || !tail.Repeats() || tail.Has(raw)
-}
-
-// tally reads a table into the counters, the tail and the plan's labelled ranges. It returns the number of rows.
-func (c *content) tally(j *job, data table.Source, decoder *features.Decoder, counters []*features.Sample) (taken int64, err error) {
-	err = decoder.Each(j.ctx, j.watched("reading", data), func(b *table.Batch, i int, raw []float64, flags features.Flags) error {
-		c.Tail.Add(raw)
-		taken++
-		for _, counter := range counters {
-			verdict, err := counter.Judge(decoder, b, i, flags)
-			if err != nil {
-				return err
-			}
-			if verdict.Labelled && verdict.Usable {
-				decoder.Cover()
-			}
-		}
-		return nil
-	})
-	c.noteFilled(decoder.Filled)
-	return taken, err
 }
 
 // extend adds the new rows and the late labels to an ensemble, and solves it again.
@@ -241,45 +223,4 @@ func (u *updater) extend(e *ensemble.Ensemble, expected *features.Sample) error 
 		u.warn("The update added %s of %s.", phrase.Counted(counter.Labels+int64(added), "label"), t.Name)
 	}
 	return u.resolve(e, training)
-}
-
-// absorb passes rows to the intake, and to the sums of an ensemble that keeps them.
-func absorb(e *ensemble.Ensemble, intake *ensemble.Intake, training ensemble.Training, chunks func(func(ensemble.Chunk) error) error, counter *features.Sample) (err error) {
-	training.Rows = func(yield func(ensemble.Chunk) error) error {
-		return chunks(func(c ensemble.Chunk) error {
-			intake.Add(c)
-			return yield(c)
-		})
-	}
-	if e.Sampled {
-		err = e.Sum(training)
-	} else {
-		err = training.Rows(func(ensemble.Chunk) error { return nil })
-	}
-	e.Totals.Add(counter.Totals, e.WeightUnit)
-	return err
-}
-
-// resolve solves an ensemble whose rows have changed, and brings its summary up to date.
-func (c *content) resolve(e *ensemble.Ensemble, training ensemble.Training) error {
-	for i := range e.Members {
-		if m := &e.Members[i]; m.Centres.Count == 0 {
-			m.Solver = ""
-		}
-	}
-	training.Probe = true
-	outcomes, err := e.Train(training)
-	if err != nil {
-		return err
-	}
-	for _, t := range e.Targets {
-		stated, solution := &c.Stated.Targets[c.place(t.Name)], outcomes[e.Leader()].Solution
-		stated.EffectiveLabels *= float64(e.Totals.Labels) / math.Max(1, float64(stated.Labelled))
-		stated.Labelled, stated.EffectiveDimension = e.Totals.Labels, solution.Dimension
-		c.describeSolution(stated, e, solution)
-	}
-	if e.Novelty == nil {
-		return nil
-	}
-	return e.MeasureNovelty(training.Names)
 }

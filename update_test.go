@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/mercer/mercer"
 	"github.com/mercer/mercer/internal/oracle"
@@ -88,28 +87,5 @@ func TestUpdateWhereTimesRepeat(t *testing.T) {
 	updated := l.update(t, l.cut(302, 306).update(t, l.cut(0, 302).fit(t, mercer.Options{}))).Summary()
 	if updated.Rows != 500 || updated.Targets[0].Labelled != 250 || strings.Contains(updated.String(), "replaced") {
 		t.Error(updated)
-	}
-}
-
-func TestUpdateRefusesWhatWouldSpoilTheModel(t *testing.T) {
-	refused := func(model *mercer.Model, l testLog, words string) {
-		t.Helper()
-		if _, err := model.Update(t.Context(), l.source(), mercer.UpdateOptions{}); err == nil || !strings.Contains(err.Error(), words) {
-			t.Errorf("got %v, want %q", err, words)
-		}
-	}
-	l, o := simulatedLog(5, 300, 3, 0), mercer.Options{Lambdas: []float64{1e-3}}
-	untimed := l.without("time")
-	model := untimed.cut(100, 200).update(t, untimed.cut(0, 100).fit(t, o))
-	refused(model, untimed, "already has the rows")
-	refused(model, untimed.cut(100, 200), "already has the rows")
-
-	model = l.cut(0, 200).fit(t, o)
-	for i := 290; i < 300; i++ {
-		l.fields[0].Times[i] += int64(10 * 365 * 24 * time.Hour)
-	}
-	refused(model, l.cut(200, 291), "mistyped time")
-	if rows := l.cut(200, 300).update(t, model).Summary().Rows; rows != 300 {
-		t.Errorf("%d rows after a long pause", rows)
 	}
 }

@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/mercer/mercer/internal/cpu"
 	"github.com/mercer/mercer/internal/ensemble"
 )
 
@@ -86,16 +85,6 @@ func unskew(z []float64) *ensemble.Warp {
 		}
 	}
 	return best
-}
-
-// contradicted lists the labels whose leave-one-out residual is over seven of its spreads.
-func contradicted(e cpu.Evidence) (labels []int) {
-	for i, c := range e.Coefficients {
-		if math.Abs(c) > 7*math.Sqrt(e.Precision[i]) {
-			labels = append(labels, i)
-		}
-	}
-	return labels
 }
 
 // Knees returns the third lowest and the third highest of the standardised labels, where the two

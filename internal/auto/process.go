@@ -131,23 +131,35 @@ func (b *Bank) member(c *candidate) ensemble.Member {
 		} else if term.Variance > 1e-4*c.Noise() {
 			parts = append(parts, term)
 		}
-		if i == 0 && len(c.inputs) > 0 {
-			m.Reach = b.reach(term.Parts[0])
-		}
+	}
+	if len(c.inputs) > 0 {
+		m.Reach = b.reach(c.Terms()[:2])
 	}
 	m.Kernel = kernel.Sum(parts...)
 	return m
 }
 
-// reach is the history that a kernel needs: twice that of its columns, each weighted by 1/ℓ².
-func (b *Bank) reach(k kernel.Kernel) float64 {
-	var sum, total float64
-	for i, name := range k.Columns {
-		weight := 1 / (k.Lengthscales[i] * k.Lengthscales[i])
-		if f := b.byName[name]; f.Kind == features.Signal {
-			sum += weight * b.Plan.Filter(max(f.A, f.B)).Reach()
+// reach is the history that the terms of a shape need: twice that of their columns, each weighted by its
+// share of the slope's variance, and no less than the dead time of any column that has a twentieth of it.
+func (b *Bank) reach(terms []kernel.Kernel) (reach float64) {
+	shares, total := map[string]float64{}, 0.0
+	for _, term := range terms {
+		for i, name := range term.Parts[0].Columns {
+			share := term.Factor() / math.Pow(term.Parts[0].Lengthscales[i], 2)
+			if term.Parts[0].Kind == kernel.KindMatern32 {
+				share *= 3
+			}
+			shares[name], total = shares[name]+share, total+share
 		}
-		total += weight
 	}
-	return 2 * sum / total
+	var mean float64
+	for _, name := range terms[0].Parts[0].Columns {
+		if f := b.byName[name]; f.Kind == features.Signal {
+			filter := b.Plan.Filter(max(f.A, f.B))
+			if mean += filter.Reach() * shares[name] / total; shares[name] > total/20 {
+				reach = max(reach, float64(filter.Delay))
+			}
+		}
+	}
+	return max(reach, 2*mean)
 }

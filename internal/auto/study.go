@@ -17,7 +17,6 @@ import (
 // then needs rows that have them.
 type Study struct {
 	Lags     []Lag
-	Doubted  int  // labels that were given almost no weight
 	Drifting bool // the labels depend on their neighbours beyond what the inputs say
 
 	bank       *Bank
@@ -29,6 +28,9 @@ type Study struct {
 
 // Every view is first tuned on at most firstSample labels, in so many steps.
 const firstSample, firstSteps, secondSteps = 700, 9, 4
+
+// From so many labels on, the best views are tuned a second time.
+const secondFrom = firstSample * 3 / 2
 
 // Begin tunes the views that are known beforehand, and looks for dead times.
 func (b *Bank) Begin(team parallel.Team, e *ensemble.Ensemble, names []string, histories *Histories) (*Study, error) {
@@ -145,7 +147,7 @@ func (s *Study) Finish(team parallel.Team, e *ensemble.Ensemble, screen func(*en
 		}
 		s.shortlist(small, n)
 	}
-	if n >= firstSample*3/2 {
+	if n >= secondFrom {
 		steps := secondSteps
 		if !s.Drifting && n > 5000 { // fine detail shows only now, and the solve will cost far more
 			steps *= 4
@@ -158,27 +160,20 @@ func (s *Study) Finish(team parallel.Team, e *ensemble.Ensemble, screen func(*en
 	return nil
 }
 
-// doubt all but takes the weight off labels that every view finds contradicted by the others, and tunes again.
+// doubt has the likeliest view look for slips among the labels and, if it finds any, tunes again without them.
 func (s *Study) doubt(team parallel.Team, e *ensemble.Ensemble) error {
-	sample := runs(e.X.Count, firstSample, 4, 0)
-	var doubted []int
-	for i, c := range s.candidates {
-		evidence, err := new(tune.Tuner).Evidence(team, &c.Process, s.names, s.block(e, c, sample))
-		if err != nil {
-			return team.Err()
-		}
-		if own := contradicted(evidence); i == 0 {
-			doubted = own
-		} else if c.warp == nil {
-			doubted = slices.DeleteFunc(doubted, func(label int) bool { return !slices.Contains(own, label) })
-		}
-		if len(doubted) == 0 {
-			return nil
+	judge := s.candidates[0]
+	for _, c := range s.candidates {
+		if c.warp == nil && c.Loss < judge.Loss {
+			judge = c
 		}
 	}
-	s.Doubted, e.Weights = len(doubted), slices.Clone(e.Weights)
-	for _, label := range doubted {
-		e.Weights[sample[label]] *= 1e-4
+	if err := e.Doubt(team, new(s.bank.member(judge)), s.names); err != nil {
+		return err
+	}
+	sample := runs(e.X.Count, firstSample, 4, 0)
+	if len(e.Doubted) == 0 || e.X.Count >= secondFrom { // a larger log is tuned again anyway
+		return nil
 	}
 	return s.tune(team, e, s.candidates, [][]int{sample}, firstSteps)
 }

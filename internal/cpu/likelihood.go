@@ -36,9 +36,8 @@ type Evidence struct {
 	// by term, and last by that of a factor on the noise.
 	Gradient []float64
 	// Information approximates the Hessian by the same parameters.
-	Information linalg.Rows[float64]
-	// Coefficients is A⁻¹y and Precision is the diagonal of A⁻¹. Their ratio is the leave-one-out residual.
-	Coefficients, Precision []float64
+	Information  linalg.Rows[float64]
+	Coefficients []float64 // A⁻¹y
 }
 
 // Evaluate remembers the rows x, so they must not change, and must always come with the same
@@ -58,7 +57,7 @@ func (g *Likelihood[T]) Evaluate(team parallel.Team, k *Kernel[T], x linalg.Rows
 	c := linalg.NewRows[T](1, linalg.Padded[T](n))
 	linalg.Convert(c.Data, y)
 	linalg.SolveLower(&g.factor, c)
-	e := Evidence{Coefficients: make([]float64, n), Precision: make([]float64, n)}
+	e := Evidence{Coefficients: make([]float64, n)}
 	e.Loss = (float64(linalg.Dot(c.Data, c.Data)) + linalg.LogDet(&g.factor)) / 2
 	linalg.SolveUpper(&g.factor, c)
 	information, err := g.information(team, c.Data, noise)
@@ -77,8 +76,8 @@ func (g *Likelihood[T]) Evaluate(team parallel.Team, k *Kernel[T], x linalg.Rows
 	}
 	var byNoise float64
 	for i := range n {
-		e.Coefficients[i], e.Precision[i] = float64(c.Data[i]), float64(*g.factor.At(i, i))
-		byNoise += (e.Precision[i] - e.Coefficients[i]*e.Coefficients[i]) * noise[i] / 2
+		e.Coefficients[i] = float64(c.Data[i])
+		byNoise += (float64(*g.factor.At(i, i)) - e.Coefficients[i]*e.Coefficients[i]) * noise[i] / 2
 	}
 	parts := make([][]float64, g.factor.Panels())
 	err = team.For(len(parts), func(worker, task int) {

@@ -76,11 +76,21 @@ func NewTimeline(x linalg.Rows[float64]) *Timeline {
 	return t
 }
 
+// MeanCount is the mean number of rows in a series.
+func (t *Timeline) MeanCount() int {
+	count := 0
+	for _, s := range t.series {
+		count += len(s.rows)
+	}
+	return count / max(1, len(t.series))
+}
+
 // Neighbours are the last row at or before a moment and the first after it, in its series.
 // Where there is none, its distance is infinite and its row 0.
 type Neighbours struct {
 	Before, After int
 	Since, Until  float64
+	Count         int // of the rows in the series
 }
 
 // Distance is the time to the nearer one.
@@ -99,6 +109,7 @@ func (t *Timeline) Around(row []float64) Neighbours {
 	n := Neighbours{Since: math.Inf(1), Until: math.Inf(1)}
 	if s := t.series[row[GroupColumn]]; s != nil {
 		now := row[TimeColumn]
+		n.Count = len(s.rows)
 		next := sort.Search(len(s.times), func(i int) bool { return s.times[i] > now })
 		if next > 0 {
 			n.Before, n.Since = s.rows[next-1], now-s.times[next-1]

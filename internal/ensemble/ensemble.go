@@ -37,6 +37,7 @@ type Ensemble struct {
 	Y          rows      `json:"-" tensor:"y"` // a row for each target, standardised
 	Weights    []float64 `json:"-" tensor:"weights"`
 	WeightUnit float64   `json:"weight_unit"` // the user's weight that counts as 1
+	Doubted    []Slip    `json:"doubted,omitempty"`
 	// Totals are over all rows. If Sampled, X is only some of them, and the members keep sums.
 	Totals   features.Totals `json:"totals"`
 	Sampled  bool            `json:"sampled"`

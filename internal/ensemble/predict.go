@@ -27,6 +27,7 @@ type Predictor struct {
 	members  []member
 	timeline *drift.Timeline // of the labels
 	novelty  noveltyGauge
+	settled  int     // the labels from which a series' own level is known
 	warm     float64 // the age from which a row is no longer warming up
 }
 
@@ -47,6 +48,7 @@ func (e *Ensemble) compile(m *Member, names []string) *cpu.Points[float64] {
 // Predictor compiles the ensemble for rows whose columns have the given names.
 func (e *Ensemble) Predictor(names []string) (_ *Predictor, err error) {
 	p := &Predictor{Ensemble: e, timeline: drift.NewTimeline(e.Places())}
+	p.settled = min(12, 1+p.timeline.MeanCount()/4)
 	for i := range e.Members {
 		rest, slopes := e.foldLinear(e.Members[i], names)
 		m := member{Member: &e.Members[i], centres: e.compile(rest, names), coefficients: cpu.NewCoefficients(rest.Coefficients), slopes: slopes, unwarp: e.Members[i].Warp.inverse()}
@@ -137,7 +139,7 @@ func (p *Predictor) Predict(results []Result, x rows, flags []features.Flags, le
 			r.Low[i], r.High[i] = math.NaN(), math.NaN()
 			if c := target.Calibration; c != nil {
 				distance := around.Distance()
-				if math.IsInf(distance, 1) && c.Unseen < 0.1 { // validation met hardly any series without labels
+				if around.Count < p.settled && c.Unseen < 0.1 { // validation met hardly any series with so few labels
 					r.Status[i], extra = max(r.Status[i], Outside), extra+0.5
 				}
 				if !features.IsPlaced(x.Row(i)[drift.TimeColumn]) {

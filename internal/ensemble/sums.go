@@ -137,7 +137,7 @@ func (e *Ensemble) Split() (parts []*Ensemble) {
 	for t := range e.Targets {
 		part := e.Subset(linalg.Count(e.X.Count), []int{t})
 		part.X, part.Weights = e.X.Pick(linalg.Count(e.X.Count)), linalg.Pick(e.Weights, linalg.Count(e.X.Count))
-		part.Thinning, part.Novelty, part.Orthonormal = e.Thinning, e.Novelty, e.Orthonormal
+		part.Thinning, part.Novelty, part.Orthonormal, part.Doubted = e.Thinning, e.Novelty, e.Orthonormal, e.Doubted
 		for i, m := range part.Members {
 			if count := m.Centres.Count; m.Sums != nil {
 				gram := solve.TotalsLength(count, 0)
@@ -152,6 +152,7 @@ func (e *Ensemble) Split() (parts []*Ensemble) {
 // Empty forgets every row of an ensemble whose members have centres, and makes it keep sums.
 func (e *Ensemble) Empty() {
 	e.X, e.Y, e.Weights, e.Totals, e.Sampled, e.Thinning = rows{}, rows{}, nil, features.Totals{}, true, 0
+	e.Doubted = nil
 	e.Orthonormal = true // parts may be added in any order
 	for i := range e.Members {
 		m := &e.Members[i]

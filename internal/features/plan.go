@@ -52,6 +52,8 @@ type Input struct {
 	CorrelationLength float64 `json:"correlation_length"`
 	// StaleAfter is how long a value is carried over blanks. If it is 0, a blank is just the mean.
 	StaleAfter float64 `json:"stale_after"`
+	// StuckAfter, unless it is 0, is how often a value may repeat before the sensor counts as stuck.
+	StuckAfter int `json:"stuck_after,omitempty"`
 }
 
 // A Channel is one number made from an input's current value x: (x − Centre)/Scale, held within

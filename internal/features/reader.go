@@ -21,7 +21,7 @@ type Flags uint8
 // The flags.
 const (
 	Excluded Flags = 1 << iota
-	Stale          // an input has been blank for too long
+	Stale          // an input has been blank or stuck for too long
 	Outside        // an input is beyond the range of the labelled rows
 )
 
@@ -29,8 +29,8 @@ const (
 type Reader struct {
 	Plan  *Plan
 	State *State
-	// Filled and Outside count, for each input, the rows where it was blank or out of range.
-	Filled, Outside []int64
+	// Filled, Stuck and Outside count, for each input, the rows where it was blank, stuck or out of range.
+	Filled, Stuck, Outside []int64
 	// Restarts counts the series whose memory was dropped because their time went back.
 	Restarts int
 
@@ -38,6 +38,7 @@ type Reader struct {
 	levels  []map[string]int
 	beyond  []reading // the last row's channels that are past their labelled ranges
 	counted int       // its last input that counts as outside
+	sticks  bool      // some input can
 	copied  int       // the first so many features are the channels themselves
 	signals []float64
 	spare   []float64 // the signals of an excluded row
@@ -57,7 +58,7 @@ type reading struct {
 func NewReader(plan *Plan, state *State) *Reader {
 	r := &Reader{
 		Plan: plan, State: state, Filled: make([]int64, len(plan.Inputs)), Outside: make([]int64, len(plan.Inputs)),
-		series: map[string]int{}, levels: make([]map[string]int, len(plan.Inputs)), gap: math.NaN(),
+		Stuck: make([]int64, len(plan.Inputs)), series: map[string]int{}, levels: make([]map[string]int, len(plan.Inputs)), gap: math.NaN(),
 		beyond: make([]reading, 0, len(plan.Channels)), filled: make([]float64, len(plan.Inputs)), shares: make([]float64, len(plan.Filters)),
 	}
 	for _, f := range plan.Features {
@@ -70,7 +71,7 @@ func NewReader(plan *Plan, state *State) *Reader {
 		r.series[series.Name] = i
 	}
 	for j, input := range plan.Inputs {
-		if input.Levels != nil {
+		if r.sticks = r.sticks || input.StuckAfter > 0; input.Levels != nil {
 			r.levels[j] = make(map[string]int, len(input.Levels))
 		}
 		for i, level := range input.Levels {
@@ -153,7 +154,10 @@ func (r *Reader) Advance(raw []float64) (flags Flags) {
 		m.reset(p)
 	}
 	r.raw, r.memory = raw, m
-	flags = r.fillBlanks(m, now, excluded)
+	if r.sticks && !excluded {
+		flags = r.countRepeats(m)
+	}
+	flags |= r.fillBlanks(m, now, excluded)
 	if r.signals = m.Signals; excluded {
 		r.spare = append(r.spare[:0], m.Signals...)
 		r.signals, flags = r.spare, flags|Excluded
@@ -175,9 +179,31 @@ func (m *Series) reset(p *Plan) {
 	m.Values, m.Seen = sized(m.Values, len(p.Inputs)), sized(m.Seen, len(p.Inputs))
 	m.Signals, m.History = sized(m.Signals, len(p.Channels)+len(p.Filters)), sized(m.History, p.Depth*len(p.Channels))
 	m.Depth = p.Depth
+	clear(m.Repeats)
 	for j := range m.Seen {
 		m.Seen[j] = -math.MaxFloat64
 	}
+}
+
+func (r *Reader) countRepeats(m *Series) (flags Flags) {
+	inputs := RawInputs(r.raw)
+	if len(m.Repeats) != len(inputs) {
+		m.Repeats = make([]int, len(inputs))
+	}
+	for j, x := range inputs {
+		if x == m.Values[j] {
+			m.Repeats[j]++
+		} else if !math.IsNaN(x) {
+			m.Repeats[j] = 0
+		}
+		if m.Repeats[j] >= leastStuck {
+			if limit := r.Plan.Inputs[j].StuckAfter; limit > 0 && m.Repeats[j] >= limit {
+				flags, m.Repeats[j] = Stale, limit
+				r.Stuck[j]++
+			}
+		}
+	}
+	return flags
 }
 
 func (r *Reader) fillBlanks(m *Series, now float64, excluded bool) (flags Flags) {

@@ -90,7 +90,9 @@ func (s *Survey) chooseInputs() {
 		if reason == "" || len(s.roles.Features) > 0 || only {
 			return false
 		}
-		s.Ignored = append(s.Ignored, Ignored{t.Name, reason})
+		if s.Ignored = append(s.Ignored, Ignored{t.Name, reason}); t.isCounter() && t.falling {
+			s.falling = t.Name
+		}
 		return true
 	})
 	slices.SortFunc(s.Ignored, func(a, b Ignored) int { return strings.Compare(a.Column, b.Column) })
@@ -114,7 +116,9 @@ func (s *Survey) objection(t *tally) string {
 			unlabelled, labelled := float64(t.blanks[k])/float64(s.live[k]), float64(t.blanks[k+1])/float64(s.live[k+1])
 			// A sensor that was installed late is on every row for a while, labelled or not.
 			late := t.interval == 1 && s.live[k]-t.blanks[k] > 2*(s.live[k+1]-t.blanks[k+1])
-			if !late && (unlabelled > 0.25 && unlabelled > 3*labelled+0.15 || 1-labelled > 3*(1-unlabelled)+0.15) {
+			// A slow sensor comes far more often than labels, and its last value stays good until its next.
+			slow := t.count >= 2*s.live[k+1] && 2*float64(t.interval) <= t.correlationLength
+			if !late && !slow && (unlabelled > 0.25 && unlabelled > 3*labelled+0.15 || 1-labelled > 3*(1-unlabelled)+0.15) {
 				return "another lab value, blank where the target is"
 			}
 		}
@@ -124,7 +128,7 @@ func (s *Survey) objection(t *tally) string {
 		useless = t.blankLabelled / 3 // a blank then costs no row
 	}
 	if float64(useless) > 0.3*float64(s.labelled) {
-		return fmt.Sprintf("blank on %.0f%% of the labelled rows", 100*float64(t.blankLabelled)/float64(s.labelled))
+		return fmt.Sprintf("blank on %.0f%% of the labelled rows; --features keeps it", 100*float64(t.blankLabelled)/float64(s.labelled))
 	}
 	return ""
 }

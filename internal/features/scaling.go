@@ -25,7 +25,7 @@ func (s *Survey) Plan(scaling Scaling) *Plan {
 	for j, t := range s.candidates {
 		input := Input{Name: t.Name, Levels: t.levels(), CorrelationLength: t.correlationLength}
 		if s.isLog() {
-			input.StaleAfter = t.staleAfter
+			input.StaleAfter, input.StuckAfter = t.staleAfter, t.stuckAfter()
 		}
 		p.Inputs, p.Channels = append(p.Inputs, input), append(p.Channels, t.channels(j, input.Levels, scaling)...)
 	}

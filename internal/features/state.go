@@ -25,6 +25,7 @@ type Series struct {
 	// Values and Seen hold each input's last value and its time.
 	Values  []float64 `json:"values"`
 	Seen    []float64 `json:"seen"`
+	Repeats []int     `json:"repeats,omitempty"` // of each input's last value
 	Signals []float64 `json:"signals"`
 	Depth   int       `json:"depth"`
 	History []float64 `json:"-" tensor:"history"` // a ring of Depth steps, each with every channel
@@ -43,6 +44,7 @@ func (s *State) Clone() *State {
 	for _, series := range s.Series {
 		c := *series
 		c.Values, c.Seen, c.Signals, c.History = slices.Clone(c.Values), slices.Clone(c.Seen), slices.Clone(c.Signals), slices.Clone(c.History)
+		c.Repeats = slices.Clone(c.Repeats)
 		clone.Series = append(clone.Series, &c)
 	}
 	return clone

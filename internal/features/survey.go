@@ -41,6 +41,7 @@ type Survey struct {
 	head       []*table.Batch // nil once it has been studied
 	first      *table.Batch
 	live       []int64 // for each target, the rows with any input: unlabelled, and labelled
+	falling    string  // a row counter that does
 	labelled   int64   // rows with any label
 }
 
@@ -52,6 +53,8 @@ type Target struct {
 	Pattern  uint64 // a hash of which rows are labelled
 	// CorrelationLength is the lag, in rows, at which its autocorrelation falls to 1/e.
 	CorrelationLength float64
+	// Held, unless it is 0, is for how many rows each value is regularly repeated.
+	Held int
 }
 
 // Ignored is a column that is no input, and why.
@@ -146,7 +149,8 @@ func (s *Survey) studyHead(team parallel.Team) error {
 			return values
 		}
 		for t := range s.Targets {
-			s.Targets[t].CorrelationLength = mixing.CorrelationLength(inOrder(s.Targets[t].Column))
+			labels := inOrder(s.Targets[t].Column)
+			s.Targets[t].CorrelationLength, s.Targets[t].Held = mixing.CorrelationLength(labels), heldFor(labels)
 		}
 		if err := team.For(len(s.candidates), func(_, c int) { s.candidates[c].study(inOrder(s.candidates[c].index)) }); err != nil {
 			return err

@@ -31,8 +31,15 @@ type tally struct {
 	correlationLength, staleAfter float64
 	interval                      int       // the usual number of rows from one value to the next
 	seen                          []float64 // in each series, the time of the last value
-	blanks                        []int64   // for each target, on its unlabelled rows and on its labelled ones
+	runs                          []run     // in each series, of the last value
+	longestRun                    int
+	blanks                        []int64 // for each target, on its unlabelled rows and on its labelled ones
 	blankLabelled, stale          int64
+}
+
+type run struct {
+	value   float64
+	repeats int
 }
 
 const (
@@ -74,7 +81,7 @@ func (t *tally) study(head []float64) {
 
 func (t *tally) add(values table.Values, c *census) {
 	for len(t.seen) < c.seriesCount {
-		t.seen = append(t.seen, math.Inf(-1))
+		t.seen, t.runs = append(t.seen, math.Inf(-1)), append(t.runs, run{value: math.NaN()})
 	}
 	if values.Numbers != nil {
 		t.addNumbers(values.Numbers, c)
@@ -133,6 +140,12 @@ func (t *tally) addNumbers(values []float64, c *census) {
 		if t.whole && v != math.Trunc(v) {
 			t.whole = false
 		}
+		if r := &t.runs[c.series[i]]; r.value == v {
+			r.repeats++
+			t.longestRun = max(t.longestRun, r.repeats)
+		} else {
+			*r = run{value: v}
+		}
 		if count&(t.stride-1) == 0 {
 			t.keep(bounded(v))
 		}
@@ -174,6 +187,17 @@ func (t *tally) moments() (mean, spread float64) {
 		spread = 1
 	}
 	return mean, spread
+}
+
+// leastStuck is the fewest repeats of a value that can count as a stuck sensor.
+const leastStuck = 30
+
+// stuckAfter is ten times the longest run of one value, or 0 for an input that is known to rest or little known.
+func (t *tally) stuckAfter() int {
+	if t.Type != table.Number || t.count < 200 || t.longestRun > 20 {
+		return 0
+	}
+	return max(leastStuck, 10*(t.longestRun+1))
 }
 
 // isCounter reports whole numbers that only rise or only fall, or that are a shuffled count.

@@ -80,8 +80,8 @@ type Solution struct {
 // Row counts at which the choice of a solver changes.
 const (
 	alwaysExact   = 10_000  // up to here, if it fits in memory
-	seldomNystrom = 20_000  // beyond here an Averaged system may take it in place of a factorisation
-	neverNystrom  = 30_000  // up to here for one system, unless it is asked for
+	nystromSecond = 20_000  // beyond here an Averaged system may take it in place of a factorisation
+	nystromFirst  = 30_000  // beyond here, or sooner with several systems, it is tried first
 	alwaysNystrom = 150_000 // beyond here, unless another is asked for
 )
 
@@ -118,9 +118,9 @@ func solveLarge(s System, o Options) (*Solution, error) {
 	}
 	iterate := func() (*Solution, error) { return iterative(s, o, iterationBudget(s.X.Count, o.Memory)) }
 	attempts := []func() (*Solution, error){iterate, func() (*Solution, error) { return exact(s, o) }}
-	if n := float64(s.X.Count); n*math.Cbrt(float64(max(1, o.Systems))) > neverNystrom {
+	if n := float64(s.X.Count); n*math.Cbrt(float64(max(1, o.Systems))) > nystromFirst {
 		attempts = slices.Insert(attempts, 0, grow)
-	} else if o.Averaged && n > seldomNystrom {
+	} else if o.Averaged && n > nystromSecond {
 		attempts = slices.Insert(attempts, 1, grow)
 	}
 	for _, attempt := range attempts {

@@ -15,6 +15,9 @@ import (
 // A Process is a Gaussian process with a prior on its parameters. The logarithm of each is its
 // centre plus some shifts. The shifts are independent and normal, and parameters may share them.
 type Process struct {
+	// Loss is the negative log posterior that the last tuning reached.
+	Loss float64
+
 	terms  [][]kernel.Kernel
 	params []Param // in the order of cpu.Evidence's gradient, without the noise
 	noise  Param

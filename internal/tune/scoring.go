@@ -81,6 +81,7 @@ const longestStep = 2
 func (t *Tuner) Maximise(team parallel.Team, p *Process, names []string, blocks []Block, steps int) error {
 	best, err := t.expand(team, p, names, blocks)
 	if err != nil {
+		p.Loss = math.Inf(1)
 		return team.Err() // otherwise the prior's centre stands
 	}
 	const slack = 0.2 // a change of the loss that could be rounding
@@ -105,6 +106,6 @@ func (t *Tuner) Maximise(team parallel.Team, p *Process, names []string, blocks 
 		excess := 2*kept - 1
 		best, damping = next, damping*max(1.0/3, 1-excess*excess*excess)
 	}
-	p.shifts = best.at
+	p.shifts, p.Loss = best.at, best.loss
 	return team.Err()
 }
