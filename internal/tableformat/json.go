@@ -35,11 +35,11 @@ func ReadJSON(reader io.Reader, live bool) *Converter {
 	p := &jsonParser{Converter: &Converter{Header: Header{Names: []string{}}}, in: bufio.NewReaderSize(reader, 64<<10), live: live, line: 1, columns: map[string]int{}}
 	p.more = func(text []byte) ([]byte, error) {
 		for p.findRecord() {
-			start, isPlain := len(text), false
-			if text, isPlain = p.appendPlain(text); !isPlain {
-				if text = p.appendRecord(text); p.failure != nil {
-					return text[:start], p.failure
-				}
+			start := len(text)
+			if row, isPlain := p.appendPlain(text); isPlain {
+				text = row
+			} else if text = p.appendRecord(text); p.failure != nil {
+				return text[:start], p.failure
 			}
 			if text, p.rows = endRow(text, start), p.rows+1; live && !p.hasLine() || len(text) > pieceSize {
 				break

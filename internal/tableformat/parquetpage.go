@@ -162,7 +162,7 @@ func (r *pageReader) decodeRows(p *page, rows int, levels, data []byte, encoding
 			p.levels = p.spareLevels[:rows]
 		}
 	}
-	if count == 0 || encoding != format.RLEDictionary && encoding != format.PlainDictionary {
+	if count == 0 || encoding != format.RLEDictionary && encoding != format.PlainDictionary { //nolint:staticcheck // older files have it
 		p.values, err = r.decode(&p.decoded, data, encoding, count)
 		return err
 	}
@@ -171,7 +171,8 @@ func (r *pageReader) decodeRows(p *page, rows int, levels, data []byte, encoding
 	}
 	p.spareIndices, err = parquet.RLEDictionary.DecodeInt32(p.spareIndices, data)
 	// Some writers leave out the zeros at the end.
-	p.indices, p.values = append(p.spareIndices, make([]int32, max(0, count-len(p.spareIndices)))...), r.entries
+	p.spareIndices = append(p.spareIndices, make([]int32, max(0, count-len(p.spareIndices)))...)
+	p.indices, p.values = p.spareIndices, r.entries
 	return err
 }
 
