@@ -30,7 +30,8 @@ func storedKind(t Type) tableformat.Kind {
 
 // writeValues writes a format whose cells have types.
 func (l *layout) writeValues(ctx context.Context, w io.Writer, format tableformat.Format, rows rowScan) error {
-	t := tableformat.Table{Team: parallel.NewTeam(ctx, l.from.threads), Titles: l.otherValues(l.titles), Units: l.otherValues(l.units)}
+	t := tableformat.Table{Team: parallel.NewTeam(ctx, l.from.threads), Memory: l.from.memory}
+	t.Titles, t.Units = l.otherValues(l.titles), l.otherValues(l.units)
 	for _, column := range l.columns {
 		t.Columns = append(t.Columns, tableformat.Column{Name: column.name, Kind: column.stored})
 	}

@@ -17,7 +17,7 @@ import (
 // writeNumPy writes an array with named fields. The header needs the number of rows and the width
 // of each text, so the rows wait in a spool, with each text after its length.
 func (t *Table) writeNumPy(w io.Writer) error {
-	held := spool.New(16 << 20)
+	held := spool.New(t.Memory)
 	defer held.Close()
 	waiting := NewRowWriter(held, t.Team, len(t.Columns))
 	widths, rows := make([]int, len(t.Columns)), 0

@@ -41,6 +41,7 @@ type Table struct {
 	Titles, Units [][]Value // the rows that a workbook has above and below the names
 	Blocks        func(yield func(Block) error) error
 	Team          parallel.Team
+	Memory        int64 // for rows that must wait; the rest wait on disk
 }
 
 // Write stores the table in a format other than Text.
