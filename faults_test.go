@@ -123,8 +123,10 @@ func TestHeldLabelsAreNamedAndCountOnce(t *testing.T) {
 func TestASlowSensorIsNoLabValue(t *testing.T) {
 	l := simulatedLog(7, 1500, 12, 0)
 	slow := l.with("a", func(i int) float64 { return onlyIf(i%3 == 0, l.column("a")[i]) })
-	if summary := slow.fit(t, mercer.Options{}).Summary(); len(summary.Features) != 3 {
-		t.Error(summary)
+	model := slow.fit(t, mercer.Options{})
+	// The labels see only fresh values, and the stated error must allow for the carried ones.
+	if summary, rmse := model.Summary(), slow.errorOf(t, model); len(summary.Features) != 3 || math.Abs(math.Log(*summary.Targets[0].Error.Gaps/rmse)) > 0.2 {
+		t.Errorf("the error is %g after\n%s", rmse, summary)
 	}
 }
 

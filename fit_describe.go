@@ -2,7 +2,10 @@ package mercer
 
 import (
 	"cmp"
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/mercer/mercer/internal/ensemble"
 	"github.com/mercer/mercer/internal/features"
@@ -116,19 +119,18 @@ func (f *fitter) describeSchedule(stated *TargetSummary) {
 	}
 }
 
-// rankInputs says how much each input moves the predictions, and through what delay.
-func (f *fitter) rankInputs(p *problem) error {
-	shares, err := p.Influence(f.team, f.Plan)
-	for t, target := range p.Targets {
-		stated := &f.Stated.Targets[f.place(target.Name)]
-		for j := 0; err == nil && j < len(f.Plan.Inputs); j++ {
-			input := Input{Name: f.Plan.Inputs[j].Name, Importance: shares.Row(t)[j]}
-			if p.study != nil {
-				input.Delay, input.HalfLife = p.study.LagOf(j)
-			}
-			stated.Inputs = append(stated.Inputs, input)
+// rankInputs says how much each input moves a target's predictions, and through what delay.
+func (f *fitter) rankInputs(stated *TargetSummary, p *problem, moves []float64) {
+	total := floats.Sum(moves)
+	for j, move := range moves {
+		input := Input{Name: f.Plan.Inputs[j].Name}
+		if total > 0 && !math.IsInf(total, 1) {
+			input.Importance = move / total
 		}
-		slices.SortStableFunc(stated.Inputs, func(a, b Input) int { return cmp.Compare(b.Importance, a.Importance) })
+		if p.study != nil {
+			input.Delay, input.HalfLife = p.study.LagOf(j)
+		}
+		stated.Inputs = append(stated.Inputs, input)
 	}
-	return err
+	slices.SortStableFunc(stated.Inputs, func(a, b Input) int { return cmp.Compare(b.Importance, a.Importance) })
 }

@@ -79,7 +79,31 @@ func (f *fitter) solveAndValidate(p *problem) error {
 	if err := p.MeasureNovelty(training.Names); err != nil {
 		return err
 	}
-	return f.rankInputs(p)
+	moves, err := p.Influence(f.team, f.Plan)
+	for t := 0; err == nil && t < len(p.Targets); t++ {
+		stated := &f.Stated.Targets[f.place(p.Targets[t].Name)]
+		f.rankInputs(stated, p, moves.Row(t))
+		f.allowForLapses(stated, &p.Targets[t], moves.Row(t))
+	}
+	return err
+}
+
+// allowForLapses adds the error of carrying inputs that are fresh at the labels. A shuffled input has
+// lost all of its correlation, and moves predictions by moves in mean square.
+func (f *fitter) allowForLapses(stated *TargetSummary, target *ensemble.Target, moves []float64) {
+	var lapse float64
+	for j, move := range moves {
+		lapse += min(move, 4) * f.found.Lapse(j, f.place(target.Name))
+	}
+	if target.Calibration == nil || !(lapse > 0) {
+		return
+	}
+	target.Calibration.Lapse = lapse
+	for _, e := range []*float64{stated.Error.Gaps, stated.Error.Later} {
+		if e != nil {
+			*e = min(math.Hypot(*e, target.Scale*math.Sqrt(lapse)), math.MaxFloat64)
+		}
+	}
 }
 
 // calibrate states a target's errors and sets its intervals. plain, if set, are the held-out

@@ -44,7 +44,7 @@ func (a alterable) altered(value uint16, text string, cell uint16, number float6
 func FuzzUnmarshal(f *testing.F) {
 	l := simulatedLog(1, 230, 5, 2)
 	var files []alterable
-	for _, name := range []string{"auto-exact", "auto-nystrom", "ridge-iterative", "semi-exact"} {
+	for _, name := range []string{"auto-exact", "auto-sums", "ridge-iterative", "semi-exact"} {
 		files = append(files, newAlterable(oracle.Must(os.ReadFile("testdata/models/v1-"+name+".mercer"))))
 	}
 	part := oracle.Must(oracle.Must(mercer.Load("testdata/models/v1-ridge-exact.mercer")).Summarize(f.Context(), l.cut(0, 200).source(), mercer.SummarizeOptions{Centres: 8}))

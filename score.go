@@ -55,7 +55,8 @@ func (s *scoreSums) score(stated TargetSummary) Score {
 	finite := func(v float64) float64 { return min(max(v, -math.MaxFloat64), math.MaxFloat64) }
 	score := Score{Name: stated.Name, Labelled: int64(s.count), RMSE: finite(4 * s.rmse), MAE: finite(4 * s.mae), Bias: finite(4 * s.bias)}
 	if s.spread > 0 {
-		score.R2 = new(finite(1 - math.Pow(s.rmse/s.spread, 2)))
+		left := s.rmse / s.spread
+		score.R2 = new(finite(1 - left*left))
 	}
 	if s.intervals > 0 {
 		score.Coverage = new(s.inside / s.intervals)

@@ -37,9 +37,12 @@ func (c *content) hashes(schema *table.Schema, b *table.Batch) []uint64 {
 	for _, name := range c.Stated.Features {
 		read[name] = true
 	}
+	for _, target := range c.Stated.Targets {
+		read[target.Name] = c.Plan.Independent
+	}
 	sums := make([]uint64, b.Len)
 	for j, column := range schema.Columns {
-		if !read[column.Name] && !(c.Plan.Independent && c.place(column.Name) >= 0) {
+		if !read[column.Name] {
 			continue
 		}
 		salt, cells := crc64.Checksum([]byte(column.Name), crcTable), b.Columns[j]

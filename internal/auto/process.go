@@ -145,7 +145,8 @@ func (b *Bank) reach(terms []kernel.Kernel) (reach float64) {
 	shares, total := map[string]float64{}, 0.0
 	for _, term := range terms {
 		for i, name := range term.Parts[0].Columns {
-			share := term.Factor() / math.Pow(term.Parts[0].Lengthscales[i], 2)
+			lengthscale := term.Parts[0].Lengthscales[i]
+			share := term.Factor() / (lengthscale * lengthscale)
 			if term.Parts[0].Kind == kernel.KindMatern32 {
 				share *= 3
 			}

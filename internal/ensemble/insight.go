@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mercer/mercer/internal/cpu"
@@ -45,7 +44,7 @@ func (e *Ensemble) Dependence(team parallel.Team, names []string, target int, sm
 	return min(factor, float64(len(first)))
 }
 
-// Influence returns, for each target, each input's share of how far the leading member's
+// Influence returns, for each target and input, how far the leading member's
 // predictions move, in mean square, when that input's features are shuffled among the rows.
 func (e *Ensemble) Influence(team parallel.Team, plan *features.Plan) (linalg.Rows[float64], error) {
 	m, inputs := &e.Members[e.Leader()], len(plan.Inputs)
@@ -53,10 +52,10 @@ func (e *Ensemble) Influence(team parallel.Team, plan *features.Plan) (linalg.Ro
 	const work = 1e10
 	count := int(min(200, max(8, work/(float64(max(1, inputs)*centres.Count)*cpu.Compile[float64](m.Kernel, plan.Names(), e.X.Row(0)).Cost()))))
 	x := e.X.Pick(linalg.Spread(e.X.Count, count))
-	shares, order := linalg.NewRows[float64](len(e.Targets), inputs), rand.New(rand.NewPCG(1, 1)).Perm(x.Count)
+	moves, order := linalg.NewRows[float64](len(e.Targets), inputs), rand.New(rand.NewPCG(1, 1)).Perm(x.Count)
 	plain, err := centres.Predict(team, m.Coefficients, x)
 	if err != nil {
-		return shares, err
+		return moves, err
 	}
 	scratch, coefficients := make([]cpu.Scratch[float64], team.Size()), cpu.NewCoefficients(m.Coefficients)
 	err = team.For(inputs, func(worker, input int) {
@@ -69,15 +68,10 @@ func (e *Ensemble) Influence(team parallel.Team, plan *features.Plan) (linalg.Ro
 		centres.Evaluate(moved, coefficients, shuffled, &scratch[worker])
 		for t := range e.Targets {
 			linalg.Axpy(moved.Row(t), -1, plain.Row(t))
-			shares.Row(t)[input] = linalg.Dot(moved.Row(t), moved.Row(t))
+			moves.Row(t)[input] = linalg.Dot(moved.Row(t), moved.Row(t)) / float64(x.Count)
 		}
 	})
-	for t := range e.Targets {
-		if total := floats.Sum(shares.Row(t)); total > 0 {
-			linalg.Scale(shares.Row(t), 1/total)
-		}
-	}
-	return shares, err
+	return moves, err
 }
 
 // Giveaways returns the one or two inputs of which the first target is all but a linear function.

@@ -263,5 +263,15 @@ func (s *Survey) InputCorrelationLength() float64 {
 	return lengths[len(lengths)/2]
 }
 
+// Lapse is how much more of its correlation with the true value an input has lost, by being carried over
+// blanks, on a target's unlabelled rows than on its labelled ones. Held-out labels cannot show that.
+func (s *Survey) Lapse(input, target int) float64 {
+	t, k := s.candidates[input], 2*target
+	if !s.isLog() || s.live[k] == 0 || s.live[k+1] == 0 {
+		return 0
+	}
+	return max(0, t.lapses[k]/float64(s.live[k])-t.lapses[k+1]/float64(s.live[k+1]))
+}
+
 // Series is the number of groups.
 func (s *Survey) Series() int { return len(s.clock.State.Series) }

@@ -33,7 +33,8 @@ type tally struct {
 	seen                          []float64 // in each series, the time of the last value
 	runs                          []run     // in each series, of the last value
 	longestRun                    int
-	blanks                        []int64 // for each target, on its unlabelled rows and on its labelled ones
+	blanks                        []int64   // for each target, on its unlabelled rows and on its labelled ones
+	lapses                        []float64 // on the same rows, the sums of how much correlation a carried value has lost
 	blankLabelled, stale          int64
 }
 
@@ -51,7 +52,7 @@ const (
 func newTally(index int, column table.Column, targets int) *tally {
 	return &tally{
 		Column: column, index: index, low: math.Inf(1), high: math.Inf(-1), whole: true, rising: true, falling: true, stride: 1, staleAfter: 1.5,
-		words: map[string]int64{}, blanks: make([]int64, 2*targets),
+		words: map[string]int64{}, blanks: make([]int64, 2*targets), lapses: make([]float64, 2*targets),
 	}
 }
 
@@ -104,15 +105,18 @@ func (t *tally) addBlank(c *census, i int) {
 	if !c.live[i] { // the whole logger was down
 		return
 	}
+	age := c.times[i] - t.seen[c.series[i]]
 	for k, target := range c.targets {
-		if math.IsNaN(target[i]) {
-			t.blanks[2*k]++
-		} else {
-			t.blanks[2*k+1]++
+		side := 2 * k
+		if !math.IsNaN(target[i]) {
+			side++
+		}
+		if t.blanks[side]++; age <= t.staleAfter {
+			t.lapses[side] += age / (age + t.correlationLength + 1e-9)
 		}
 	}
 	if c.labelled[i] {
-		if t.blankLabelled++; c.times[i]-t.seen[c.series[i]] > t.staleAfter {
+		if t.blankLabelled++; age > t.staleAfter {
 			t.stale++
 		}
 	}

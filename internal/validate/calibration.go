@@ -13,7 +13,7 @@ import (
 
 // A Calibration gives the spread of a prediction's error at a time d from the nearest label:
 //
-//	variance = V · (1 − Near·exp(−d/Scale)) · (1 + Slope·(prediction − Centre))²
+//	variance = V · (1 − Near·exp(−d/Scale)) · (1 + Slope·(prediction − Centre))² + Lapse
 //
 // V, and the quantiles of errors in units of the spread, differ between gaps and later rows.
 type Calibration struct {
@@ -23,7 +23,8 @@ type Calibration struct {
 	Slope   float64 `json:"slope"`
 	Centre  float64 `json:"centre"`
 	Horizon float64 `json:"horizon"`
-	Unseen  float64 `json:"unseen"` // the share of later errors that were in series without a label
+	Unseen  float64 `json:"unseen"`          // the share of later errors that were in series without a label
+	Lapse   float64 `json:"lapse,omitempty"` // from inputs that are fresher on labelled rows than on others
 	Gaps    Spread  `json:"gaps"`
 	Later   Spread  `json:"later"`
 }
@@ -160,7 +161,7 @@ func (c *Calibration) Variance(prediction, distance, later float64) float64 {
 	if distance > c.Horizon && !math.IsInf(distance, 1) {
 		untested = 2 - math.Sqrt(c.Horizon/distance)
 	}
-	return (c.Gaps.Variance + later*(c.Later.Variance-c.Gaps.Variance)) * c.byDistance(distance) * level * level * untested
+	return (c.Gaps.Variance+later*(c.Later.Variance-c.Gaps.Variance))*c.byDistance(distance)*level*level*untested + c.Lapse
 }
 
 // Reach returns how many spreads an interval of a level reaches below and above the prediction.
