@@ -198,7 +198,7 @@ if __name__ == "__main__":
     parser.add_argument("--threads", type=int, default=os.cpu_count(), help="the processors that both sides may use")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the rows")
     parser.add_argument("--folder", help="keeps the data for the next run")
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     if unknown := set(args.words) - {*SHAPES, *FORMATS, *JOBS}:
         parser.error(f"no shape, format or job is called {unknown.pop()}")
     shapes, formats, jobs = ([w for w in every if w in args.words] or every for every in (list(SHAPES), FORMATS, JOBS))
