@@ -172,6 +172,7 @@ def run(mercer: str, shape: Shape, extension: str, job: str) -> bool:
         "predict": f"predict linear.mercer {data} -o {output}",
         "fill": f"fill {data} {LINEAR} --features x0 -o {output}",
     }[job]
+    forked(peer, "inspect", data, output)  # after a pause, a virtual machine is slow to give memory
     peer_seconds, theirs = best(lambda: forked(peer, job, data, output))
     seconds, printed = best(lambda: own(mercer, words))
     ours = json.loads(printed)["rows"] if job == "inspect" else forked(last_result, job, output)
