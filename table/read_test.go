@@ -1,7 +1,6 @@
 package table_test
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -229,8 +228,7 @@ func BenchmarkOpenAndScan(b *testing.B) {
 	}
 }
 
-// BenchmarkOpenLog reads 2 million rows of a time, a category and 13 numbers with 3 decimals. If the
-// environment names a file in LOG_FILE, the rows are left there for other readers to be timed on.
+// BenchmarkOpenLog reads 2 million rows of a time, a category and 13 numbers with 3 decimals.
 func BenchmarkOpenLog(b *testing.B) {
 	random, text := rand.New(rand.NewPCG(1, 2)), []byte("time,mode,a,b,c,d,e,f,g,h,i,j,k,l,y\n")
 	for i := range 2_000_000 {
@@ -241,7 +239,7 @@ func BenchmarkOpenLog(b *testing.B) {
 		}
 		text = append(text, '\n')
 	}
-	path := cmp.Or(os.Getenv("LOG_FILE"), filepath.Join(b.TempDir(), "log.csv"))
+	path := filepath.Join(b.TempDir(), "log.csv")
 	if err := os.WriteFile(path, text, 0o600); err != nil {
 		b.Fatal(err)
 	}
