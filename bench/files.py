@@ -172,6 +172,7 @@ def run(mercer: str, shape: Shape, extension: str, job: str) -> bool:
         "predict": f"predict linear.mercer {data} -o {output}",
         "fill": f"fill {data} {LINEAR} --features x0 -o {output}",
     }[job]
+    forked(peer, "inspect", data, output)  # after a pause, a virtual machine is slow to give memory
     peer_seconds, theirs = best(lambda: forked(peer, job, data, output))
     seconds, printed = best(lambda: own(mercer, words))
     ours = json.loads(printed)["rows"] if job == "inspect" else forked(last_result, job, output)
@@ -198,7 +199,7 @@ if __name__ == "__main__":
     parser.add_argument("--threads", type=int, default=os.cpu_count(), help="the processors that both sides may use")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the rows")
     parser.add_argument("--folder", help="keeps the data for the next run")
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     if unknown := set(args.words) - {*SHAPES, *FORMATS, *JOBS}:
         parser.error(f"no shape, format or job is called {unknown.pop()}")
     shapes, formats, jobs = ([w for w in every if w in args.words] or every for every in (list(SHAPES), FORMATS, JOBS))
