@@ -133,7 +133,7 @@ func (x *explainer) take(b *table.Batch) error {
 	for i := range b.Len {
 		var p Point
 		if group >= 0 {
-			p.Group = features.Word(b.Columns[group], i)
+			p.Group = b.Columns[group].Word(i)
 		}
 		series, before := x.decoder.SeriesOf(p.Group), len(wants)
 		drawn := x.rows.takes(series)

@@ -97,12 +97,13 @@ func (f *fitter) gather(samples []*features.Sample) error {
 	return nil
 }
 
-// newProblem standardises some of a sample's targets.
+// newProblem standardises some consecutive targets of a sample.
 func (f *fitter) newProblem(s *features.Sample, targets []int) *problem {
 	e := &ensemble.Ensemble{Method: string(f.options.Method), Totals: s.Totals, Sampled: s.Thinned, GapScale: 1}
 	p := &problem{Ensemble: e, sample: s, targets: targets}
 	var labelled, blank []int
-	first := s.Y.Column(targets[0])
+	labels := s.Y.Columns(targets[0], targets[0]+len(targets)).Transposed()
+	first := labels.Row(0)
 	for i, y := range first {
 		if math.IsNaN(y) {
 			blank = append(blank, i)
@@ -134,18 +135,17 @@ func (f *fitter) newProblem(s *features.Sample, targets []int) *problem {
 		}
 	}
 	e.Totals.LabelWeight, e.Totals.BlankWeight = s.LabelWeight/e.WeightUnit, s.BlankWeight/e.WeightUnit
-	for _, k := range targets {
-		y := s.Y.Column(k)
+	e.Y = linalg.NewRows[float64](len(targets), len(trained))
+	for at, k := range targets {
+		y, z := labels.Row(at), e.Y.Row(at)
 		t := f.newTarget(f.data.Schema().Columns[s.Columns[k]].Name, linalg.Pick(y, labelled), weights)
-		z := linalg.Pick(y, trained)
-		for i, v := range z {
-			z[i] = t.Standard(v)
+		for i, row := range trained {
+			z[i] = t.Standard(y[row])
 		}
 		if f.options.Method == Auto {
 			t.Knees = auto.Knees(z)
 		}
 		e.Targets = append(e.Targets, t)
-		e.Y.Append(z)
 	}
 	return p
 }

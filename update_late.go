@@ -96,7 +96,7 @@ func (u *updater) readSheet(sheet table.Source) error {
 				continue
 			}
 			if group >= 0 {
-				name = features.Word(b.Columns[group], i)
+				name = b.Columns[group].Word(i)
 			}
 			label := &lateLabel{place: []float64{math.Inf(-1), 0}, values: values, weight: math.NaN(), loose: true}
 			if series := slices.IndexFunc(u.State.Series, func(s *features.Series) bool { return s.Name == name }); series >= 0 && b.Time != nil && u.Plan.Timed {

@@ -23,13 +23,21 @@ func findGrouping(schema *Schema, name string) (grouping, error) {
 
 // of names the series of row i.
 func (g grouping) of(b *Batch, i int) string {
-	switch {
-	case g < 0 || b.Columns[g].IsMissing(i):
+	if g < 0 {
 		return ""
-	case b.Columns[g].Numbers != nil:
-		return strconv.FormatFloat(b.Columns[g].Numbers[i], 'f', -1, 64)
 	}
-	return b.Columns[g].Strings[i]
+	return b.Columns[g].Word(i)
+}
+
+// Word returns a cell as the name of a group, which is "" if it is missing.
+func (v Values) Word(i int) string {
+	switch {
+	case v.IsMissing(i):
+		return ""
+	case v.Numbers != nil:
+		return strconv.FormatFloat(v.Numbers[i], 'f', -1, 64)
+	}
+	return v.Strings[i]
 }
 
 // eachStep calls visit for each row that is later than the one before it in its series.

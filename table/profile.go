@@ -161,8 +161,12 @@ func (n *notes) onTimes(filed *timeline, profile *Profile) {
 	if profile.Absent > 0 {
 		n.add("the usual step is %s, and the log lacks %s", spoken(time.Duration(profile.Step*1e9)), phrase.Counted(profile.Absent, "such step"))
 	}
-	if profile.Repeated > 0 {
-		n.add("the time repeats in %s", phrase.Counted(profile.Repeated, "row"))
+	switch repeated := phrase.Counted(profile.Repeated, "row"); {
+	case profile.Repeated == 0 || slices.ContainsFunc(n.schema.Columns, func(c Column) bool { return c.IsGroup }):
+	case 3*profile.Repeated > profile.Rows && n.like == nil:
+		n.add("the time repeats in %s; if they are separate series, name their column with --group", repeated)
+	default:
+		n.add("the time repeats in %s", repeated)
 	}
 }
 

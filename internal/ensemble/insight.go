@@ -111,8 +111,10 @@ func (e *Ensemble) Giveaways(plan *features.Plan) []int {
 
 // Beyond counts a target's labels that lie outside its bounds.
 func (e *Ensemble) Beyond(target int) (count int) {
+	t := &e.Targets[target]
+	low, high := t.Standard(t.Floor)-1e-9, t.Standard(t.Ceiling)+1e-9
 	for _, z := range e.Y.Row(target) {
-		if math.Abs(e.Targets[target].Held(z)-z) > 1e-9 {
+		if z < low || z > high {
 			count++
 		}
 	}

@@ -85,6 +85,7 @@ func (e *Ensemble) trainer(t Training) *trainer {
 // linear in the labels, so a side of ones gives each fold its own centring.
 func (t *trainer) sides(m *Member, y rows, masks []uint64) (sides rows) {
 	side := make([]float64, y.Length)
+	sides.Data = linalg.Allocate[float64]((len(t.Targets) + 1) * y.Length)[:0]
 	add := func(target int, value func(i int, z float64) float64) {
 		for i, z := range y.Row(target) {
 			if side[i] = 0; !math.IsNaN(z) {

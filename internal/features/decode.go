@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"strconv"
 
 	"github.com/mercer/mercer/internal/exclude"
 	"github.com/mercer/mercer/table"
@@ -57,17 +56,6 @@ func (d *Decoder) GroupColumn() int { return d.group }
 // Excluded marks the rows of a batch that are. It returns nil if none is.
 func (d *Decoder) Excluded(b *table.Batch) []bool { return d.exclusion.Mark(b) }
 
-// Word returns a cell as the name of a group.
-func Word(column table.Values, i int) string {
-	switch {
-	case column.IsMissing(i):
-		return ""
-	case column.Numbers != nil:
-		return strconv.FormatFloat(column.Numbers[i], 'f', -1, 64)
-	}
-	return column.Strings[i]
-}
-
 // A grouping numbers the series of a batch's rows.
 func (r *Reader) grouping(b *table.Batch, group int) func(i int) int {
 	series := -1
@@ -77,7 +65,7 @@ func (r *Reader) grouping(b *table.Batch, group int) func(i int) int {
 				series = r.SeriesOf("")
 			}
 		} else if column := b.Columns[group]; series < 0 || column.Numbers == nil || column.Numbers[i] != column.Numbers[i-1] {
-			series = r.SeriesOf(Word(column, i))
+			series = r.SeriesOf(column.Word(i))
 		}
 		return series
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/table"
 )
 
@@ -79,7 +80,10 @@ func (s *Sample) Judge(d *Decoder, b *table.Batch, i int, flags Flags) (v Verdic
 }
 
 // Reserve makes room for so many rows of features.
-func (s *Sample) Reserve(count, width int) { s.X.Data = make([]float64, 0, count*width) }
+func (s *Sample) Reserve(count, width int) {
+	s.X.Data, s.Y.Data = linalg.Allocate[float64](count * width)[:0], linalg.Allocate[float64](count * len(s.Columns))[:0]
+	s.Weights = make([]float64, 0, count)
+}
 
 // Restarted returns an empty sample that makes the same choices.
 func (s *Sample) Restarted() *Sample {

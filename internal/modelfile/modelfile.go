@@ -23,6 +23,7 @@ import (
 	"sync"
 
 	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/slab"
 )
 
 // Version is the format that Encode writes.
@@ -67,7 +68,7 @@ func Encode(format string, value any) ([]byte, error) {
 		return nil, err
 	}
 	text = append(text, "       "[:-len(text)&7]...)
-	file := append(binary.LittleEndian.AppendUint64(make([]byte, 0, 8+len(text)+size), uint64(len(text))), text...)
+	file := append(binary.LittleEndian.AppendUint64(slab.Bytes(8 + len(text) + size)[:0], uint64(len(text))), text...)
 	for _, array := range arrays {
 		for i := range array.Count {
 			for _, v := range array.Row(i) {
@@ -167,13 +168,15 @@ func Read(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	var all bytes.Buffer
-	if _, err := all.ReadFrom(io.LimitReader(file, int64(SniffLength))); err != nil || !Sniff(all.Bytes()) {
-		return all.Bytes(), err
+	start, err := io.ReadAll(io.LimitReader(file, int64(SniffLength)))
+	if err != nil || !Sniff(start) {
+		return start, err
 	}
-	if info, err := file.Stat(); err == nil {
-		all.Grow(int(info.Size()) + bytes.MinRead)
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
 	}
+	all := bytes.NewBuffer(append(slab.Bytes(int(info.Size()) + bytes.MinRead)[:0], start...))
 	_, err = all.ReadFrom(file)
 	return all.Bytes(), err
 }
@@ -230,7 +233,7 @@ func read(field reflect.Value, entry json.RawMessage, data []byte, left *int) bo
 	if *left -= to - from; from < 0 || to <= from || to > len(data) || *left < 0 || 8*count != float64(to-from) {
 		return false
 	}
-	values := make([]float64, int(count))
+	values := linalg.Allocate[float64](int(count))
 	for i := range values {
 		values[i] = math.Float64frombits(binary.LittleEndian.Uint64(data[from+8*i:]))
 	}

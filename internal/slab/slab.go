@@ -39,6 +39,11 @@ func Make[T byte | int64 | float64](s *Slab, n int) []T {
 	return make([]T, n)
 }
 
+// Bytes returns n zeros in an allocation of their own.
+func Bytes(n int) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(&linalg.Allocate[float64](n/8 + 1)[0])), n)
+}
+
 // take returns nil until enough has been asked for to be worth a large allocation.
 func (s *Slab) take(n int) (words []float64) {
 	const least = 1 << 20
