@@ -168,7 +168,7 @@ def peer_predict(case: Case, folder: Path) -> None:
 
 def best_time(step: Callable[[], object]) -> float:
     runs: list[float] = []
-    while len(runs) < 3 and sum(runs) < 0.7:
+    while len(runs) < 3 and sum(runs) < 2.5:
         start = time.perf_counter()
         step()
         runs.append(time.perf_counter() - start)

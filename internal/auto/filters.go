@@ -224,7 +224,7 @@ func shareDelay(lags []Lag, delay int) bool {
 			near += lag.Gain
 		}
 	}
-	return delay > 0 && near > 0.8*all
+	return delay > 0 && near > all/2
 }
 
 // delayed adds to the plan, and returns, the view of every input as it was so many steps ago.
