@@ -29,7 +29,8 @@ var errUnshared = errors.New("targets that were labelled on the same rows no lon
 
 // Update returns a model that has also learned from rows that follow its log, and from labels for
 // rows that it has seen. It tunes nothing: the result is a refit with the same scaling, centres and
-// view weights. [Ridge] and [Semi] keep λ, and [Auto] keeps the variance of the noise.
+// view weights. [Ridge] and [Semi] keep λ, and [Auto] keeps the variance of the noise and
+// looks for mistyped labels again. Rows that the model already has count once.
 func (m *Model) Update(ctx context.Context, data table.Source, options UpdateOptions) (*Model, error) {
 	j, err := options.start(ctx)
 	if err != nil {
