@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/internal/tableformat"
 )
@@ -193,7 +194,7 @@ func (a *Annotation) compute(b *Batch) ([]Values, error) {
 		case kind == Number && len(cells.Numbers) == b.Len:
 			v.Numbers = cells.Numbers
 		case kind == Flag && len(cells.Flags) == b.Len:
-			v.Strings = filled(b.Len, "false")
+			v.Strings = linalg.Filled(b.Len, "false")
 			for i, set := range cells.Flags {
 				if set {
 					v.Strings[i] = "true"

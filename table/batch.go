@@ -237,8 +237,6 @@ func inBatchesOf(ctx context.Context, enough int, scan rowScan, yield func(*Batc
 	return flush()
 }
 
-func filled[T any](n int, value T) []T { return slices.Repeat([]T{value}, n) }
-
 func countFrom(first int64, n int) []int64 { return counting(make([]int64, n), first) }
 
 func counting(values []int64, first int64) []int64 {

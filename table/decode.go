@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/slab"
 	"github.com/mercer/mercer/internal/timeparse"
 )
@@ -43,7 +44,7 @@ func (p *plan) newDecoder(from *part, rows int, keep []bool) *decoder {
 		if !has {
 			absent := columnDecoderOf(j)
 			if absent.column.Type.HoldsNumbers() {
-				absent.Numbers = filled(rows, math.NaN())
+				absent.Numbers = linalg.Filled(rows, math.NaN())
 			}
 			absent.allocate(&p.memory, rows)
 			d.batch.Columns[j] = absent.Values

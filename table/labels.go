@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/phrase"
 )
 
@@ -216,7 +217,7 @@ func (j *Joined) transcribe(asked request) *transcript {
 func (j *Joined) label(b *Batch, labels []label, start int64, d dialect) *Batch {
 	b = b.Slice(0, b.Len)
 	for len(b.Columns) < len(j.schema.Columns) {
-		b.Columns = append(b.Columns, Values{Numbers: filled(b.Len, math.NaN())})
+		b.Columns = append(b.Columns, Values{Numbers: linalg.Filled(b.Len, math.NaN())})
 	}
 	for k, at := range j.targets {
 		v := &b.Columns[at]

@@ -47,20 +47,17 @@ type rowScan func(yield func(*Batch) error) error
 
 // overlapped computes the next batch while a large one is being written.
 func (rows rowScan) overlapped(yield func(*Batch) error) error {
-	written := make(chan error, 1)
-	written <- nil
+	var writing parallel.Relay
 	err := rows(func(b *Batch) error {
-		err := <-written
-		if err == nil && b.Len*len(b.Columns) >= 1<<13 {
-			go func() { written <- yield(b) }()
-			return nil
-		} else if err == nil {
-			err = yield(b)
+		if b.Len*len(b.Columns) >= 1<<13 {
+			return writing.Pass(func() error { return yield(b) })
 		}
-		written <- nil
-		return err
+		if err := writing.Wait(); err != nil {
+			return err
+		}
+		return yield(b)
 	})
-	return cmp.Or(err, <-written)
+	return cmp.Or(err, writing.Wait())
 }
 
 func (d Destination) write(ctx context.Context, l *layout, rows rowScan) error {

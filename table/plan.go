@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/numparse"
 	"github.com/mercer/mercer/internal/slab"
 	"github.com/mercer/mercer/internal/tableformat"
@@ -41,7 +42,7 @@ func newPlan(parts []*part, s *settings) (*plan, error) {
 	if err := p.matchColumns(); err != nil {
 		return nil, err
 	}
-	p.fixedType, p.seeksCodes = make([]bool, len(p.schema.Columns)), filled(len(p.schema.Columns), true)
+	p.fixedType, p.seeksCodes = make([]bool, len(p.schema.Columns)), linalg.Filled(len(p.schema.Columns), true)
 	p.crowded = make([]atomic.Bool, len(p.schema.Columns))
 	p.schema.DateOrder, p.schema.Logged = s.DateOrder, parts[0].names
 	if p.like != nil {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/mercer/mercer/lab"
@@ -31,10 +33,9 @@ func (p *problemFlags) register(c *cobra.Command, process, processes string) {
 func (p *problemFlags) problem(c *cobra.Command) (lab.Problem, error) {
 	kind := lab.Kind(p.process)
 	own := map[lab.Kind]string{lab.Sticky: "q", lab.AR1: "q", lab.Renewal: "t", lab.Window: "d"}[kind]
-	for _, name := range []string{"q", "t", "d"} {
-		if name != own && c.Flags().Changed(name) {
-			return lab.Problem{}, usagef("--%s does not apply to --process %s", name, kind)
-		}
+	others := slices.DeleteFunc([]string{"q", "t", "d"}, func(name string) bool { return name == own })
+	if err := refuseFlags(c, "--process "+p.process, others...); err != nil {
+		return lab.Problem{}, err
 	}
 	p.Process = lab.Process{Kind: kind, Parameter: map[string]float64{"q": p.q, "t": p.t, "d": float64(p.d)}[own]}
 	return p.Problem, nil

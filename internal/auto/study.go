@@ -171,11 +171,10 @@ func (s *Study) doubt(team parallel.Team, e *ensemble.Ensemble) error {
 	if err := e.Doubt(team, new(s.bank.member(judge)), s.names); err != nil {
 		return err
 	}
-	sample := runs(e.X.Count, firstSample, 4, 0)
 	if len(e.Doubted) == 0 || e.X.Count >= secondFrom { // a larger log is tuned again anyway
 		return nil
 	}
-	return s.tune(team, e, s.candidates, [][]int{sample}, firstSteps)
+	return s.tune(team, e, s.candidates, [][]int{runs(e.X.Count, firstSample, 4, 0)}, firstSteps)
 }
 
 func (s *Study) enlist(e *ensemble.Ensemble) {

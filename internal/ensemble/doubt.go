@@ -30,10 +30,10 @@ func (e *Ensemble) slip(i int) Slip {
 // others contradict. Such a label misses by over 7 of its spreads, and by 4 times what 98% of them do.
 // Two in a row are an event, and no slip.
 func (e *Ensemble) Doubt(team parallel.Team, m *Member, names []string) error {
-	e.Weights = slices.Clone(e.Weights)
+	e.Weights, e.Doubted = slices.Clone(e.Weights), slices.Clone(e.Doubted)
 	for i := 0; len(e.Doubted) > 0 && i < e.X.Count; i++ {
 		if at := slices.Index(e.Doubted, e.slip(i)); at >= 0 {
-			e.Weights[i], e.Doubted = e.Weights[i]/doubtedShare, slices.Delete(slices.Clone(e.Doubted), at, at+1)
+			e.Weights[i], e.Doubted = e.Weights[i]/doubtedShare, slices.Delete(e.Doubted, at, at+1)
 		}
 	}
 	n := e.X.Count

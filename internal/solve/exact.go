@@ -19,12 +19,13 @@ func exact(s System, o Options) (*Solution, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Refinement computes the kernel a few times more, which a large enough factorisation repays.
-	n, margin, least := s.X.Count, 10.0, 7*s.valueCost(k, 1)
-	if o.Rough { // nothing corrects the rounding, so take it only where it saves much time
-		margin, least = 50, 1000
-	} else if len(s.Folds) > 0 {
-		least /= 3
+	// Nothing corrects the rounding of a rough solution, so it takes float32 only where that saves much time.
+	n, margin, least := s.X.Count, 50.0, 1000.0
+	if !o.Rough { // refinement computes the kernel a few times more, which a large enough factorisation repays
+		margin, least = 10, 7*s.valueCost(k, 1)
+		if len(s.Folds) > 0 {
+			least /= 3
+		}
 	}
 	wellConditioned := SuitsFloat32(s.noises(0), top, margin)
 	if wellConditioned && (float64(n) > least || exactBytes[float64](n) > o.Memory) {
