@@ -3,7 +3,6 @@ package mercer_test
 import (
 	"encoding/json"
 	"errors"
-	"flag"
 	"os"
 	"path/filepath"
 	"testing"
@@ -12,8 +11,6 @@ import (
 	"github.com/mercer/mercer/internal/oracle"
 	"github.com/mercer/mercer/table"
 )
-
-var addModels = flag.Bool("add-models", false, "write the models that testdata/models lacks")
 
 func TestSavedModelsStillPredictTheSame(t *testing.T) {
 	l := simulatedLog(1, 230, 5, 2)
@@ -28,21 +25,15 @@ func TestSavedModelsStillPredictTheSame(t *testing.T) {
 		part := oracle.Must(past.fit(t, mercer.Options{}).Summarize(t.Context(), past.source(), mercer.SummarizeOptions{Centres: 20}))
 		return oracle.Must(part.Solve(t.Context(), mercer.Resources{}))
 	})
-	units, grades := make([]string, 230), make([]string, 230)
-	for i := range units {
-		units[i], grades[i] = []string{"A", "B"}[i%2], []string{"fine", "coarse", "raw"}[i/7%3]
-	}
-	mixed := l.withField(table.Field{Name: "unit", Strings: units}).withField(table.Field{Name: "grade", Strings: grades}).with("w", func(i int) float64 { return float64(1 + i%3) })
-	checkSaved(t, "auto-groups", mixed, func(past testLog) *mercer.Model {
+	checkSaved(t, "auto-groups", l.mixed(), func(past testLog) *mercer.Model {
 		return past.fit(t, mercer.Options{Group: "unit", Weight: "w", Exclude: []string{"a>9"}, Range: &[2]float64{-5, 5}})
 	})
 }
 
 // A saved model is never written again: every later release must open it and predict the same.
-// The tolerance allows for other instruction sets, whose rounding large coefficients magnify.
 func checkSaved(t *testing.T, name string, l testLog, fit func(past testLog) *mercer.Model) {
 	name = filepath.Join("testdata", "models", "v1-"+name)
-	if _, err := os.Stat(name + ".mercer"); err != nil && *addModels {
+	if _, err := os.Stat(name + ".mercer"); err != nil && *addFiles {
 		model := fit(l.cut(0, 200))
 		predictions := oracle.Must(json.Marshal(l.cut(200, 210).predicted(t, model)))
 		if err := errors.Join(model.Save(t.Context(), name+".mercer"), os.WriteFile(name+".json", predictions, 0o666)); err != nil {
@@ -55,9 +46,20 @@ func checkSaved(t *testing.T, name string, l testLog, fit func(past testLog) *me
 	}
 	model := oracle.Must(mercer.Load(name + ".mercer"))
 	got := l.cut(200, 210).predicted(t, model)
-	oracle.Close(t, name, got.Value, want.Value, 1e-5)
-	oracle.Close(t, name+" intervals", got.High, want.High, 1e-5)
+	oracle.Close(t, name, got.Value, want.Value, releasedTolerance)
+	oracle.Close(t, name+" intervals", got.High, want.High, releasedTolerance)
 	if labels := l.cut(200, 230).update(t, model).Summary().Targets[0].Labelled; labels != 46 {
 		t.Errorf("%s: %d labels after an update", name, labels)
 	}
+}
+
+// mixed adds two groups, a category and weights.
+func (l testLog) mixed() testLog {
+	units, grades := make([]string, len(l.truth)), make([]string, len(l.truth))
+	for i := range units {
+		units[i] = []string{"A", "B"}[i%2]
+		grades[i] = []string{"fine", "coarse", "raw"}[i/7%3]
+	}
+	l = l.withField(table.Field{Name: "unit", Strings: units}).withField(table.Field{Name: "grade", Strings: grades})
+	return l.with("w", func(i int) float64 { return float64(1 + i%3) })
 }
