@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/mercer/mercer/internal/cpu"
+	"github.com/mercer/mercer/internal/device/cpu"
 	"github.com/mercer/mercer/internal/ensemble"
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/linalg"

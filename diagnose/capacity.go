@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mercer/mercer"
-	"github.com/mercer/mercer/internal/cpu"
+	"github.com/mercer/mercer/internal/device/cpu"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/theory"
 )

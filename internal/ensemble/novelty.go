@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/mercer/mercer/internal/cpu"
+	"github.com/mercer/mercer/internal/device/cpu"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"
 )

@@ -3,7 +3,7 @@ package ensemble
 import (
 	"math"
 
-	"github.com/mercer/mercer/internal/cpu"
+	"github.com/mercer/mercer/internal/device/cpu"
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/linalg"

@@ -4,15 +4,19 @@ package parallel
 import (
 	"context"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
+
+	"github.com/mercer/mercer/note"
 )
 
-// A Team is a budget of goroutines that stops taking tasks once its context is done.
+// A Team is a budget of goroutines that stops taking tasks once its context is done or a task has panicked.
 type Team struct {
-	ctx    context.Context
-	size   int
-	report func(done float64)
+	ctx      context.Context
+	panicked *atomic.Pointer[error] // shared by all the teams that come from one
+	size     int
+	report   func(done float64)
 }
 
 // NewTeam returns a team of the given size, or of one goroutine a processor if size is 0.
@@ -20,23 +24,42 @@ func NewTeam(ctx context.Context, size int) Team {
 	if size <= 0 {
 		size = runtime.GOMAXPROCS(0)
 	}
-	return Team{ctx: ctx, size: size}
+	return Team{ctx: ctx, panicked: new(atomic.Pointer[error]), size: size}
 }
 
 // Size is the number of workers.
 func (t Team) Size() int { return t.size }
 
-// Err is the context's error.
-func (t Team) Err() error { return t.ctx.Err() }
+// Err is the first panic of a task, or else the context's error.
+func (t Team) Err() error {
+	if err := t.panicked.Load(); err != nil {
+		return *err
+	}
+	return t.ctx.Err()
+}
+
+// Guard runs work in the caller, and returns its error. A panic becomes the whole team's error, so it
+// ends the job even where a caller would pass over an ordinary failure.
+func (t Team) Guard(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			t.panicked.CompareAndSwap(nil, new(note.Fail(note.Bug, "panic: {cause}\n{stack}", cause, string(debug.Stack()))))
+		}
+		if first := t.panicked.Load(); first != nil {
+			err = *first
+		}
+	}()
+	return work()
+}
 
 // Share returns the part of the team that each of n simultaneous tasks may use.
-func (t Team) Share(n int) Team { return Team{ctx: t.ctx, size: max(1, t.size/max(1, n))} }
+func (t Team) Share(n int) Team { return Team{t.ctx, t.panicked, max(1, t.size/max(1, n)), nil} }
 
 // Alone returns a team of one.
-func (t Team) Alone() Team { return Team{ctx: t.ctx, size: 1} }
+func (t Team) Alone() Team { return t.Share(t.size) }
 
 // Watched returns a team whose reports go to report, possibly from several goroutines at once.
-func (t Team) Watched(report func(done float64)) Team { return Team{t.ctx, t.size, report} }
+func (t Team) Watched(report func(done float64)) Team { return Team{t.ctx, t.panicked, t.size, report} }
 
 // Report says what share of the team's job is done.
 func (t Team) Report(done float64) {
@@ -51,17 +74,20 @@ func (t Team) Part(i, n int) Team {
 }
 
 // For calls do for the tasks 0 to n−1, starting them in that order. No two simultaneous calls have
-// the same worker, which is below Size. It fails only if the context ends.
+// the same worker, which is below Size. It fails only if the context ends or a task panics.
 func (t Team) For(n int, do func(worker, task int)) error {
 	var next atomic.Int64
 	work := func(worker int) {
-		for t.Err() == nil {
-			task := int(next.Add(1)) - 1
-			if task >= n {
-				return
+		_ = t.Guard(func() error { // a panic is the team's error
+			for t.Err() == nil {
+				task := int(next.Add(1)) - 1
+				if task >= n {
+					break
+				}
+				do(worker, task)
 			}
-			do(worker, task)
-		}
+			return nil
+		})
 	}
 	var others sync.WaitGroup
 	for worker := 1; worker < min(t.size, n); worker++ {
@@ -93,23 +119,23 @@ func (t Team) Chunks(n, size int, do func(worker, lo, hi int)) error {
 
 // A Relay runs one task at a time beside its caller, who meanwhile prepares the next.
 type Relay struct {
-	alone   bool
+	team    Team
 	running sync.WaitGroup
 	err     error
 }
 
 // Relay returns one whose tasks, in a team of one, run in the caller.
-func (t Team) Relay() *Relay { return &Relay{alone: t.size == 1} }
+func (t Team) Relay() *Relay { return &Relay{team: t} }
 
 // Pass waits for the last task and, unless one has failed, starts the next.
 func (r *Relay) Pass(task func() error) error {
 	if err := r.Wait(); err != nil {
 		return err
 	}
-	if r.alone {
-		r.err = task()
+	if r.team.size == 1 {
+		r.err = r.team.Guard(task)
 	} else {
-		r.running.Go(func() { r.err = task() })
+		r.running.Go(func() { r.err = r.team.Guard(task) })
 	}
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+
+	"github.com/mercer/mercer/note"
 )
 
 func TestChunksCoverEachIndexOnce(t *testing.T) {
@@ -58,6 +60,28 @@ func TestRelayRunsTasksInTurnUntilOneFails(t *testing.T) {
 		}
 		if err := relay.Wait(); !errors.Is(err, failure) || !slices.Equal(done, []int{0, 1, 2}) {
 			t.Errorf("a team of %d ran %v and gave %v", size, done, err)
+		}
+	}
+}
+
+func TestAPanicIsTheWholeTeamsError(t *testing.T) {
+	for name, start := range map[string]func(Team) error{
+		"worker": func(team Team) error { return team.For(8, func(_, task int) { _ = []int{0}[task] }) },
+		"ignored": func(team Team) error {
+			return team.Guard(func() error {
+				_ = team.Alone().For(1, func(_, _ int) { panic("lost") })
+				return nil
+			})
+		},
+		"relay": func(team Team) error {
+			relay := team.Relay()
+			_ = relay.Pass(func() error { panic("passed") })
+			return relay.Wait()
+		},
+	} {
+		team := NewTeam(t.Context(), 3)
+		if err := start(team); note.KindOf(err) != note.Bug || team.Err() == nil {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }

@@ -3,7 +3,7 @@ package solve
 import (
 	"errors"
 
-	"github.com/mercer/mercer/internal/cpu"
+	"github.com/mercer/mercer/internal/device/cpu"
 	"github.com/mercer/mercer/internal/linalg"
 )
 

@@ -8,7 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/mercer/mercer/internal/cpu"
+	"github.com/mercer/mercer/internal/device/cpu"
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"

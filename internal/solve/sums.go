@@ -4,7 +4,7 @@ import (
 	"errors"
 	"math"
 
-	"github.com/mercer/mercer/internal/cpu"
+	"github.com/mercer/mercer/internal/device/cpu"
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"
@@ -114,6 +114,15 @@ func Masks(folds []Fold, n int) []uint64 {
 
 // Add takes more rows x, with their right-hand sides y, their weights or nil, and their Masks.
 func (s *Sums) Add(team parallel.Team, x, y rows, weights []float64, masks []uint64) error {
+	return s.take(team, 1, x, y, weights, masks)
+}
+
+// Remove undoes Add for some rows, or for a share of their weights. The sums must be without drift.
+func (s *Sums) Remove(team parallel.Team, x, y rows, weights []float64, masks []uint64) error {
+	return s.take(team, -1, x, y, weights, masks)
+}
+
+func (s *Sums) take(team parallel.Team, sign float64, x, y rows, weights []float64, masks []uint64) error {
 	spreads := noises(x.Count, 1, weights)
 	size := rowBlock * max(1, min(4, 256/s.centres.Count)) // few centres make little work to share
 	for lo := 0; lo < x.Count; lo += size {
@@ -125,7 +134,8 @@ func (s *Sums) Add(team parallel.Team, x, y rows, weights []float64, masks []uin
 		})
 		labels := y.Columns(lo, hi).Transposed()
 		drift.Whiten(steps, s.block.terms, labels, s.labels)
-		if err := errors.Join(err, s.basis.express(team, &s.block.Matrix), s.parts[0].add(team, &s.block.Matrix, labels)); err != nil {
+		linalg.Scale(labels.Data, sign)
+		if err := errors.Join(err, s.basis.express(team, &s.block.Matrix), s.parts[0].add(team, sign, &s.block.Matrix, labels)); err != nil {
 			return err
 		}
 		for f, fold := range s.parts[1:] {
@@ -139,7 +149,7 @@ func (s *Sums) Add(team parallel.Team, x, y rows, weights []float64, masks []uin
 				continue
 			}
 			s.leftOut.PickColumns(&s.block.Matrix, out)
-			if err := fold.add(team, &s.leftOut, labels.Pick(out)); err != nil {
+			if err := fold.add(team, sign, &s.leftOut, labels.Pick(out)); err != nil {
 				return err
 			}
 		}
@@ -148,9 +158,10 @@ func (s *Sums) Add(team parallel.Team, x, y rows, weights []float64, masks []uin
 	return nil
 }
 
-func (p part) add(team parallel.Team, features *linalg.Matrix[float64], labels rows) error {
+// add takes labels that already have the sign.
+func (p part) add(team parallel.Team, sign float64, features *linalg.Matrix[float64], labels rows) error {
 	features.AddDots(p.moments, 0, 0, labels.Transposed())
-	return linalg.Product(team, p.gram, 1, features, features)
+	return linalg.Product(team, p.gram, sign, features, features)
 }
 
 // Totals are the sums over all rows in a form that can be saved: the rows of the lower triangle,

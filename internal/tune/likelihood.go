@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mercer/mercer/internal/cpu"
+	"github.com/mercer/mercer/internal/device/cpu"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/internal/solve"
