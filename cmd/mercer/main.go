@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
 )
 
@@ -53,6 +54,8 @@ var commands []func() *cobra.Command
 
 // A usageError is a wrong call, as opposed to bad data or a failed run.
 type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
 
 func usagef(format string, args ...any) error {
 	return usageError{fmt.Errorf(format, args...)}
@@ -107,10 +110,25 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return exitInterrupted
 	case errors.Is(err, syscall.EPIPE):
 		return exitClosedPipe
-	case !started || errors.As(err, new(usageError)) || errors.As(err, new(mercer.OptionError)) || errors.As(err, new(*table.OptionError)):
-		fmt.Fprintf(stderr, "mercer: %v\nSee '%s --help'.\n", err, command.CommandPath())
-		return exitUsage
+	case !started:
+		err = usageError{err}
 	}
-	fmt.Fprintf(stderr, "mercer: %v\n", err)
-	return exitFailed
+	return explain(stderr, err, command.CommandPath())
+}
+
+// explain prints a command's failure, and returns the exit status.
+func explain(stderr io.Writer, err error, command string) int {
+	fmt.Fprintln(stderr, "mercer:", note.Spell(err, asFlag))
+	if !isWrongCall(err) {
+		return exitFailed
+	}
+	fmt.Fprintf(stderr, "See '%s --help'.\n", command)
+	return exitUsage
+}
+
+func isWrongCall(err error) bool {
+	return errors.As(err, new(usageError)) ||
+		errors.As(err, new(note.OptionError)) ||
+		errors.As(err, new(mercer.OptionError)) ||
+		errors.As(err, new(*table.OptionError))
 }
