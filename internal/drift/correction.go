@@ -46,7 +46,8 @@ func Correct(misses []Miss, prior Prior) Correction {
 		evidence float64
 		sizes    [MaxTerms]float64
 	}
-	shares, offsets := []float64{0.2, 0.5, 0.8, 0.95, 0.995}, []float64{0.05, 0.5}
+	shares := []float64{0.2, 0.5, 0.8, 0.95, 0.995} // of the misses' variance, that drifts
+	offsets := []float64{0.05, 0.5}                 // of the drift, that lasts
 	_, steady := follow(misses, nil, prior.Variance)
 	guesses := []guess{{evidence: steady + math.Log(prior.Steady/(1-prior.Steady)*float64(offset*len(shares)*len(offsets)))}}
 	best := guesses[0].evidence
@@ -55,7 +56,8 @@ func Correct(misses []Miss, prior Prior) Correction {
 			for _, slow := range offsets {
 				terms := Terms{{share * (1 - slow), reaches[reach] * c.spacing}, {share * slow, reaches[offset] * c.spacing}}
 				sizes, evidence := follow(misses, terms, prior.Variance)
-				guesses, best = append(guesses, guess{reach, evidence, sizes}), max(best, evidence)
+				guesses = append(guesses, guess{reach, evidence, sizes})
+				best = max(best, evidence)
 			}
 		}
 	}
@@ -86,10 +88,16 @@ func spacing(misses []Miss, usual float64) float64 {
 // last values and the log likelihood. The variance is learned on the way. Surprises are held to a
 // few spreads and judged by Student's t, so that one mistyped label does little harm.
 func follow(misses []Miss, terms Terms, variance float64) (sizes [MaxTerms]float64, evidence float64) {
-	const freedom, limit = 6, 4
-	filter, count := NewFilter(terms), 3.0
+	const (
+		freedom     = 6 // of Student's t
+		limit       = 4 // on a surprise, in spreads
+		priorMisses = 3 // what the variance given is worth
+	)
+	filter := NewFilter(terms)
+	count := float64(priorMisses)
 	for _, miss := range misses {
-		step, surprise := filter.Next([]float64{TimeColumn: miss.Time, GroupColumn: 0}, 1-terms.Variance()), miss.Size
+		step := filter.Next([]float64{TimeColumn: miss.Time, GroupColumn: 0}, 1-terms.Variance())
+		surprise := miss.Size
 		for k := range terms {
 			sizes[k] *= step.Fade[k]
 			surprise -= sizes[k]

@@ -29,9 +29,12 @@ type Term struct {
 // Terms are a whole drift.
 type Terms []Term
 
+// seriesScale is the lengthscale of the series' numbers: so short that two series share nothing.
+const seriesScale = 1.0 / 128
+
 // Fading is the kernel exp(−|Δt|/scale) within a series, and 0 between series.
 func Fading(scale float64) kernel.Kernel {
-	return kernel.Laplacian(scale, 1.0/128).On(TimeName, GroupName)
+	return kernel.Laplacian(scale, seriesScale).On(TimeName, GroupName)
 }
 
 // Added returns k plus the drift's covariance.
@@ -71,7 +74,8 @@ func NewTimeline(x linalg.Rows[float64]) *Timeline {
 			s = new(series)
 			t.series[row[GroupColumn]] = s
 		}
-		s.rows, s.times = append(s.rows, i), append(s.times, row[TimeColumn])
+		s.rows = append(s.rows, i)
+		s.times = append(s.times, row[TimeColumn])
 	}
 	return t
 }
@@ -123,7 +127,8 @@ func (t *Timeline) Around(row []float64) Neighbours {
 
 // Within returns the rows of a series whose times are less than radius from a row's.
 func (t *Timeline) Within(row []float64, radius float64) (all []int, lo, hi int) {
-	s, now := t.series[row[GroupColumn]], row[TimeColumn]
+	s := t.series[row[GroupColumn]]
+	now := row[TimeColumn]
 	lo = sort.Search(len(s.times), func(i int) bool { return now-s.times[i] < radius })
 	return s.rows, lo, max(lo, sort.Search(len(s.times), func(i int) bool { return s.times[i]-now >= radius }))
 }
@@ -162,7 +167,8 @@ func (c Curve) At(n Neighbours) (sum float64) {
 
 // fade is exp(−time/scale), and 0 where that is too small to matter.
 func fade(time, scale float64) float64 {
-	if time > 40*scale {
+	const forgotten = 40 // e⁻⁴⁰ is below float64's rounding of 1
+	if time > forgotten*scale {
 		return 0
 	}
 	return math.Exp(-time / scale)

@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -16,7 +17,10 @@ func TestFilterAndCurveMatchTheDenseCovariance(t *testing.T) {
 	names := []string{TimeName, GroupName}
 	rapid.Check(t, func(r *rapid.T) {
 		random, n := rand.New(rand.NewPCG(rapid.Uint64().Draw(r, "seed"), 0)), rapid.IntRange(1, 25).Draw(r, "n")
-		terms := Terms{{0.5, 2}, {1, 30}, {0.3, 1e11}}[:rapid.IntRange(1, MaxTerms).Draw(r, "terms")]
+		terms := make(Terms, rapid.IntRange(1, MaxTerms).Draw(r, "terms")) // however many that allows
+		for k := range terms {
+			terms[k] = Term{0.1 + random.Float64(), rapid.SampledFrom([]float64{2, 30, 1e11}).Draw(r, "scale")}
+		}
 		x, y, noise, now := make([][]float64, n), oracle.Normal(random, 1, n)[0], make([]float64, n), 0.0
 		for i := range x {
 			now += float64(random.IntN(4)) // times repeat
@@ -30,11 +34,34 @@ func TestFilterAndCurveMatchTheDenseCovariance(t *testing.T) {
 			r.Fatal(err)
 		}
 		c, steps := append([]float64{}, y...), NewFilter(terms).Over(linalg.Stack(x...), noise)
-		steps.Lower(len(terms), c)
-		steps.Upper(len(terms), c)
+		steps.Solve(len(terms), c)
 		oracle.Close(t, "solve", c, want.RawVector().Data, 1e-9)
 
 		timeline, at := NewTimeline(linalg.Stack(x...)), []float64{now*random.Float64()*1.5 - 2, float64(random.IntN(4))}
 		oracle.Close(t, "curve", []float64{timeline.Curve(terms, c).At(timeline.Around(at))}, oracle.Ridge(k, names, x, y, noise, [][]float64{at}), 1e-9)
 	})
+}
+
+func TestWithoutTermsTheFilterOnlyWeighs(t *testing.T) {
+	v := []float64{1, 2, 3}
+	NewFilter(nil).Over(linalg.NewRows[float64](3, 2), []float64{0.5, 4, math.Inf(1)}).Solve(0, v)
+	oracle.Close(t, "weighed", v, []float64{2, 0.5, 0}, 1e-15)
+}
+
+func TestACorrectionFollowsAnOffsetButNotOneSlip(t *testing.T) {
+	prior := Prior{Variance: 0.01, Spacing: 1, Steady: 0.2}
+	after := func(size func(i int) float64) float64 {
+		misses := make([]Miss, 40)
+		for i := range misses {
+			misses[i] = Miss{float64(i), size(i) + 0.1*float64(1-2*(i%2))}
+		}
+		c := Correct(misses, prior)
+		return c.At(40)
+	}
+	if got := after(func(int) float64 { return 1 }); math.Abs(got-1) > 0.15 {
+		t.Errorf("an offset of 1 is corrected by %g", got)
+	}
+	if got := after(func(i int) float64 { return 1 + 100*float64(i/39) }); math.Abs(got-1) > 1 {
+		t.Errorf("after a slip of 100, an offset of 1 is corrected by %g", got)
+	}
 }

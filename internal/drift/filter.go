@@ -54,7 +54,9 @@ func (f *Filter) Next(row []float64, noise float64) Step {
 			b.Covariance[k][l] *= step.Fade[k] * step.Fade[l]
 		}
 		b.Covariance[k][k] += term.Variance * (1 - step.Fade[k]*step.Fade[k])
-		shared[k] = b.Covariance[k][0] + b.Covariance[k][1] + b.Covariance[k][2]
+		for l := range f.Terms {
+			shared[k] += b.Covariance[k][l]
+		}
 		noise += shared[k]
 	}
 	for k := range f.Terms {
@@ -114,18 +116,36 @@ func Whiten[T linalg.Float](steps Steps, terms int, v linalg.Rows[T], memory Mem
 
 // Lower replaces v by L⁻¹v.
 func (steps Steps) Lower(terms int, v []float64) {
+	if terms == 0 {
+		steps.scale(v)
+		return
+	}
 	Whiten(steps, terms, linalg.Rows[float64]{Data: v, Count: len(v), Length: 1, Stride: 1}, Memory[float64]{})
+}
+
+// Solve replaces v by (LLᵀ)⁻¹v.
+func (steps Steps) Solve(terms int, v []float64) {
+	steps.Lower(terms, v)
+	steps.Upper(terms, v)
+}
+
+// scale is all that a filter without terms does.
+func (steps Steps) scale(v []float64) {
+	for i := range steps {
+		v[i] *= steps[i].Scale
+	}
 }
 
 // Upper replaces v by L⁻ᵀv: it is Lower's transpose, run backwards.
 func (steps Steps) Upper(terms int, v []float64) {
+	if terms == 0 {
+		steps.scale(v)
+		return
+	}
 	memory := Memory[float64]{}
 	for i := len(steps) - 1; i >= 0; i-- {
 		step := &steps[i]
 		v[i] *= step.Scale
-		if terms == 0 {
-			continue
-		}
 		state := memory.of(step.Series, terms, 1).Data
 		v[i] += linalg.Dot(state, step.Gain[:])
 		for k := range state {

@@ -123,6 +123,7 @@ func (f *frontier) failed() bool {
 func (f *frontier) advance(row, columns int, ok bool) {
 	f.changed.L.Lock()
 	defer f.changed.L.Unlock()
-	f.columns[row], f.broken = columns, f.broken || !ok
+	f.columns[row] = columns
+	f.broken = f.broken || !ok
 	f.changed.Broadcast()
 }

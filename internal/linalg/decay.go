@@ -3,7 +3,6 @@ package linalg
 import (
 	"math"
 	"sync"
-	"unsafe"
 )
 
 // Places in the constants of a Decay.
@@ -33,8 +32,9 @@ var exponentials sync.Map
 // The exponential levels off far below the rounding error of 1, at 2⁻¹²⁰ in float64 and 2⁻⁴⁰ in
 // float32. That keeps subnormal numbers, which are very slow, out of all that is computed from it.
 func NewDecay[T Float](scale, rate float64, root bool, p1, p2 float64) Decay[T] {
-	k, limit := micro[T](), 120*math.Ln2/rate
-	if unsafe.Sizeof(T(0)) == 4 {
+	k := micro[T]()
+	limit := 120 * math.Ln2 / rate
+	if IsSingle[T]() {
 		limit /= 3
 	}
 	if root {
@@ -46,7 +46,9 @@ func NewDecay[T Float](scale, rate float64, root bool, p1, p2 float64) Decay[T] 
 	}
 	c := Allocate[T](len(common.([]T)))
 	copy(c, common.([]T))
-	c[capAt], c[rateAt], c[factorAt], c[factorAt+1], c[factorAt+2] = T(limit), T(-rate/math.Ln2), 1, T(p1), T(p2)
+	c[capAt] = T(limit)
+	c[rateAt] = T(-rate / math.Ln2)
+	copy(c[factorAt:], []T{1, T(p1), T(p2)})
 	Scale(c[seriesAt:tableAt], T(scale))
 	return Decay[T]{c, root}
 }
@@ -61,9 +63,11 @@ func (k *microKernels[T]) exponential() []T {
 		power, line := math.Exp2(float64(i)/n), 1+float64(i)/n
 		switch c := any(c).(type) {
 		case []float64:
-			c[magicAt], c[tableAt+i] = 0x1.8p52/n+1023, math.Float64frombits(math.Float64bits(power)^math.Float64bits(line))
+			c[magicAt] = 0x1.8p52/n + 1023
+			c[tableAt+i] = math.Float64frombits(math.Float64bits(power) ^ math.Float64bits(line))
 		case []float32:
-			c[magicAt], c[tableAt+i] = float32(0x1.8p23/n+127), math.Float32frombits(math.Float32bits(float32(power))^math.Float32bits(float32(line)))
+			c[magicAt] = float32(0x1.8p23/n + 127)
+			c[tableAt+i] = math.Float32frombits(math.Float32bits(float32(power)) ^ math.Float32bits(float32(line)))
 		}
 	}
 	return c
@@ -90,7 +94,8 @@ func expSeries(degree int, half float64) []float64 {
 	const terms = 18
 	var taylor [terms + 1]float64
 	var chebyshev [terms][terms]float64 // Tₖ(f/half)
-	taylor[0], chebyshev[0][0], chebyshev[1][1] = 1, 1, 1/half
+	taylor[0] = 1
+	chebyshev[0][0], chebyshev[1][1] = 1, 1/half
 	for k := 1; k <= terms; k++ {
 		taylor[k] = taylor[k-1] * math.Ln2 / float64(k)
 	}

@@ -56,7 +56,10 @@ func FillsPanel[T Float](rows int) bool { return 2*rows >= Height[T]() }
 func (m *Matrix[T]) Reshape(shape Shape, rows, cols int) { m.reshape(shape, rows, cols, nil) }
 
 func (m *Matrix[T]) reshape(shape Shape, rows, cols int, lead []int) {
-	m.Rows, m.Cols, m.shape, m.k, m.start, m.lead = rows, cols, shape, micro[T](), m.start[:0], lead
+	m.Rows, m.Cols = rows, cols
+	m.shape, m.lead = shape, lead
+	m.k = micro[T]()
+	m.start = m.start[:0]
 	size := 0
 	for p := range m.Panels() {
 		lo, hi := m.span(p)
@@ -87,6 +90,9 @@ func Allocate[T Float](n int) []T {
 	skip := int(-uintptr(unsafe.Pointer(&data[0]))%line) / size
 	return data[skip : skip+n : skip+n]
 }
+
+// Shape says which tiles are stored.
+func (m *Matrix[T]) Shape() Shape { return m.shape }
 
 // Panels is the number of panels.
 func (m *Matrix[T]) Panels() int { return (m.Rows + m.k.height - 1) / m.k.height }
@@ -150,18 +156,11 @@ func (m *Matrix[T]) SetColumn(j int, values []T) {
 	}
 }
 
-// Corner returns a view of a full or lower matrix's first rows and columns. Its padding need not
-// be zero, so it serves as the factor of a product or of a solve, not as a result.
-func (m *Matrix[T]) Corner(rows, cols int) *Matrix[T] {
-	view := *m
-	view.Rows, view.Cols = rows, cols
-	return &view
-}
-
-// Columns returns a view of a full matrix's columns lo to hi−1, both of them whole tiles.
+// Columns returns a view of a full matrix's columns lo to hi−1, where lo starts a tile.
 func (m *Matrix[T]) Columns(lo, hi int) *Matrix[T] {
 	view := *m
-	view.Cols, view.data = hi-lo, m.data[lo*m.k.height:]
+	view.Cols = hi - lo
+	view.data = m.data[lo*m.k.height:]
 	return &view
 }
 

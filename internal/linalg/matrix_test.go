@@ -103,9 +103,6 @@ func testFactor[T Float](t *testing.T) {
 		if !slices.Equal(l.Data(), alone.Data()) {
 			t.Errorf("n = %d: the factor depends on the number of threads", n)
 		}
-		if got := LogDet(l); math.Abs(got-oracle.LogDet()) > 100*float64(n)*epsilon[T]() {
-			t.Errorf("n = %d: log determinant %g, want %g", n, got, oracle.LogDet())
-		}
 
 		right := pack[T](Full, b)
 		x := NewRows[T](11, Padded[T](n))

@@ -11,6 +11,12 @@ import (
 // Float is a precision that the package computes in.
 type Float interface{ float32 | float64 }
 
+// IsSingle reports whether the precision is float32.
+func IsSingle[T Float]() bool {
+	_, single := any(T(0)).(float32)
+	return single
+}
+
 // microKernels is what an instruction set supplies. The methods of portable specify the routines.
 type microKernels[T Float] struct {
 	lanes  int // elements in a vector

@@ -33,7 +33,9 @@ func (m *Matrix[T]) pair(wide pairing[T], width int, single pairing[T], dst Rows
 	}
 	// Assembly checks no bounds.
 	_, _, _ = dst.Row(x.Count-1), x.Row(x.Count-1), m.Panel(p+panels-1, col, col+x.Length)
-	a, aStride, strips := m.pointer(p, col), m.start[min(p+1, len(m.start)-1)]-m.start[p], x.Count/width
+	a := m.pointer(p, col)
+	aStride := m.start[min(p+1, len(m.start)-1)] - m.start[p]
+	strips := x.Count / width
 	depth := x.Length
 	if start == fromFirstColumns {
 		depth--

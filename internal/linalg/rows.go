@@ -31,6 +31,9 @@ func (r Rows[T]) Pick(rows []int) Rows[T] {
 	return picked
 }
 
+// Clone returns a copy without gaps between the rows.
+func (r Rows[T]) Clone() Rows[T] { return r.Pick(Count(r.Count)) }
+
 // PickColumns returns a copy of the given columns.
 func (r Rows[T]) PickColumns(columns []int) Rows[T] {
 	picked := NewRows[T](r.Count, len(columns))
@@ -63,7 +66,7 @@ func (r Rows[T]) Column(j int) []T { return r.PickColumns([]int{j}).Data }
 
 // Append adds a row to rows that have no gaps between them.
 func (r *Rows[T]) Append(row []T) {
-	r.Data, r.Count, r.Length, r.Stride = append(r.Data, row...), r.Count+1, len(row), len(row)
+	*r = Rows[T]{append(r.Data, row...), r.Count + 1, len(row), len(row)}
 }
 
 // Resize gives r another size, in the same memory if that suffices. The contents are then arbitrary.

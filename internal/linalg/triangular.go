@@ -1,10 +1,6 @@
 package linalg
 
-import (
-	"math"
-
-	"github.com/mercer/mercer/internal/parallel"
-)
+import "github.com/mercer/mercer/internal/parallel"
 
 // The functions of this file take a factor l as Cholesky leaves it.
 
@@ -79,7 +75,8 @@ func Solve[T Float](team parallel.Team, l *Matrix[T], x Rows[T]) error {
 	if FillsPanel[T](x.Count) {
 		return solvePacked(team, l, x)
 	}
-	return team.Chunks(x.Count, 8, func(_, lo, hi int) {
+	const together = 8 // rows that share one pass over the factor
+	return team.Chunks(x.Count, together, func(_, lo, hi int) {
 		SolveLower(l, x.Slice(lo, hi))
 		SolveUpper(l, x.Slice(lo, hi))
 	})
@@ -87,7 +84,8 @@ func Solve[T Float](team parallel.Team, l *Matrix[T], x Rows[T]) error {
 
 // solvePacked is Solve for many rows, by products with a panel of them at a time.
 func solvePacked[T Float](team parallel.Team, l *Matrix[T], x Rows[T]) error {
-	h, b := l.k.height, Pack(x)
+	h := l.k.height
+	b := Pack(x)
 	if err := SolveRight(team, b, l); err != nil {
 		return err
 	}
@@ -105,14 +103,6 @@ func solvePacked[T Float](team parallel.Team, l *Matrix[T], x Rows[T]) error {
 			b.Row(x.Row(r), r, 0)
 		}
 	})
-}
-
-// LogDet returns ln det(LLᵀ).
-func LogDet[T Float](l *Matrix[T]) (sum float64) {
-	for i := range l.Rows {
-		sum += 2 * math.Log(float64(*l.At(i, i)))
-	}
-	return sum
 }
 
 func negate[T Float](x Rows[T]) {

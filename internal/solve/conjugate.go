@@ -23,7 +23,8 @@ type iteration struct {
 // run adds to x until the residuals r, which it keeps up to date, are small enough.
 func (it *iteration) run(x, r rows) error {
 	active := linalg.Count(x.Count)
-	directions, energies := linalg.NewRows[float64](x.Count, x.Length), make([]float64, x.Count)
+	directions := linalg.NewRows[float64](x.Count, x.Length)
+	energies := make([]float64, x.Count)
 	work := linalg.NewRows[float64](x.Count, x.Length)
 	for {
 		if err := it.precondition(work.Slice(0, len(active)), r.Pick(active), active); err != nil {
@@ -37,7 +38,8 @@ func (it *iteration) run(x, r rows) error {
 			if excess <= 1 {
 				continue
 			}
-			unfinished, worst = append(unfinished, system), max(worst, excess)
+			unfinished = append(unfinished, system)
+			worst = max(worst, excess)
 			energy := linalg.Dot(r.Row(system), z)
 			if energies[system] != 0 {
 				linalg.Scale(p, energy/energies[system])
@@ -45,7 +47,8 @@ func (it *iteration) run(x, r rows) error {
 			linalg.Axpy(p, 1, z)
 			energies[system] = energy
 		}
-		if active = unfinished; len(active) == 0 {
+		active = unfinished
+		if len(active) == 0 {
 			return nil
 		}
 		if math.IsNaN(worst) || !it.proceed(it.steps, worst) {
@@ -64,4 +67,26 @@ func (it *iteration) run(x, r rows) error {
 }
 
 // shortOf returns how many times a squared size exceeds its goal, as a ratio of sizes.
-func shortOf(square, goal float64) float64 { return math.Sqrt(math.Abs(square) / max(goal, 1e-300)) }
+func shortOf(square, goal float64) float64 {
+	return math.Sqrt(math.Abs(square) / max(goal, leastSquare))
+}
+
+// pace returns the rule that stops an iteration whose rate so far would take it past limit steps.
+func pace(o Options, limit float64) func(int, float64) bool {
+	const trial = 6    // the first steps, this many times fewer than the limit, are too few to judge
+	const grace = 1.3  // the rate tends to rise, and the steps so far would be lost
+	var best []float64 // the logarithm of the least excess by each step
+	return func(_ int, excess float64) bool {
+		steps := len(best)
+		best = append(best, math.Log(excess))
+		if steps > 0 {
+			best[steps] = min(best[steps], best[steps-1])
+		}
+		o.Team.Report(1 - best[steps]/best[0])
+		if float64(steps) < max(1, limit/trial) {
+			return limit > 0
+		}
+		rate := (best[steps/2] - best[steps]) / float64(steps-steps/2)
+		return best[steps] < rate*(grace*limit-float64(steps))
+	}
+}

@@ -4,53 +4,43 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mercer/mercer/internal/device"
 	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/parallel"
 )
 
 // heldOut predicts each fold's rows from the rest, without another fit. With A = LLᵀ, the residuals
-// of the rows B are (A⁻¹)_BB⁻¹·c_B. If B is all the rows from some row on, row i's prediction is
-// Σⱼ Lᵢⱼ·(L⁻¹y)ⱼ over the rows j before B.
-func heldOut[T linalg.Float](s System, o Options, l *linalg.Matrix[T], c rows) (rows, error) {
-	n, starts, band := s.X.Count, []int{0}, 0
+// of the rows B are (A⁻¹)_BB⁻¹·c_B. If B is all the rows from some row on, the fold is forward, and
+// row i's prediction is Σⱼ Lᵢⱼ·(L⁻¹y)ⱼ over the rows j before B.
+func heldOut[T linalg.Float](s System, o Options, w device.Workspace, l device.Matrix[T], c rows) (rows, error) {
+	n := s.X.Count
 	isForward := func(f Fold) bool { return f.Out[0]+len(f.Out) == n }
-	places := make([]int, n) // of the rows that the other folds leave out, among those rows
-	for _, f := range s.Folds {
-		starts = append(starts, starts[len(starts)-1]+len(f.Scored))
-		for i := 0; i < len(f.Out) && !isForward(f); i++ {
-			places[f.Out[i]] = 1
-		}
+	inverse, err := invertOn(o.Team, w, l, slices.DeleteFunc(slices.Clone(s.Folds), isForward))
+	if err != nil {
+		return rows{}, err
 	}
-	var union []int
-	for i, out := range places {
-		if places[i] = len(union); out == 1 {
-			union = append(union, i)
-		}
-	}
-	for _, f := range s.Folds {
-		if !isForward(f) {
-			band = max(band, places[f.Out[len(f.Out)-1]]-places[f.Out[0]])
-		}
-	}
-	inverse, innovations := new(linalg.Matrix[T]), linalg.NewRows[T](s.Y.Count, linalg.Padded[T](n))
-	if len(union) > 0 {
-		if err := linalg.Invert(o.Team, inverse, new(linalg.Matrix[T]), l, union, band); err != nil {
+	defer inverse.matrix.Free()
+	innovations := padded[T](s.Y)
+	if slices.ContainsFunc(s.Folds, isForward) {
+		if err := l.SolveLower(innovations); err != nil {
 			return rows{}, err
 		}
 	}
-	if slices.ContainsFunc(s.Folds, isForward) {
-		for r := range s.Y.Count {
-			linalg.Convert(innovations.Row(r), s.Y.Row(r))
-		}
-		linalg.SolveLower(l, innovations)
+	starts := []int{0}
+	for i, f := range s.Folds {
+		starts = append(starts, starts[i]+len(f.Scored))
 	}
 	predicted := linalg.NewRows[float64](s.Y.Count, starts[len(s.Folds)])
 	return predicted, o.Team.Try(len(s.Folds), func(i int) error {
-		f, dst := s.Folds[i], predicted.Columns(starts[i], starts[i+1])
+		f := s.Folds[i]
+		dst := predicted.Columns(starts[i], starts[i+1])
 		if isForward(f) {
-			predictForward(dst, f.Scored, l, innovations.Columns(0, f.Out[0]))
-			return nil
+			dots, err := l.RowDots(f.Scored, innovations.Columns(0, f.Out[0]))
+			unpad(dst, dots)
+			return err
 		}
-		residuals, err := blockResiduals(o, c.PickColumns(f.Out), inverse, linalg.Pick(places, f.Out))
+		residuals := c.PickColumns(f.Out)
+		err := inverse.solveBlock(o.Team.Alone(), f.Out, residuals)
 		for j, row := range f.Scored {
 			at, _ := slices.BinarySearch(f.Out, row)
 			for r := range dst.Count {
@@ -61,36 +51,57 @@ func heldOut[T linalg.Float](s System, o Options, l *linalg.Matrix[T], c rows) (
 	})
 }
 
-func predictForward[T linalg.Float](dst rows, scored []int, l *linalg.Matrix[T], innovations linalg.Rows[T]) {
-	h := linalg.Height[T]()
-	panel := linalg.NewRows[T](dst.Count, h)
-	for j, row := range scored {
-		if j == 0 || row/h != scored[j-1]/h {
-			l.Dots(panel, row/h*h, innovations)
-		}
-		for r := range dst.Count {
-			dst.Row(r)[j] = float64(panel.Row(r)[row%h])
-		}
-	}
+// A partialInverse is A⁻¹ on the rows that some folds leave out, as far from the diagonal as any fold reaches.
+type partialInverse[T linalg.Float] struct {
+	matrix   device.Matrix[T]
+	diagonal []T
+	places   []int // of the system's rows in it
 }
 
-// blockResiduals replaces c_B by (A⁻¹)_BB⁻¹·c_B.
-func blockResiduals[T linalg.Float](o Options, c rows, inverse *linalg.Matrix[T], places []int) (rows, error) {
-	if len(places) == 1 {
-		linalg.Scale(c.Data, 1/math.Abs(float64(*inverse.At(places[0], places[0]))))
-		return c, nil
+func invertOn[T linalg.Float](team parallel.Team, w device.Workspace, l device.Matrix[T], folds []Fold) (inverse partialInverse[T], err error) {
+	inverse.matrix = empty[T](w)
+	if len(folds) == 0 {
+		return inverse, nil
 	}
-	block := linalg.New[float64](linalg.Lower, len(places), len(places))
-	row, picked := make([]T, places[len(places)-1]-places[0]+1), make([]float64, len(places))
-	for i, place := range places {
-		inverse.Row(row[:place-places[0]+1], place, places[0])
-		for j, other := range places[:i+1] {
-			picked[j] = float64(row[other-places[0]])
+	n, _ := l.Size()
+	isOut := make([]bool, n)
+	for _, f := range folds {
+		for _, i := range f.Out {
+			isOut[i] = true
 		}
-		block.SetRow(i, picked[:i+1])
 	}
-	if err := linalg.Cholesky(o.Team.Alone(), block, nil); err != nil {
-		return c, err
+	var union []int
+	inverse.places = make([]int, n)
+	for i, out := range isOut {
+		inverse.places[i] = len(union)
+		if out {
+			union = append(union, i)
+		}
 	}
-	return c, solveWith(o.Team.Alone(), block, c, c)
+	band := 0
+	for _, f := range folds {
+		band = max(band, inverse.places[f.Out[len(f.Out)-1]]-inverse.places[f.Out[0]])
+	}
+	scratch := empty[T](w)
+	defer scratch.Free()
+	if err := l.Invert(team, inverse.matrix, scratch, union, band); err != nil {
+		return inverse, err
+	}
+	inverse.diagonal, err = inverse.matrix.Diagonal()
+	return inverse, err
+}
+
+// solveBlock replaces c_B by (A⁻¹)_BB⁻¹·c_B, for the rows B that a fold leaves out.
+func (inverse partialInverse[T]) solveBlock(team parallel.Team, out []int, c rows) error {
+	places := linalg.Pick(inverse.places, out)
+	if len(places) == 1 {
+		linalg.Scale(c.Data, 1/math.Abs(float64(inverse.diagonal[places[0]])))
+		return nil
+	}
+	block := inverse.matrix.Principal(places)
+	defer block.Free()
+	if err := block.Cholesky(team); err != nil {
+		return err
+	}
+	return solveWith(team, block, c, c)
 }

@@ -1,6 +1,7 @@
 package solve
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -8,7 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/mercer/mercer/internal/device/cpu"
+	"github.com/mercer/mercer/internal/device"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"
 )
@@ -18,7 +19,7 @@ const pivotBlock = 96
 
 // A lowRank is K ≈ FFᵀ, exact on the pivots' rows.
 type lowRank[T linalg.Float] struct {
-	f        *linalg.Matrix[T]
+	f        device.Matrix[T]
 	pivots   []int
 	residual []float64 // the diagonal of K − FFᵀ
 }
@@ -26,42 +27,55 @@ type lowRank[T linalg.Float] struct {
 // pivoted is the randomly pivoted Cholesky factorisation of Chen, Epperly, Tropp and Webber: pivots
 // are drawn in proportion to the residual diagonal. It stops at the given rank, or once no residual
 // exceeds floor, so rows that nearly coincide are never both pivots.
-func pivoted[T linalg.Float](team parallel.Team, k *cpu.Kernel[T], x rows, rank int, floor float64, random *rand.Rand) (*lowRank[T], error) {
-	n, points := x.Count, k.Pack(nil, x)
-	f := linalg.New[T](linalg.Full, n, (rank+pivotBlock-1)/pivotBlock*pivotBlock)
-	l := &lowRank[T]{f: f.Columns(0, 0), residual: make([]float64, n)}
-	for i := range n {
-		l.residual[i] = points.Diagonal(i)
+func pivoted[T linalg.Float](team parallel.Team, w device.Workspace, k *device.Kernel, x rows, rank int, floor float64, random *rand.Rand) (*lowRank[T], error) {
+	const proposals = pivotBlock * 3 / 2 // so that a block is filled although some are refused
+	algebra := device.At[T](w)
+	points := algebra.Points(team, k, x)
+	room := (rank + pivotBlock - 1) / pivotBlock * pivotBlock
+	f := algebra.Matrix(linalg.Full, x.Count, room)
+	l := &lowRank[T]{f: f.Columns(0, 0), residual: device.Diagonal[T](k, x)}
+	picked, small := empty[T](w), empty[T](w)
+	// schur sets dst to K − FFᵀ between the points a, whose rows of F are given, and the points b, whose rows are picked.
+	schur := func(dst, ofA device.Matrix[T], a, b device.Points[T]) error {
+		return cmp.Or(a.Fill(team, dst, b), dst.AddProduct(team, -1, ofA, picked))
 	}
-	for at := 0; at < f.Cols && floats.Max(l.residual) > floor; at += pivotBlock {
-		candidates := draw(random, l.residual, floor, pivotBlock*3/2)
-		schur, proposed := linalg.New[T](linalg.Full, len(candidates), len(candidates)), k.Pack(nil, x.Pick(candidates))
-		if err := l.schur(team, schur, proposed, proposed, l.rowsOf(candidates), candidates); err != nil {
+	for at := 0; at < room && floats.Max(l.residual) > floor; at += pivotBlock {
+		candidates := draw(random, l.residual, floor, proposals)
+		proposed := algebra.Points(team, k, x.Pick(candidates))
+		picked.SetRows(l.f, candidates)
+		small.Reshape(linalg.Full, len(candidates), len(candidates))
+		if err := schur(small, picked, proposed, proposed); err != nil {
 			return nil, err
 		}
-		kept, factor := acceptPivots(schur, min(pivotBlock, rank-len(l.pivots)), floor)
-		chosen := linalg.Pick(candidates, kept)
-		if len(chosen) == 0 {
+		left, err := small.Host()
+		if err != nil {
+			return nil, err
+		}
+		kept, factor := acceptPivots(left, min(pivotBlock, rank-len(l.pivots)), floor)
+		if len(kept) == 0 {
 			break
 		}
-		block := f.Columns(at, at+pivotBlock).Corner(n, len(chosen))
-		if err := l.schur(team, block, points, k.Pack(nil, x.Pick(chosen)), l.f, chosen); err != nil {
+		chosen := linalg.Pick(candidates, kept)
+		picked.SetRows(l.f, chosen)
+		block := f.Columns(at, len(chosen))
+		if err := schur(block, l.f, points, algebra.Points(team, k, x.Pick(chosen))); err != nil {
 			return nil, err
 		}
-		if err := linalg.SolveRight(team, block, factor); err != nil {
+		small.Load(factor)
+		if err := cmp.Or(small.SolveRows(team, block), block.SubtractSquares(team, l.residual)); err != nil {
 			return nil, err
 		}
-		l.f, l.pivots = f.Columns(0, at+pivotBlock), append(l.pivots, chosen...)
-		if err := team.For(block.Panels(), func(_, p int) { l.explain(block, p) }); err != nil {
-			return nil, err
-		}
+		l.f = f.Columns(0, at+pivotBlock)
+		l.pivots = append(l.pivots, chosen...)
 	}
-	return l, nil
+	return l, w.Err()
 }
 
 // draw returns up to count distinct indices, with chances in proportion to the weights above floor.
 func draw(random *rand.Rand, weights []float64, floor float64, count int) []int {
-	cumulative, total := make([]float64, len(weights)), 0.0
+	const triesEach = 8 // a few rows can have nearly all the weight
+	cumulative := make([]float64, len(weights))
+	var total float64
 	for i, w := range weights {
 		if w > floor {
 			total += w
@@ -69,7 +83,7 @@ func draw(random *rand.Rand, weights []float64, floor float64, count int) []int 
 		cumulative[i] = total
 	}
 	var drawn []int
-	for try := 0; try < 8*count && len(drawn) < count; try++ {
+	for try := 0; try < triesEach*count && len(drawn) < count; try++ {
 		if i := sort.SearchFloat64s(cumulative, (1-random.Float64())*total); !slices.Contains(drawn, i) {
 			drawn = append(drawn, i)
 		}
@@ -77,37 +91,27 @@ func draw(random *rand.Rand, weights []float64, floor float64, count int) []int 
 	return drawn
 }
 
-func (l *lowRank[T]) rowsOf(which []int) *linalg.Matrix[T] {
-	picked, row := linalg.New[T](linalg.Full, len(which), l.f.Cols), make([]T, l.f.Cols)
-	for i := 0; i < len(which) && len(row) > 0; i++ {
-		l.f.Row(row, which[i], 0)
-		picked.SetRow(i, row)
-	}
-	return picked
-}
-
-// schur sets dst to K − FFᵀ between the points a, whose rows of F are given, and the points b.
-func (l *lowRank[T]) schur(team parallel.Team, dst *linalg.Matrix[T], a, b *cpu.Points[T], ofA *linalg.Matrix[T], rowsOfB []int) error {
-	if err := a.Fill(team, dst, b); err != nil {
-		return err
-	}
-	return linalg.Product(team, dst, -1, ofA, l.rowsOf(rowsOfB))
-}
-
 // acceptPivots factorises the candidates' residual matrix greedily. The next pivot is the one that
 // explains most of the others, which an outlying row does not, unless it is too small to be stable.
 func acceptPivots[T linalg.Float](schur *linalg.Matrix[T], most int, floor float64) (kept []int, factor *linalg.Matrix[T]) {
+	const stableShare = 0.05 // of the largest residual
+	const ownDiscount = 0.9  // of what a pivot explains of itself
 	n := schur.Rows
-	left, columns, diagonal := linalg.NewRows[T](n, n), linalg.NewRows[T](most, n), make([]float64, n)
+	left := linalg.NewRows[T](n, n)
+	columns := linalg.NewRows[T](most, n)
+	diagonal := make([]float64, n)
 	for i := range n {
 		schur.Row(left.Row(i), i, 0)
 		diagonal[i] = float64(left.Row(i)[i])
 	}
 	for len(kept) < most && floats.Max(diagonal) > floor {
 		pivot, best := floats.MaxIdx(diagonal), 0.0
-		least := max(floor, 0.05*diagonal[pivot])
+		least := max(floor, stableShare*diagonal[pivot])
 		for i, own := range diagonal {
-			if gain := float64(linalg.Dot(left.Row(i), left.Row(i)))/own - 0.9*own; own > least && gain > best {
+			if !(own > least) {
+				continue
+			}
+			if gain := float64(linalg.Dot(left.Row(i), left.Row(i)))/own - ownDiscount*own; gain > best {
 				pivot, best = i, gain
 			}
 		}
@@ -117,7 +121,8 @@ func acceptPivots[T linalg.Float](schur *linalg.Matrix[T], most int, floor float
 			linalg.Axpy(left.Row(i), -v, column)
 			diagonal[i] -= float64(v * v)
 		}
-		kept, diagonal[pivot] = append(kept, pivot), 0
+		kept = append(kept, pivot)
+		diagonal[pivot] = 0
 	}
 	factor = linalg.New[T](linalg.Lower, len(kept), len(kept))
 	for i := range linalg.Padded[T](len(kept)) {
@@ -127,15 +132,4 @@ func acceptPivots[T linalg.Float](schur *linalg.Matrix[T], most int, floor float
 		}
 	}
 	return kept, factor
-}
-
-// explain takes the squares of a new block's rows off the residual diagonal.
-func (l *lowRank[T]) explain(block *linalg.Matrix[T], p int) {
-	h := linalg.Height[T]()
-	residual := l.residual[p*h : min((p+1)*h, len(l.residual))]
-	for j := range block.Cols {
-		for i, v := range block.Panel(p, j, j+1)[:len(residual)] {
-			residual[i] -= float64(v * v)
-		}
-	}
 }

@@ -3,35 +3,41 @@ package solve
 import (
 	"math"
 
-	"github.com/mercer/mercer/internal/device/cpu"
+	"github.com/mercer/mercer/internal/device"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"
 )
 
-// atPrecision applies a linear map that works on padded rows of another precision.
-func atPrecision[T linalg.Float](dst, v rows, apply func(linalg.Rows[T]) (linalg.Rows[T], error)) error {
-	in := linalg.NewRows[T](v.Count, linalg.Padded[T](v.Length))
+// padded returns a copy of the rows as a device takes them.
+func padded[T linalg.Float](v rows) linalg.Rows[T] {
+	x := linalg.NewRows[T](v.Count, linalg.Padded[T](v.Length))
 	for r := range v.Count {
-		linalg.Convert(in.Row(r), v.Row(r))
+		linalg.Convert(x.Row(r), v.Row(r))
 	}
-	out, err := apply(in)
-	for r := 0; r < v.Count && err == nil; r++ {
-		linalg.Convert(dst.Row(r), out.Row(r)[:dst.Length])
+	return x
+}
+
+// unpad undoes padded.
+func unpad[T linalg.Float](dst rows, x linalg.Rows[T]) {
+	for r := range x.Count {
+		linalg.Convert(dst.Row(r), x.Row(r)[:dst.Length])
 	}
-	return err
 }
 
 // solveWith sets each row of dst to (LLᵀ)⁻¹ times that row of v.
-func solveWith[T linalg.Float](team parallel.Team, l *linalg.Matrix[T], dst, v rows) error {
-	return atPrecision(dst, v, func(x linalg.Rows[T]) (linalg.Rows[T], error) { return x, linalg.Solve(team, l, x) })
+func solveWith[T linalg.Float](team parallel.Team, l device.Matrix[T], dst, v rows) error {
+	x := padded[T](v)
+	err := l.Solve(team, x)
+	unpad(dst, x)
+	return err
 }
 
 // multiply sets each row of dst to (K + diag(noises)) times that row of v.
-func multiply[T linalg.Float](team parallel.Team, points *cpu.Points[T], noises []float64, dst, v rows) error {
-	err := atPrecision(dst, v, func(x linalg.Rows[T]) (linalg.Rows[T], error) {
-		product := linalg.NewRows[T](x.Count, x.Length)
-		return product, points.Multiply(team, product, x)
-	})
+func multiply[T linalg.Float](team parallel.Team, points device.Points[T], noises []float64, dst, v rows) error {
+	x := padded[T](v)
+	product := linalg.NewRows[T](x.Count, x.Length)
+	err := points.Multiply(team, product, x)
+	unpad(dst, product)
 	for r := range v.Count {
 		out := dst.Row(r)
 		for i, value := range v.Row(r) {
@@ -52,9 +58,12 @@ func subtractFrom(a, b rows) {
 // relative returns the largest ‖residual‖/‖y‖ among the rows.
 func relative(residual, y rows) (worst float64) {
 	for r := range y.Count {
-		worst = max(worst, math.Sqrt(square(residual.Row(r))/max(square(y.Row(r)), 1e-300)))
+		worst = max(worst, math.Sqrt(square(residual.Row(r))/max(square(y.Row(r)), leastSquare)))
 	}
 	return worst
 }
 
 func square(v []float64) float64 { return linalg.Dot(v, v) }
+
+// leastSquare stands in for a squared size of 0 that would be divided by.
+const leastSquare = 1e-300

@@ -44,11 +44,14 @@ func Search(size Point, targets int, losses []Loss) ([]Point, error) {
 	return best, nil
 }
 
-// scan tries at most ten values of each parameter. Ties go to the smoother fit.
+// scanned is the most values of each parameter that a scan tries.
+const scanned = 10
+
+// scan tries a coarse grid. Ties go to the smoother fit.
 func scan(size Point, loss func(Point) (float64, error)) (best Point, err error) {
 	least := math.Inf(1)
-	for l := size.Lengthscale - 1; l >= 0; l -= (size.Lengthscale + 9) / 10 {
-		for p := size.Lambda - 1; p >= 0; p -= (size.Lambda + 9) / 10 {
+	for l := size.Lengthscale - 1; l >= 0; l -= (size.Lengthscale + scanned - 1) / scanned {
+		for p := size.Lambda - 1; p >= 0; p -= (size.Lambda + scanned - 1) / scanned {
 			value, err := loss(Point{l, p})
 			if err != nil {
 				return best, err
@@ -72,9 +75,11 @@ func descend(at Point, loss func(Point) (float64, error)) (Point, error) {
 	for k := 0; k < len(steps) && err == nil; k++ {
 		next := Point{at.Lengthscale + steps[k].Lengthscale, at.Lambda + steps[k].Lambda}
 		var value float64
-		if value, err = loss(next); value < least*(1-gain) {
-			steps[0], steps[k] = steps[k], steps[0]
-			at, least, k = next, value, -1
+		value, err = loss(next)
+		if value < least*(1-gain) {
+			at, least = next, value
+			steps[0], steps[k] = steps[k], steps[0] // the same step is the likeliest to gain again
+			k = -1
 		}
 	}
 	return at, err

@@ -1,6 +1,8 @@
 package tune
 
 import (
+	"cmp"
+	"errors"
 	"math"
 	"slices"
 
@@ -17,10 +19,12 @@ type quadratic struct {
 }
 
 func (t *Tuner) expand(team parallel.Team, p *Process, names []string, blocks []Block) (quadratic, error) {
-	count, params := len(p.shifts), append(slices.Clip(p.params), p.noise)
+	count := len(p.shifts)
+	params := append(slices.Clip(p.params), p.noise)
 	q := quadratic{at: slices.Clone(p.shifts), gradient: make([]float64, count), hessian: linalg.NewRows[float64](count, count)}
 	for i, s := range p.shifts {
-		q.loss, q.gradient[i] = q.loss+s.value*s.value/(2*s.width*s.width), s.value/(s.width*s.width)
+		q.loss += s.value * s.value / (2 * s.width * s.width)
+		q.gradient[i] = s.value / (s.width * s.width)
 	}
 	mixed := linalg.NewRows[float64](count, len(params)) // by shift and by parameter
 	for _, b := range blocks {
@@ -50,10 +54,12 @@ func (t *Tuner) expand(team parallel.Team, p *Process, names []string, blocks []
 // the quadratic promises there.
 func (q quadratic) step(team parallel.Team, damping float64) (step []float64, gain float64, err error) {
 	count := len(q.at)
-	h, x := linalg.New[float64](linalg.Lower, count, count), linalg.NewRows[float64](1, linalg.Padded[float64](count))
+	const rounding = 1e-5 // of information that came in float32
+	h := linalg.New[float64](linalg.Lower, count, count)
+	x := linalg.NewRows[float64](1, linalg.Padded[float64](count))
 	for i, s := range q.at {
 		h.SetRow(i, q.hessian.Row(i)[:i+1])
-		*h.At(i, i) = *h.At(i, i)*(1+1e-5) + (1+damping)/(s.width*s.width) + damping
+		*h.At(i, i) = *h.At(i, i)*(1+rounding) + (1+damping)/(s.width*s.width) + damping
 	}
 	if err := linalg.Cholesky(team, h, nil); err != nil {
 		return nil, 0, err
@@ -82,12 +88,17 @@ func (t *Tuner) Maximise(team parallel.Team, p *Process, names []string, blocks 
 	best, err := t.expand(team, p, names, blocks)
 	if err != nil {
 		p.Loss = math.Inf(1)
-		return team.Err() // otherwise the prior's centre stands
+		return failure(team, err) // otherwise the prior's centre stands
 	}
-	const slack = 0.2 // a change of the loss that could be rounding
+	const (
+		slack     = 0.2     // a change of the loss that could be rounding
+		leastGain = 1e-3    // that is worth a step
+		caution   = 4       // the factor on the damping after a step that fails
+		boldness  = 1.0 / 3 // the least factor on it after one that succeeds
+	)
 	for damping := 1.0; steps > 0 && team.Err() == nil; steps-- {
 		step, gain, err := best.step(team, damping)
-		if err == nil && gain < 1e-3 {
+		if err == nil && gain < leastGain {
 			break
 		}
 		next := quadratic{loss: math.Inf(1)}
@@ -97,15 +108,28 @@ func (t *Tuner) Maximise(team parallel.Team, p *Process, names []string, blocks 
 			}
 			next, err = t.expand(team, p, names, blocks)
 		}
+		if err := failure(team, err); err != nil {
+			return err
+		}
 		if err != nil || !(next.loss < best.loss+slack) {
-			damping = 4*damping + 1
+			damping = caution*damping + 1
 			continue
 		}
 		// The share of its promise that the step kept, by the trapezoid rule: gradients round less than losses.
 		kept := max(0, slack-(linalg.Dot(step, best.gradient)+linalg.Dot(step, next.gradient))/2) / (gain + slack)
 		excess := 2*kept - 1
-		best, damping = next, damping*max(1.0/3, 1-excess*excess*excess)
+		best = next
+		damping *= max(boldness, 1-excess*excess*excess)
 	}
-	p.shifts, p.Loss = best.at, best.loss
+	p.shifts = best.at
+	p.Loss = best.loss
 	return team.Err()
+}
+
+// failure returns what must end a tuning. An indefinite matrix only rules out some parameters.
+func failure(team parallel.Team, err error) error {
+	if errors.Is(err, linalg.ErrIndefinite) {
+		err = nil
+	}
+	return cmp.Or(team.Err(), err)
 }

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/mercer/mercer/internal/device"
+	"github.com/mercer/mercer/internal/device/devicetest"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/oracle"
 	"github.com/mercer/mercer/internal/parallel"
@@ -30,7 +32,9 @@ func TestSearchFollowsAValleyForEachTarget(t *testing.T) {
 	}
 }
 
-func TestMaximiseFindsTheNoiseAndTheInputThatMatters(t *testing.T) {
+func TestMaximiseFindsTheNoiseAndTheInputThatMatters(t *testing.T) { devicetest.Each(t, testMaximise) }
+
+func testMaximise(t *testing.T, d device.Device) {
 	random, names := rand.New(rand.NewPCG(1, 1)), []string{"a", "b"}
 	x, y := oracle.Normal(random, 300, 2), make([]float64, 300)
 	for i, row := range x {
@@ -42,7 +46,8 @@ func TestMaximiseFindsTheNoiseAndTheInputThatMatters(t *testing.T) {
 	p.SetNoise(p.Free(0.2, 2))
 	team, blocks := parallel.NewTeam(context.Background(), 2), []Block{{X: linalg.Stack(x...), Y: y}}
 
-	var tuner Tuner
+	tuner := Tuner{Device: d}
+	defer tuner.Close()
 	gradient, numeric := oracle.Must(tuner.expand(team, &p, names, blocks)).gradient, make([]float64, len(p.shifts))
 	for i := range p.shifts {
 		for _, step := range []float64{0.02, -0.02} {

@@ -1,8 +1,7 @@
 package cpu
 
 import (
-	"math"
-
+	"github.com/mercer/mercer/internal/device"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/kernel"
@@ -28,20 +27,19 @@ type leafPoints[T linalg.Float] struct {
 // side of a block.
 func (k *Kernel[T]) Embed(p *Points[T], x linalg.Rows[float64]) {
 	p.Count, p.kernel = x.Count, k
-	for len(p.leaves) < len(k.leaves) {
-		p.leaves = append(p.leaves, leafPoints[T]{})
-	}
+	p.leaves = atLeast(p.leaves, len(k.leaves))
 	for i := range k.leaves {
 		l, to := &k.leaves[i], &p.leaves[i]
-		if l.own != nil {
-			to.plain = x.PickColumns(l.columns)
+		if l.Own != nil {
+			to.plain = x.PickColumns(l.Places)
 			continue
 		}
-		lead := l.lead()
-		to.rows.Resize(x.Count, lead+l.width())
+		lead := l.lead
+		to.rows.Resize(x.Count, lead+l.Width())
 		for r := range x.Count {
 			point := to.rows.Row(r)
-			if l.embed(point[lead:], x.Row(r)); lead > 0 {
+			device.Embed(l.Leaf, point[lead:], x.Row(r))
+			if lead > 0 {
 				point[0] = linalg.Dot(point[1:], point[1:])
 			}
 		}
@@ -55,17 +53,14 @@ func (k *Kernel[T]) Pack(p *Points[T], x linalg.Rows[float64]) *Points[T] {
 	}
 	k.Embed(p, x)
 	for i := range k.leaves {
-		p.leaves[i].pack(k.leaves[i].width())
+		p.leaves[i].pack(k.leaves[i].Width())
 	}
 	return p
 }
 
 // pack expands the points only if they lie near the origin, where little cancels.
 func (p *leafPoints[T]) pack(width int) {
-	reach := T(1000)
-	if _, single := any(reach).(float32); single {
-		reach = 12
-	}
+	reach := device.Reach[T]()
 	p.expanded = p.rows.Length > width
 	for r := 0; p.expanded && r < p.rows.Count; r++ {
 		p.expanded = p.rows.Row(r)[0] < reach
@@ -74,7 +69,8 @@ func (p *leafPoints[T]) pack(width int) {
 	clear(p.packed.Data())
 	point := make([]T, p.rows.Length)
 	for r := range p.rows.Count {
-		if copy(point, p.rows.Row(r)); p.expanded {
+		copy(point, p.rows.Row(r))
+		if p.expanded {
 			linalg.Scale(point[1:], -2)
 		}
 		p.packed.SetRow(r, point)
@@ -95,21 +91,22 @@ const stage = 3072
 // block sets dst[j][i] to the kernel at p's point first+i and q's point from+j. The rows of dst
 // are whole panels with no gaps between them, and values beyond p's last point are arbitrary.
 func (p *Points[T]) block(dst linalg.Rows[T], first int, q *Points[T], from int, s *Scratch[T]) {
-	k, step := p.kernel, max(1, stage/dst.Length)
+	k := p.kernel
+	step := max(1, stage/dst.Length)
 	for lo := 0; lo < dst.Count; lo += step {
 		out := dst.Slice(lo, min(lo+step, dst.Count))
 		sum := flat(out)
-		if len(k.terms) == 0 {
+		if len(k.Terms) == 0 {
 			clear(sum)
 		}
-		for t, term := range k.terms {
+		for t, term := range k.Terms {
 			product := out
 			if t > 0 {
 				s.term.Resize(out.Count, out.Length)
 				product = s.term
 			}
-			p.leafBlock(term.first, product, first, q, from+lo, s)
-			for l := term.first + 1; l < term.end; l++ {
+			p.leafBlock(term.First, product, first, q, from+lo, s)
+			for l := term.First + 1; l < term.End; l++ {
 				s.factor.Resize(out.Count, out.Length)
 				p.leafBlock(l, s.factor, first, q, from+lo, s)
 				linalg.Multiply(flat(product), flat(product), s.factor.Data)
@@ -118,7 +115,7 @@ func (p *Points[T]) block(dst linalg.Rows[T], first int, q *Points[T], from int,
 				linalg.Axpy(sum, 1, s.term.Data)
 			}
 		}
-		addConstant(sum, T(k.constant))
+		addConstant(sum, T(k.Constant))
 	}
 }
 
@@ -142,18 +139,18 @@ func addConstant[T linalg.Float](values []T, constant T) {
 func (p *Points[T]) leafBlock(index int, dst linalg.Rows[T], first int, q *Points[T], from int, s *Scratch[T]) {
 	l, a, b := &p.kernel.leaves[index], &p.leaves[index], &q.leaves[index]
 	switch {
-	case l.own != nil:
+	case l.Own != nil:
 		count := min(dst.Length, p.Count-first)
 		s.own = append(s.own[:0], make([]float64, count)...)
 		for j := range dst.Count {
-			l.own.Fill(s.own, b.plain.Row(from+j), flat(a.plain.Slice(first, first+count)))
+			l.Own.Fill(s.own, b.plain.Row(from+j), flat(a.plain.Slice(first, first+count)))
 			row := dst.Row(j)
 			for i, v := range s.own {
-				row[i] = T(l.variance * v)
+				row[i] = T(l.Scale * v)
 			}
 			clear(row[count:])
 		}
-	case l.takesDots():
+	case l.TakesDots():
 		a.packed.Dots(dst, first, b.rows.Slice(from, from+dst.Count))
 		if l.Kind == kernel.KindPolynomial {
 			s.base.Resize(dst.Count, dst.Length)
@@ -168,7 +165,7 @@ func (p *Points[T]) leafBlock(index int, dst linalg.Rows[T], first int, q *Point
 		a.packed.OffsetDots(dst, first, b.rows.Slice(from, from+dst.Count))
 		l.decay.Apply(flat(dst))
 	default:
-		a.packed.Distances(dst, first, l.lead(), b.rows.Slice(from, from+dst.Count).Columns(l.lead(), b.rows.Length))
+		a.packed.Distances(dst, first, l.lead, b.rows.Slice(from, from+dst.Count).Columns(l.lead, b.rows.Length))
 		l.decay.Apply(flat(dst))
 	}
 }
@@ -176,19 +173,21 @@ func (p *Points[T]) leafBlock(index int, dst linalg.Rows[T], first int, q *Point
 // circleBlock multiplies, over the columns, a polynomial in the distance between places on [0, 1).
 func (p *leafPoints[T]) circleBlock(l *leaf[T], dst linalg.Rows[T], first int, x linalg.Rows[T], s *Scratch[T]) {
 	s.base.Resize(2*dst.Count, dst.Length)
-	product, distances, sum := flat(dst), s.base.Slice(0, dst.Count), flat(s.base.Slice(dst.Count, 2*dst.Count))
+	product := flat(dst)
+	distances := s.base.Slice(0, dst.Count)
+	sum := flat(s.base.Slice(dst.Count, 2*dst.Count))
 	clear(product)
-	addConstant(product, T(l.variance))
+	addConstant(product, T(l.Scale))
 	for j := range x.Length {
 		p.packed.Distances(distances, first, j, x.Columns(j, j+1))
 		linalg.Root(flat(distances))
 		clear(sum)
-		linalg.Axpy(sum, T(l.polynomial[0]), flat(distances))
-		for _, coefficient := range l.polynomial[1:l.Degree] {
+		linalg.Axpy(sum, T(l.Polynomial[0]), flat(distances))
+		for _, coefficient := range l.Polynomial[1:l.Degree] {
 			addConstant(sum, T(coefficient))
 			linalg.Multiply(sum, sum, flat(distances))
 		}
-		addConstant(sum, T(l.polynomial[l.Degree]))
+		addConstant(sum, T(l.Polynomial[l.Degree]))
 		linalg.Multiply(product, product, sum)
 	}
 }
@@ -212,27 +211,16 @@ func (p *Points[T]) Fill(team parallel.Team, m *linalg.Matrix[T], q *Points[T]) 
 
 // Diagonal returns the kernel at point i and itself.
 func (p *Points[T]) Diagonal(i int) float64 {
-	k := p.kernel
-	sum := k.constant
-	for _, term := range k.terms {
-		product := 1.0
-		for index := term.first; index < term.end; index++ {
-			switch l, points := &k.leaves[index], &p.leaves[index]; {
-			case l.own != nil:
-				value := make([]float64, 1)
-				l.own.Fill(value, points.plain.Row(i), points.plain.Row(i))
-				product *= l.variance * value[0]
-			case l.Kind == kernel.KindCircle:
-				product *= l.variance * math.Pow(l.polynomial[l.Degree], float64(len(l.columns)))
-			case l.takesDots():
-				product *= math.Pow(float64(linalg.Dot(points.rows.Row(i), points.rows.Row(i))), float64(max(1, l.Degree)))
-			default:
-				product *= l.variance
-			}
+	return p.kernel.Combine(func(index int) float64 {
+		l, points := &p.kernel.leaves[index], &p.leaves[index]
+		switch {
+		case l.Own != nil:
+			return l.OwnAtItself(points.plain.Row(i))
+		case l.TakesDots():
+			return l.OfDot(float64(linalg.Dot(points.rows.Row(i), points.rows.Row(i))))
 		}
-		sum += product
-	}
-	return sum
+		return l.AtNoDistance()
+	})
 }
 
 // Factor sets l to the Cholesky factor of K + diag(noise), which it never builds whole.
@@ -242,7 +230,8 @@ func (p *Points[T]) Factor(team parallel.Team, l *linalg.Matrix[T], noise []floa
 	return linalg.Cholesky(team, l, func(worker, index, lo, hi int) {
 		p.FillPanel(l, index, lo, hi, p, &scratch[worker])
 		addDiagonal(l, index, hi, noise)
-		if x := float64(lo) / float64(p.Count); index == l.Panels()-1 {
+		if index == l.Panels()-1 {
+			x := float64(lo) / float64(p.Count)
 			team.Report(x * x * (3 - 2*x))
 		}
 	})

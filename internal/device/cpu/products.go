@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"github.com/mercer/mercer/internal/device"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"
 )
@@ -14,10 +15,11 @@ const (
 
 // run is shorter for wide points, so that a run of them stays in the second-level cache.
 func (k *Kernel[T]) run() int {
+	const wide, veryWide = 64, 256
 	switch {
-	case k.width > 256:
+	case k.width > veryWide:
 		return run / 8
-	case k.width > 64:
+	case k.width > wide:
 		return run / 4
 	}
 	return run
@@ -90,7 +92,9 @@ const queryChunk = 96
 
 // Predict is Evaluate by a team, into new rows.
 func (p *Points[T]) Predict(team parallel.Team, c linalg.Rows[T], x linalg.Rows[float64]) (linalg.Rows[T], error) {
-	dst, prepared, scratch := linalg.NewRows[T](c.Count, x.Count), NewCoefficients(c), make([]Scratch[T], team.Size())
+	dst := linalg.NewRows[T](c.Count, x.Count)
+	prepared := NewCoefficients(c)
+	scratch := make([]Scratch[T], team.Size())
 	return dst, team.Chunks(x.Count, queryChunk, func(worker, lo, hi int) {
 		p.Evaluate(dst.Columns(lo, hi), prepared, x.Slice(lo, hi), &scratch[worker])
 	})
@@ -116,8 +120,10 @@ func (p *Points[T]) Unexplained(dst []float64, w *linalg.Matrix[T], x linalg.Row
 // The points are cut into groups. Round r takes the pairs of groups whose numbers add up to r,
 // modulo their count, so no two tasks of a round touch the same group and the sums have a fixed order.
 func (p *Points[T]) Multiply(team parallel.Team, dst, v linalg.Rows[T]) error {
-	size := run * min(4, 1+p.Count/(32*run))
-	groups, scratch := (p.Count+size-1)/size, make([]Scratch[T], team.Size())
+	const enoughGroups, mostRuns = 32, 4 // to share among the workers, and to stay in the second-level cache
+	size := run * min(mostRuns, 1+p.Count/(enoughGroups*run))
+	groups := (p.Count + size - 1) / size
+	scratch := make([]Scratch[T], team.Size())
 	if c := NewCoefficients(v.Columns(0, p.Count)); c.packed != nil {
 		return team.Chunks(p.Count, queryChunk, func(worker, lo, hi int) { p.evaluate(dst.Columns(lo, hi), c, p, lo, &scratch[worker]) })
 	}
@@ -147,44 +153,17 @@ func (p *Points[T]) Multiply(team parallel.Team, dst, v linalg.Rows[T]) error {
 	return nil
 }
 
-// Normal returns, for each row r of c, the sum over the rows j of x of kⱼ·weigh(r, j, kⱼ·c[r]), where
-// kⱼ is the kernel between p's points and xⱼ. Each kernel value is computed once.
-func (p *Points[T]) Normal(team parallel.Team, c linalg.Rows[T], x linalg.Rows[float64], weigh func(r, j int, fitted T) T) (linalg.Rows[T], error) {
+// Normal is that of [device.Points]. Each kernel value is computed once.
+func (p *Points[T]) Normal(team parallel.Team, c linalg.Rows[T], x linalg.Rows[float64], weigh device.Weigh[T]) (linalg.Rows[T], error) {
 	const chunk = 2048
 	const wave = 64 * chunk // bounds the partial sums that are held at once
-	type memory struct {
-		Scratch[T]
-		blocks []linalg.Rows[T] // one for each run
-	}
-	sum, workers := linalg.NewRows[T](c.Count, c.Length), make([]memory, team.Size())
+	sum := linalg.NewRows[T](c.Count, c.Length)
+	workers := make([]normalScratch[T], team.Size())
 	for start := 0; start < x.Count; start += wave {
 		count := min(wave, x.Count-start)
 		partial := linalg.NewRows[T]((count+chunk-1)/chunk, len(sum.Data))
 		err := team.Chunks(count, chunk, func(worker, lo, hi int) {
-			m, out := &workers[worker], partial.Row(lo/chunk)
-			p.kernel.Embed(&m.queries, x.Slice(start+lo, start+hi))
-			if m.blocks == nil {
-				m.blocks = make([]linalg.Rows[T], (p.Count+run-1)/run)
-			}
-			for from := 0; from < hi-lo; from += strip {
-				for k := range m.blocks {
-					m.blocks[k].Resize(min(strip, hi-lo-from), linalg.Padded[T](min(run, p.Count-k*run)))
-					p.block(m.blocks[k], k*run, &m.queries, from, &m.Scratch)
-				}
-				for j := range m.blocks[0].Count {
-					values := func(k int) []T { return m.blocks[k].Row(j)[:min(run, p.Count-k*run)] }
-					for r := range c.Count {
-						var fitted T
-						for k := range m.blocks {
-							fitted += linalg.Dot(values(k), c.Row(r)[k*run:])
-						}
-						weight := weigh(r, start+lo+from+j, fitted)
-						for k := range m.blocks {
-							linalg.Axpy(out[r*c.Length+k*run:], weight, values(k))
-						}
-					}
-				}
-			}
+			p.addNormal(partial.Row(lo/chunk), c, x.Slice(start+lo, start+hi), start+lo, weigh, &workers[worker])
 		})
 		if err != nil {
 			return sum, err
@@ -194,4 +173,36 @@ func (p *Points[T]) Normal(team parallel.Team, c linalg.Rows[T], x linalg.Rows[f
 		}
 	}
 	return sum, nil
+}
+
+type normalScratch[T linalg.Float] struct {
+	Scratch[T]
+	blocks []linalg.Rows[T] // one for each run
+}
+
+// addNormal adds to sums the part of the rows x, which are numbered from first on.
+func (p *Points[T]) addNormal(sums []T, c linalg.Rows[T], x linalg.Rows[float64], first int, weigh device.Weigh[T], s *normalScratch[T]) {
+	p.kernel.Embed(&s.queries, x)
+	if s.blocks == nil {
+		s.blocks = make([]linalg.Rows[T], (p.Count+run-1)/run)
+	}
+	for from := 0; from < x.Count; from += strip {
+		for k := range s.blocks {
+			s.blocks[k].Resize(min(strip, x.Count-from), linalg.Padded[T](min(run, p.Count-k*run)))
+			p.block(s.blocks[k], k*run, &s.queries, from, &s.Scratch)
+		}
+		for j := range s.blocks[0].Count {
+			values := func(k int) []T { return s.blocks[k].Row(j)[:min(run, p.Count-k*run)] }
+			for r := range c.Count {
+				var fitted T
+				for k := range s.blocks {
+					fitted += linalg.Dot(values(k), c.Row(r)[k*run:])
+				}
+				scale, offset := weigh(r, first+from+j)
+				for k := range s.blocks {
+					linalg.Axpy(sums[r*c.Length+k*run:], scale*fitted+offset, values(k))
+				}
+			}
+		}
+	}
 }

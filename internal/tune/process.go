@@ -1,14 +1,9 @@
 package tune
 
 import (
-	"errors"
 	"math"
 	"slices"
 
-	"github.com/mercer/mercer/internal/device/cpu"
-	"github.com/mercer/mercer/internal/linalg"
-	"github.com/mercer/mercer/internal/parallel"
-	"github.com/mercer/mercer/internal/solve"
 	"github.com/mercer/mercer/kernel"
 )
 
@@ -19,7 +14,7 @@ type Process struct {
 	Loss float64
 
 	terms  [][]kernel.Kernel
-	params []Param // in the order of cpu.Evidence's gradient, without the noise
+	params []Param // in the order of Evidence's gradient, without the noise
 	noise  Param
 	shifts []shift
 }
@@ -53,7 +48,8 @@ func (p *Process) Add(variance Param, factors ...Factor) int {
 	p.params = append(p.params, variance)
 	for _, f := range factors {
 		f.Kernel.Lengthscales = make([]float64, len(f.Lengthscales))
-		term, p.params = append(term, f.Kernel), append(p.params, f.Lengthscales...)
+		term = append(term, f.Kernel)
+		p.params = append(p.params, f.Lengthscales...)
 	}
 	p.terms = append(p.terms, term)
 	return len(p.terms) - 1
@@ -103,39 +99,9 @@ func (p *Process) Terms() (terms []kernel.Kernel) {
 
 // Freedom estimates how many parameters the data have determined, as Σ(shift/width)² (MacKay 1992).
 func (p *Process) Freedom() (sum float64) {
+	const mostEach = 2 // a shift far out in its prior is still only one parameter
 	for _, s := range p.shifts {
-		sum += min(2, s.value*s.value/(s.width*s.width))
+		sum += min(mostEach, s.value*s.value/(s.width*s.width))
 	}
 	return sum
-}
-
-// A Block is rows that are tuned on together. Blocks count as independent of each other.
-type Block struct {
-	X          linalg.Rows[float64]
-	Y, Weights []float64
-}
-
-// A Tuner holds the memory for one tuning at a time. The zero value is ready.
-type Tuner struct {
-	single cpu.Likelihood[float32]
-	double cpu.Likelihood[float64]
-}
-
-// Evidence evaluates a process on a block, in float32 where that is accurate enough and saves time.
-func (t *Tuner) Evidence(team parallel.Team, p *Process, names []string, b Block) (cpu.Evidence, error) {
-	terms, noises := p.Terms(), linalg.Filled(len(b.Y), p.Noise())
-	for i, w := range b.Weights {
-		noises[i] /= w
-	}
-	peak := 1.0
-	for _, term := range terms {
-		peak += term.Factor()
-	}
-	k, origin := kernel.Sum(append(terms, kernel.Constant())...), b.X.Row(b.X.Count/2)
-	if len(b.Y) > 256 && solve.SuitsFloat32(noises, peak, 30) {
-		if e, err := t.single.Evaluate(team, cpu.Compile[float32](k, names, origin), b.X, b.Y, noises); !errors.Is(err, linalg.ErrIndefinite) {
-			return e, err
-		}
-	}
-	return t.double.Evaluate(team, cpu.Compile[float64](k, names, origin), b.X, b.Y, noises)
 }

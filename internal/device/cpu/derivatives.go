@@ -3,20 +3,18 @@ package cpu
 import (
 	"math"
 
+	"github.com/mercer/mercer/internal/device"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/kernel"
 )
 
-// A Likelihood evaluates a Gaussian process's marginal likelihood, and keeps its memory from one
-// call to the next. The zero value is ready. Its kernels are Gaussian, Matérn, linear and Laplacian;
-// a linear one is a term by itself, and a Laplacian's lengthscales have one gradient in common, which is given for the first.
-type Likelihood[T linalg.Float] struct {
-	points          Points[T]
-	factor, scratch linalg.Matrix[T]
-	leaves          []leafMemory[T]
-	workers         []Scratch[T]
-	unscaled        map[*float64][]unscaled[T] // for each table of rows, by its first value, and each leaf
+// derivatives keep each leaf's values and slopes as they fill in the kernel's matrix.
+type derivatives[T linalg.Float] struct {
+	points   Points[T]
+	leaves   []leafMemory[T]
+	workers  []Scratch[T]
+	unscaled map[*float64][]unscaled[T] // for each table of rows, by its first value, and each leaf
 }
 
 type leafMemory[T linalg.Float] struct {
@@ -29,82 +27,40 @@ type leafMemory[T linalg.Float] struct {
 // unscaled holds a leaf's columns less their origin, by row and by column.
 type unscaled[T linalg.Float] struct{ rows, columns linalg.Rows[T] }
 
-// Evidence is the negative log marginal likelihood, less its constant, and what comes with it.
-type Evidence struct {
-	Loss float64
-	// Gradient is by the logarithms of each term's variance and then its leaves' lengthscales, term
-	// by term, and last by that of a factor on the noise.
-	Gradient []float64
-	// Information approximates the Hessian by the same parameters.
-	Information  linalg.Rows[float64]
-	Coefficients []float64 // A⁻¹y
+func (g *derivatives[T]) Factor(team parallel.Team, l device.Matrix[T], k *device.Kernel, x linalg.Rows[float64], noise []float64) error {
+	g.prepare(team, compile[T](k), x)
+	factor := packed(l)
+	factor.Reshape(linalg.Lower, x.Count, x.Count)
+	return linalg.Cholesky(team, factor, func(worker, p, lo, hi int) {
+		g.fill(factor, p, lo, hi, &g.workers[worker])
+		addDiagonal(factor, p, hi, noise)
+	})
 }
 
-// Evaluate remembers the rows x, so they must not change, and must always come with the same
-// leaves and columns. It returns, for A = K + diag(noise) and c = A⁻¹y,
-//
-//	loss = ½yᵀc + ½ ln det A,    ∂loss/∂θ = ½ Σᵢⱼ (A⁻¹ − ccᵀ)ᵢⱼ · ∂Aᵢⱼ/∂θ.
-func (g *Likelihood[T]) Evaluate(team parallel.Team, k *Kernel[T], x linalg.Rows[float64], y, noise []float64) (Evidence, error) {
-	n := x.Count
-	g.prepare(team, k, x)
-	err := linalg.Cholesky(team, &g.factor, func(worker, p, lo, hi int) {
-		g.fill(p, lo, hi, &g.workers[worker])
-		addDiagonal(&g.factor, p, hi, noise)
-	})
-	if err != nil {
-		return Evidence{}, err
-	}
-	c := linalg.NewRows[T](1, linalg.Padded[T](n))
-	linalg.Convert(c.Data, y)
-	linalg.SolveLower(&g.factor, c)
-	e := Evidence{Coefficients: make([]float64, n)}
-	e.Loss = (float64(linalg.Dot(c.Data, c.Data)) + linalg.LogDet(&g.factor)) / 2
-	linalg.SolveUpper(&g.factor, c)
-	information, err := g.information(team, c.Data, noise)
-	if err != nil {
-		return Evidence{}, err
-	}
-	e.Information = linalg.NewRows[float64](information.Rows, information.Rows)
-	for i := range information.Rows {
-		for j := range i + 1 {
-			v := float64(*information.At(i, j))
-			e.Information.Row(i)[j], e.Information.Row(j)[i] = v, v
-		}
-	}
-	if err := linalg.Invert(team, &g.factor, &g.scratch, &g.factor, linalg.Count(n), n); err != nil {
-		return Evidence{}, err
-	}
-	var byNoise float64
-	for i := range n {
-		e.Coefficients[i] = float64(c.Data[i])
-		byNoise += (float64(*g.factor.At(i, i)) - e.Coefficients[i]*e.Coefficients[i]) * noise[i] / 2
-	}
-	parts := make([][]float64, g.factor.Panels())
-	err = team.For(len(parts), func(worker, task int) {
+func (g *derivatives[T]) Gradient(team parallel.Team, b device.Matrix[T], c []T) ([]float64, error) {
+	parts := make([][]float64, packed(b).Panels())
+	err := team.For(len(parts), func(worker, task int) {
 		p := len(parts) - 1 - task // the longest first
-		parts[p] = g.panelGradient(p, c.Data, &g.workers[worker])
+		parts[p] = g.panelGradient(packed(b), p, c, &g.workers[worker])
 	})
 	if err != nil {
-		return Evidence{}, err
+		return nil, err
 	}
 	for _, part := range parts[1:] {
 		linalg.Axpy(parts[0], 1, part)
 	}
-	e.Gradient = parts[0]
-	e.Gradient = append(e.Gradient, byNoise)
-	return e, nil
+	return parts[0], nil
 }
 
-func (g *Likelihood[T]) prepare(team parallel.Team, k *Kernel[T], x linalg.Rows[float64]) {
+func (g *derivatives[T]) prepare(team parallel.Team, k *Kernel[T], x linalg.Rows[float64]) {
 	n := x.Count
 	if g.unscaled[&x.Data[0]] == nil {
 		g.remember(k, x)
 	}
 	g.points.Count, g.points.kernel = n, k
-	g.points.leaves = append(g.points.leaves, make([]leafPoints[T], max(0, len(k.leaves)-len(g.points.leaves)))...)
-	g.factor.Reshape(linalg.Lower, n, n)
-	g.workers = append(g.workers, make([]Scratch[T], max(0, team.Size()-len(g.workers)))...)
-	g.leaves = append(g.leaves, make([]leafMemory[T], max(0, len(k.leaves)-len(g.leaves)))...)
+	g.points.leaves = atLeast(g.points.leaves, len(k.leaves))
+	g.workers = atLeast(g.workers, team.Size())
+	g.leaves = atLeast(g.leaves, len(k.leaves))
 	for i := range k.leaves {
 		l, m := &k.leaves[i], &g.leaves[i]
 		m.scale(&g.points.leaves[i], l, g.unscaled[&x.Data[0]][i])
@@ -113,21 +69,24 @@ func (g *Likelihood[T]) prepare(team parallel.Team, k *Kernel[T], x linalg.Rows[
 		m.slopeFactor = 1
 		switch l.Kind {
 		case kernel.KindLaplacian: // (1+r)·e⁻ʳ, to go beside e⁻ʳ
-			m.decay = linalg.NewDecay[T](l.variance, 1, true, 1, 0)
+			m.decay = linalg.NewDecay[T](l.Scale, 1, true, 1, 0)
 		case kernel.KindMatern32:
 			m.slopeFactor = 3
 		case kernel.KindMatern52:
-			m.decay, m.slopeFactor = linalg.NewDecay[T](l.variance, math.Sqrt(5), true, math.Sqrt(5), 0), 5.0/3
+			m.decay = linalg.NewDecay[T](l.Scale, math.Sqrt(5), true, math.Sqrt(5), 0)
+			m.slopeFactor = 5.0 / 3
 		}
 	}
 }
 
-func (g *Likelihood[T]) remember(k *Kernel[T], x linalg.Rows[float64]) {
+func (g *derivatives[T]) remember(k *Kernel[T], x linalg.Rows[float64]) {
 	leaves := make([]unscaled[T], len(k.leaves))
-	for i, l := range k.leaves {
-		l.inverse, l.variance, leaves[i].rows = linalg.Filled(len(l.columns), 1.0), 1, linalg.NewRows[T](x.Count, len(l.columns))
+	for i, l := range k.Leaves {
+		l.Inverse = linalg.Filled(len(l.Places), 1.0)
+		l.Scale = 1
+		leaves[i].rows = linalg.NewRows[T](x.Count, len(l.Places))
 		for r := range x.Count {
-			l.embed(leaves[i].rows.Row(r), x.Row(r))
+			device.Embed(&l, leaves[i].rows.Row(r), x.Row(r))
 		}
 		leaves[i].columns = leaves[i].rows.Transposed()
 	}
@@ -141,8 +100,9 @@ func (g *Likelihood[T]) remember(k *Kernel[T], x linalg.Rows[float64]) {
 func (m *leafMemory[T]) scale(points *leafPoints[T], l *leaf[T], from unscaled[T]) {
 	n, width := from.rows.Count, from.rows.Length
 	scales := make([]T, width)
-	if linalg.Convert(scales, l.inverse); l.takesDots() {
-		linalg.Scale(scales, T(math.Sqrt(l.variance)))
+	linalg.Convert(scales, l.Inverse)
+	if l.TakesDots() {
+		linalg.Scale(scales, T(math.Sqrt(l.Scale)))
 	}
 	points.rows.Resize(n, width)
 	for r := range n {
@@ -159,32 +119,32 @@ func (m *leafMemory[T]) scale(points *leafPoints[T], l *leaf[T], from unscaled[T
 }
 
 // fill writes part of a panel of K, and keeps each leaf's values and slopes for the gradient.
-func (g *Likelihood[T]) fill(p, lo, hi int, s *Scratch[T]) {
+func (g *derivatives[T]) fill(m *linalg.Matrix[T], p, lo, hi int, s *Scratch[T]) {
 	k, h := g.points.kernel, linalg.Height[T]()
 	end := min(hi, g.points.Count)
-	clear(g.factor.Panel(p, lo, hi))
+	clear(m.Panel(p, lo, hi))
 	for from := lo; from < end; from += stage / h {
 		to := min(from+stage/h, end)
-		sum := g.factor.Panel(p, from, to)
-		for _, term := range k.terms {
+		sum := m.Panel(p, from, to)
+		for _, term := range k.Terms {
 			s.term.Resize(to-from, h)
-			product := g.fillLeaf(term.first, p, from, to)
-			for l := term.first + 1; l < term.end; l++ {
+			product := g.fillLeaf(term.First, p, from, to)
+			for l := term.First + 1; l < term.End; l++ {
 				linalg.Multiply(s.term.Data, product, g.fillLeaf(l, p, from, to))
 				product = s.term.Data
 			}
 			linalg.Axpy(sum, 1, product)
 		}
-		addConstant(sum, T(k.constant))
+		addConstant(sum, T(k.Constant))
 	}
-	g.factor.ClearPadding(p, lo, hi)
+	m.ClearPadding(p, lo, hi)
 	for l := range k.leaves { // what an earlier size left in the padding could be anything
 		clear(g.leaves[l].values.Panel(p, max(lo, end), hi))
 		clear(g.leaves[l].slopes.Panel(p, max(lo, end), hi))
 	}
 }
 
-func (g *Likelihood[T]) fillLeaf(index, p, lo, hi int) []T {
+func (g *derivatives[T]) fillLeaf(index, p, lo, hi int) []T {
 	l, m, points := &g.points.kernel.leaves[index], &g.leaves[index], &g.points.leaves[index]
 	values, slopes := m.values.PanelRows(p, lo, hi), m.slopes.PanelRows(p, lo, hi)
 	first, rows := p*values.Length, points.rows.Slice(lo, hi)
@@ -212,26 +172,26 @@ func (g *Likelihood[T]) fillLeaf(index, p, lo, hi int) []T {
 }
 
 // panelGradient returns one panel's share of the gradient. It overwrites the panel's slopes.
-func (g *Likelihood[T]) panelGradient(p int, c []T, s *Scratch[T]) (gradient []float64) {
+func (g *derivatives[T]) panelGradient(b *linalg.Matrix[T], p int, c []T, s *Scratch[T]) (gradient []float64) {
 	k, h := g.points.kernel, linalg.Height[T]()
 	end := min((p+1)*h, g.points.Count)
-	w := g.factor.PanelRows(p, 0, end)
+	w := b.PanelRows(p, 0, end)
 	for j := range end {
 		linalg.Axpy(w.Row(j), -c[j], c[p*h:][:h])
 	}
 	// The lower triangle is half of the sum, but the diagonal tile is stored whole.
 	linalg.Scale(w.Data[p*h*h:], 0.5)
 	s.term.Resize(end, h)
-	for _, term := range k.terms {
-		for l := term.first; l < term.end; l++ {
+	for _, term := range k.Terms {
+		for l := term.First; l < term.End; l++ {
 			weights := w.Data // times the term's other leaves
-			for other := term.first; other < term.end; other++ {
+			for other := term.First; other < term.End; other++ {
 				if other != l {
 					linalg.Multiply(s.term.Data, weights, g.leaves[other].values.Panel(p, 0, end))
 					weights = s.term.Data
 				}
 			}
-			if l == term.first {
+			if l == term.First {
 				gradient = append(gradient, float64(linalg.Dot(weights, g.leaves[l].values.Panel(p, 0, end))))
 			}
 			at := len(gradient)
@@ -247,9 +207,9 @@ func (g *Likelihood[T]) panelGradient(p int, c []T, s *Scratch[T]) (gradient []f
 //	Σ Gᵢⱼ(aᵢ − aⱼ)² = Σᵢ aᵢ²(G1)ᵢ − 2Σᵢ aᵢ(Ga)ᵢ + Σⱼ aⱼ²(Gᵀ1)ⱼ,
 //
 // so one product with G serves all coordinates.
-func (g *Likelihood[T]) lengthscaleGradient(gradient []float64, index, p int, weights []T, s *Scratch[T]) {
+func (g *derivatives[T]) lengthscaleGradient(gradient []float64, index, p int, weights []T, s *Scratch[T]) {
 	l, m, h := &g.points.kernel.leaves[index], &g.leaves[index], linalg.Height[T]()
-	end, width := len(weights)/h, len(l.columns)
+	end, width := len(weights)/h, len(l.Places)
 	slopes := m.slopes.Panel(p, 0, end)
 	switch {
 	case len(gradient) == 0:
@@ -265,7 +225,7 @@ func (g *Likelihood[T]) lengthscaleGradient(gradient []float64, index, p int, we
 	s.block.Resize(width+1, h)
 	m.slopes.Dots(s.block, p*h, m.coordinates.Columns(0, end))
 	if l.Kind == kernel.KindLinear {
-		for j, slot := range l.slots {
+		for j, slot := range l.Slots {
 			gradient[slot] -= 2 * float64(linalg.Dot(s.block.Row(j), m.coordinates.Row(j)[p*h:]))
 		}
 		return
@@ -275,7 +235,7 @@ func (g *Likelihood[T]) lengthscaleGradient(gradient []float64, index, p int, we
 	clear(sums)
 	m.slopes.AddColumnDots(sums[:end], p, ones[T]())
 	linalg.Axpy(sums[p*h:], 1, s.block.Row(width))
-	for j, slot := range l.slots {
+	for j, slot := range l.Slots {
 		a := m.coordinates.Row(j)
 		linalg.Multiply(weighted, sums, a)
 		linalg.Axpy(weighted[p*h:], -2, s.block.Row(j))

@@ -1,0 +1,83 @@
+package solve
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/mercer/mercer/note"
+)
+
+// Row counts at which the choice of a solver changes.
+const (
+	alwaysExact   = 10_000  // up to here, if it fits in memory
+	nystromSecond = 20_000  // beyond here an Averaged system may take it in place of a factorisation
+	nystromFirst  = 30_000  // beyond here, or sooner with several systems, it is tried first
+	alwaysNystrom = 150_000 // beyond here, unless another is asked for
+)
+
+// autoSolver takes the fastest solver that keeps the answer.
+type autoSolver struct{}
+
+func (autoSolver) Needs(n int64) float64 { return nystromSolver{}.Needs(n) }
+
+// HasClosedForms reports whether n rows will be solved exactly, so that many small folds are cheap.
+// That does not depend on the device.
+func (o Options) HasClosedForms(n int) bool {
+	return o.Solver == Exact || o.Solver == Auto && n <= alwaysExact && exactBytes[float64](n) <= o.Memory
+}
+
+// Solve tries the solvers from the cheapest on. Nyström comes first only where the rows are many.
+func (autoSolver) Solve(s System, o Options) (*Solution, error) {
+	n := s.X.Count
+	if s.IsPrimal() || o.HasClosedForms(n) {
+		return exactSolver{}.Solve(s, o)
+	}
+	var approximate *Solution
+	grow := func() (*Solution, error) {
+		solution, enough, err := growCentres(s, o)
+		approximate = solution
+		if err == nil && !enough && n <= alwaysNystrom {
+			err = errSlow
+		}
+		return solution, err
+	}
+	iterate := func() (*Solution, error) { return iterative(s, o, iterationBudget(n, o.room())) }
+	factorise := func() (*Solution, error) { return exact(s, o) }
+
+	attempts := []func() (*Solution, error){iterate, factorise}
+	switch {
+	case float64(n)*math.Cbrt(float64(max(1, o.Systems))) > nystromFirst:
+		attempts = slices.Insert(attempts, 0, grow)
+	case o.Averaged && n > nystromSecond:
+		attempts = slices.Insert(attempts, 1, grow)
+	}
+	if n <= o.traits().ExactRows {
+		attempts = slices.Insert(attempts, 0, factorise)
+	}
+	for _, attempt := range attempts {
+		solution, err := attempt()
+		if !errors.Is(err, errSlow) && note.KindOf(err) != note.TooLarge {
+			return solution, err
+		}
+	}
+	if approximate != nil {
+		return approximate, nil
+	}
+	return nystromSolver{}.Solve(s, o)
+}
+
+// iterationBudget is the flops within which an iteration beats a factorisation, or is worth its
+// while where that does not fit.
+func iterationBudget(rows int, memory float64) float64 {
+	const (
+		toBeat        = 0.7  // of a factorisation's n³/3: the preconditioner takes the rest
+		patience      = 4    // times that, where there is no other way to the full solution
+		leastPatience = 1e14 // some minutes
+	)
+	n := float64(rows)
+	if exactBytes[float32](rows) > memory {
+		return max(leastPatience, patience*n*n*n/3)
+	}
+	return toBeat * n * n * n / 3
+}
