@@ -2,7 +2,8 @@ package main
 
 import (
 	"regexp"
-	"strings"
+
+	"github.com/mercer/mercer/internal/phrase"
 )
 
 // unlikeFlags are the options whose flag is not simply their name in lower case, with hyphens.
@@ -16,17 +17,14 @@ var unlikeFlags = map[string]string{
 	"Delay":              "label-delay",
 }
 
-var (
-	wordBoundary = regexp.MustCompile(`([a-z])([A-Z])`)
-	punctuation  = regexp.MustCompile(`^[[:punct:]]+$`)
-)
+var punctuation = regexp.MustCompile(`^[[:punct:]]+$`)
 
 // flagOf returns the name of the flag that sets an option, given by its name in Go.
 func flagOf(option string) string {
 	if flag, ok := unlikeFlags[option]; ok {
 		return flag
 	}
-	return strings.ToLower(wordBoundary.ReplaceAllString(option, "$1-$2"))
+	return phrase.Hyphenated(option)
 }
 
 // asFlag is the command line's [note.Spelling]: "--max-memory", "--solver exact", "--decimal=,".

@@ -3,7 +3,9 @@ package phrase
 
 import (
 	"math"
+	"regexp"
 	"strconv"
+	"strings"
 )
 
 // Whole groups a count's thousands.
@@ -25,9 +27,17 @@ func plural(number, noun string) string {
 	return number + " " + noun
 }
 
+var wordBoundary = regexp.MustCompile(`([a-z])([A-Z])`)
+
+// Hyphenated turns a name such as "MaxMemory" into "max-memory".
+func Hyphenated(name string) string {
+	return strings.ToLower(wordBoundary.ReplaceAllString(name, "$1-$2"))
+}
+
 // Figure gives three digits, without an exponent for ordinary sizes.
 func Figure(v float64) string {
-	if size := math.Abs(v); size >= 999.5 && size < 1e9 {
+	const fourDigits, tooLong = 999.5, 1e9 // once rounded
+	if size := math.Abs(v); size >= fourDigits && size < tooLong {
 		return strconv.FormatFloat(v, 'f', 0, 64)
 	}
 	return strconv.FormatFloat(v, 'g', 3, 64)
@@ -36,18 +46,24 @@ func Figure(v float64) string {
 // Percent gives a share as a whole percentage.
 func Percent(share float64) string { return strconv.FormatFloat(100*share, 'f', 0, 64) + "%" }
 
-// Span writes a number of steps in the unit that suits it. Steps of 0 seconds are rows.
+var units = []struct {
+	name    string
+	seconds float64
+}{{"second", 1}, {"minute", 60}, {"hour", 3600}, {"day", 86400}}
+
+// Span writes a number of steps in the largest unit of which it is exactly one, or two and more.
+// Steps of 0 seconds are rows.
 func Span(steps, stepSeconds float64) string {
+	const twoDigits = 9.95 // once rounded
 	value, name := steps, "row"
-	for i, unit := range []struct {
-		name    string
-		seconds float64
-	}{{"second", 1}, {"minute", 60}, {"hour", 3600}, {"day", 86400}} {
-		if seconds := steps * stepSeconds; seconds > 0 && (i == 0 || seconds == unit.seconds || seconds >= 2*unit.seconds) {
+	seconds := steps * stepSeconds
+	for i, unit := range units {
+		suits := i == 0 || seconds == unit.seconds || seconds >= 2*unit.seconds
+		if seconds > 0 && suits {
 			value, name = seconds/unit.seconds, unit.name
 		}
 	}
-	if value >= 9.95 {
+	if value >= twoDigits {
 		return plural(Whole(int64(math.Round(value))), name)
 	}
 	return plural(strconv.FormatFloat(value, 'g', 2, 64), name)

@@ -6,10 +6,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"syscall"
 
 	"github.com/mercer/mercer/internal/solve"
+	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
 )
 
@@ -42,7 +42,7 @@ func Answer(ctx context.Context, model *Model, buffers [][]byte) (reply Reply) {
 	var h header
 	defer func() {
 		if cause := recover(); cause != nil {
-			h = header{Error: fmt.Sprint("a bug in mercer: ", cause), Kind: "bug"}
+			h = failure(note.Fail(note.Bug, "a bug in mercer: {cause}", cause))
 		}
 		text, err := json.Marshal(h)
 		if err != nil {
@@ -64,11 +64,17 @@ func Answer(ctx context.Context, model *Model, buffers [][]byte) (reply Reply) {
 	return reply
 }
 
+// failure words an error for Python, and chooses its exception.
 func failure(err error) header {
-	h := header{Error: err.Error(), Kind: "value"}
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		h.Kind, h.Errno = "os", int(errno)
-	} else if _, ok := errors.AsType[*solve.MemoryError](err); ok {
+	h := header{Error: note.Spell(err, asKeyword), Kind: "value"}
+	errno, fromSystem := errors.AsType[syscall.Errno](err)
+	switch kind := note.KindOf(err); {
+	case kind == note.Bug:
+		h.Kind = "bug"
+	case fromSystem:
+		h.Kind = "os"
+		h.Errno = int(errno)
+	case kind == note.TooLarge, errors.As(err, new(*solve.MemoryError)):
 		h.Kind = "memory"
 	}
 	return h

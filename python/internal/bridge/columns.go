@@ -33,9 +33,11 @@ func readTable(columns []column, buffers [][]byte) (*table.Table, [][]byte, erro
 	fields := make([]table.Field, len(columns))
 	for j, c := range columns {
 		field := &fields[j]
-		switch field.Name = c.Name; c.Type {
+		field.Name = c.Name
+		switch c.Type {
 		case table.Time:
-			if field.Times = viewAs[int64](next()); c.Zoned {
+			field.Times = viewAs[int64](next())
+			if c.Zoned {
 				field.Walls = viewAs[int64](next())
 			}
 		case table.Category, table.Text:

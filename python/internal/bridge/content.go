@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"cmp"
-	"fmt"
 	"hash/fnv"
 	"io"
 	"math"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
 )
 
@@ -20,17 +20,19 @@ import (
 func byContent(team parallel.Team, data *table.Table) (*table.Table, error) {
 	all := data.All()
 	last := len(all.Columns) - 1
-	weights, rows := all.Columns[last].Numbers, make([]hashedRow, 0, all.Len)
+	weights := all.Columns[last].Numbers
+	rows := make([]hashedRow, 0, all.Len)
 	for i, weight := range weights {
 		if !(weight >= 0) {
-			return nil, fmt.Errorf("the weight of row %d is %g; give 0 or more", i+1, weight)
+			return nil, note.Fail(note.BadData, "the weight of row {row} is {weight}; give 0 or more", i+1, weight)
 		}
 		if weight > 0 {
 			rows = append(rows, hashedRow{index: i})
 		}
 	}
 	cells := content(all.Columns[:last])
-	if err := team.Chunks(len(rows), 4096, func(_, lo, hi int) { cells.hash(rows[lo:hi]) }); err != nil {
+	const rowsPerTask = 4096
+	if err := team.Chunks(len(rows), rowsPerTask, func(_, lo, hi int) { cells.hash(rows[lo:hi]) }); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(rows, func(a, b hashedRow) int {
@@ -39,10 +41,12 @@ func byContent(team parallel.Team, data *table.Table) (*table.Table, error) {
 		}
 		return cmp.Compare(weights[a.index], weights[b.index]) // so that they are summed in one order
 	})
-	distinct, merged := make([]int, 0, len(rows)), make([]float64, 0, len(rows))
+	distinct := make([]int, 0, len(rows))
+	merged := make([]float64, 0, len(rows))
 	for k, row := range rows {
 		if k == 0 || cells.compare(row, rows[k-1]) != 0 {
-			distinct, merged = append(distinct, row.index), append(merged, 0)
+			distinct = append(distinct, row.index)
+			merged = append(merged, 0)
 		}
 		merged[len(merged)-1] += weights[row.index]
 	}
@@ -70,7 +74,8 @@ func (c content) hash(rows []hashedRow) {
 	words := fnv.New64a()
 	for _, column := range c {
 		for k := range rows {
-			row, cell := &rows[k], uint64(math.MaxUint64) // for any NaN
+			row := &rows[k]
+			cell := uint64(math.MaxUint64) // for any NaN
 			if column.Numbers == nil {
 				words.Reset()
 				_, _ = io.WriteString(words, column.Strings[row.index]) // a hash never fails
