@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"errors"
 	"math"
 	"slices"
 
@@ -12,34 +11,47 @@ import (
 	"github.com/mercer/mercer"
 	"github.com/mercer/mercer/internal/device/cpu"
 	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/theory"
 )
 
 // sampleRows is how many rows N(λ) is measured on. Their eigenvalues cost its cube.
 const sampleRows = 800
 
+// The curve of N(λ). All were set by judgement.
+const (
+	pointsPerDecade = 4
+	mostDecades     = 11 // below that, rounding decides the eigenvalues
+	fittedDecades   = 2
+	// A sample understates N(λ) once that nears its number of rows. The curve stops at one dimension
+	// for rowsPerDimension of them, but not before leastDimensions.
+	rowsPerDimension, leastDimensions = 5, 20
+)
+
 // capacity measures N(λ) for the leading kernel, from its largest eigenvalue down to where the
-// sample runs out of dimensions or of precision, and fits β to the last two decades.
+// sample runs out of dimensions or of precision, and fits N = C·λ^(−β) to the last decades.
 func (f *fit) capacity(sample rows, target mercer.TargetSummary) (Capacity, error) {
-	const perDecade, decades, fitted = 4, 11, 2
 	c := Capacity{Kernel: target.Kernel, Rows: sample.Count, Curve: []Dimension{}, Fit: Dimension{target.Lambda, target.EffectiveDimension}}
 	eigenvalues, distinct, err := f.spectrum(sample)
 	if err != nil || !(slices.Max(eigenvalues) > 0) {
 		return c, err
 	}
+	mostDimensions := max(leastDimensions, float64(distinct)/rowsPerDimension)
 	var logLambdas, logDimensions []float64
-	for step := range perDecade*decades + 1 {
-		lambda := slices.Max(eigenvalues) * math.Pow(10, -float64(step)/perDecade)
+	for step := range pointsPerDecade*mostDecades + 1 {
+		lambda := slices.Max(eigenvalues) * math.Pow(10, -float64(step)/pointsPerDecade)
 		dimension := theory.EffectiveDimension(eigenvalues, lambda)
-		if step > perDecade && dimension > max(20, float64(distinct)/5) {
+		if step > pointsPerDecade && dimension > mostDimensions {
 			break
 		}
 		c.Curve = append(c.Curve, Dimension{lambda, dimension})
-		logLambdas, logDimensions = append(logLambdas, math.Log(lambda)), append(logDimensions, math.Log(dimension))
+		logLambdas = append(logLambdas, math.Log(lambda))
+		logDimensions = append(logDimensions, math.Log(dimension))
 	}
-	from := max(0, len(c.Curve)-perDecade*fitted-1)
+	from := max(0, len(c.Curve)-pointsPerDecade*fittedDecades-1)
 	intercept, slope := stat.LinearRegression(logLambdas[from:], logDimensions[from:], nil, false)
-	c.Beta, c.Constant = max(0, min(1, -slope)), math.Exp(intercept)
+	c.Beta = max(0, min(1, -slope))
+	c.Constant = math.Exp(intercept)
 	return c, nil
 }
 
@@ -51,20 +63,21 @@ func (f *fit) spectrum(sample rows) (eigenvalues []float64, distinct int, err er
 	if err := points.Fill(f.team, packed, points); err != nil {
 		return nil, 0, err
 	}
-	gram, seen := make([]float64, n*n), map[float64]bool{}
+	gram := make([]float64, n*n)
+	seen := map[float64]bool{}
 	for i := range n {
 		row := gram[i*n : (i+1)*n]
 		packed.Row(row, i, 0)
 		linalg.Scale(row, 1/float64(n))
 		total := floats.Sum(row) // the same for rows that repeat
 		if math.IsNaN(total - total) {
-			return nil, 0, errors.New("the kernel overflows on an unlabelled row; check the largest inputs, or leave out --raw")
+			return nil, 0, note.Fail(note.Unsolvable, "the kernel overflows on an unlabelled row; check the largest inputs, or leave out {@Raw}")
 		}
 		seen[total] = true
 	}
 	var eigen mat.EigenSym
 	if !eigen.Factorize(mat.NewSymDense(n, gram), false) {
-		return nil, 0, errors.New("the kernel's eigenvalues did not converge; try another --kernel")
+		return nil, 0, note.Fail(note.Unsolvable, "the kernel's eigenvalues did not converge; try another {@Kernel}")
 	}
 	eigenvalues = eigen.Values(nil)
 	for i, v := range eigenvalues {

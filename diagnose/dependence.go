@@ -35,11 +35,19 @@ func (d *Diagnosis) studyDependence(f *fit, inputs *recording, ranked []mercer.I
 		Least:   d.leastSpacing(ranked),
 		Doubled: float64(d.Labelled+d.Unlabelled) / float64(2*d.Labelled),
 	}
-	if int64(inputs.head.Count) < inputs.seen {
-		d.Warnings = append(d.Warnings, fmt.Sprintf("The inputs' correlations are from the first %d rows.", inputs.head.Count))
+	if int64(len(inputs.head)) < inputs.seen {
+		d.Warnings = append(d.Warnings, fmt.Sprintf("The inputs' correlations are from the first %d rows.", len(inputs.head)))
 	}
 	return nil
 }
+
+// The correlations to plot, chosen by eye.
+const (
+	leastLags      = 24
+	plottedLengths = 8  // of correlation
+	gridsPerLag    = 4  // longer lags have too few pairs
+	lagsPerStride  = 12 // so that they are about even on a logarithmic axis
+)
 
 // describe measures a column's correlations, and also returns the median spacing of its values.
 func (r *recording) describe(column int, name string) (Series, float64) {
@@ -51,8 +59,9 @@ func (r *recording) describe(column int, name string) (Series, float64) {
 	} else {
 		s.Decay.Rate /= cell
 	}
-	rho := mixing.Autocorrelation(grid, min(len(grid)/4, int(max(24, 8*length))))
-	for lag := 1; lag < len(rho); lag += 1 + lag/12 {
+	longest := min(len(grid)/gridsPerLag, int(max(leastLags, plottedLengths*length)))
+	rho := mixing.Autocorrelation(grid, longest)
+	for lag := 1; lag < len(rho); lag += 1 + lag/lagsPerStride {
 		if !math.IsNaN(rho[lag]) {
 			s.Correlations = append(s.Correlations, Correlation{cell * float64(lag), rho[lag]})
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/mercer/mercer/kernel"
 	"github.com/mercer/mercer/lab"
 	"github.com/mercer/mercer/mixing"
+	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
 )
 
@@ -220,7 +221,7 @@ func TestDiagnosisDoesNotDependOnThreads(t *testing.T) {
 func TestRunRefusesAndStops(t *testing.T) {
 	data := simulated(t, lab.Simulation{Rows: 100, Labels: 30})
 	for _, options := range []mercer.Options{{Targets: []string{"purity", "steam"}}, {NoValidate: true}} {
-		if _, err := Run(t.Context(), data, options); !errors.Is(err, ErrOptions) {
+		if _, err := Run(t.Context(), data, options); note.KindOf(err) != note.BadOption {
 			t.Errorf("%+v: got %v", options, err)
 		}
 	}

@@ -9,6 +9,14 @@ import (
 	"github.com/mercer/mercer/mixing"
 )
 
+// What is worth a remark. All were set by judgement.
+const (
+	fullWorth      = 0.8  // of the labels, below which their shared noise is named
+	littleGain     = 0.98 // of the error, above which more labels are said to buy little
+	plainOptimism  = 1.05
+	fewestForCurve = 2 * fewestLabels
+)
+
 func (d *Diagnosis) findings() []string {
 	return slices.DeleteFunc([]string{d.onWorth(), d.onMoreLabels(), d.onSpacing(), d.onMemory(), d.onChanges(), d.onCapacity()},
 		func(finding string) bool { return finding == "" })
@@ -19,7 +27,7 @@ func (d *Diagnosis) onWorth() string {
 		return "There is one label of " + d.Target + "."
 	}
 	text := fmt.Sprintf("The %s labels of %s are worth about %s", phrase.Whole(d.Labelled), d.Target, phrase.Counted(int64(d.EffectiveLabels+0.5), "independent one"))
-	if d.EffectiveLabels < 0.8*float64(d.Labelled) {
+	if d.EffectiveLabels < fullWorth*float64(d.Labelled) {
 		text += ", since neighbours share their noise"
 	}
 	return text + "."
@@ -31,15 +39,15 @@ func (d *Diagnosis) onMoreLabels() string {
 		c, where = d.Later, "on later rows"
 	}
 	if c == nil {
-		return fmt.Sprintf("There is no learning curve: that takes %d labels or more, and some error to lower.", 2*fewestLabels)
+		return fmt.Sprintf("There is no learning curve: that takes %d labels or more, and some error to lower.", fewestForCurve)
 	}
 	now, next := c.Measured[len(c.Measured)-1], c.Forecast[0]
 	text := fmt.Sprintf("Twice the labels would lower the error %s by about %.0f%%, from %s to", where, 100*(1-next.Error/now.Error), phrase.Figure(now.Error))
-	if next.Error > 0.98*now.Error {
+	if next.Error > littleGain*now.Error {
 		text = fmt.Sprintf("Twice the labels would buy little: the error %s is %s, and would be", where, phrase.Figure(now.Error))
 	}
 	text += fmt.Sprintf(" %s (likely %s to %s).", phrase.Figure(next.Error), phrase.Figure(next.Low), phrase.Figure(next.High))
-	if c.Optimism >= 1.05 {
+	if c.Optimism >= plainOptimism {
 		text += fmt.Sprintf(" These are %.0f%% above the fit's own estimates, which labels held back showed to be low.", 100*(c.Optimism-1))
 	}
 	if d.Gaps == nil && d.Spacing != nil {
@@ -51,7 +59,7 @@ func (d *Diagnosis) onMoreLabels() string {
 func (d *Diagnosis) onSpacing() string {
 	s := d.Spacing
 	switch {
-	case s == nil || d.Labelled < 2*fewestLabels:
+	case s == nil || d.Labelled < fewestForCurve:
 		return ""
 	case s.Least == 0 && s.Doubled < 1:
 		return "Neighbouring labels do not share their noise, so they may be as close as they are now."
@@ -73,7 +81,7 @@ func (d *Diagnosis) onMemory() string {
 	text := "The residuals show no memory."
 	if length := d.Residuals.CorrelationLength; length > 0 {
 		text = fmt.Sprintf("The residuals stay alike for about %s.", d.span(length))
-	} else if d.Labelled < 2*fewestLabels {
+	} else if d.Labelled < fewestForCurve {
 		text = "The labels are too few to show whether the residuals have a memory."
 	}
 	if len(d.Inputs) == 0 {
@@ -84,7 +92,9 @@ func (d *Diagnosis) onMemory() string {
 		return "No input stays alike from row to row. " + text
 	}
 	text = fmt.Sprintf("The inputs stay alike for up to %s (%s). %s", d.span(longest.CorrelationLength), longest.Name, text)
-	if slow := d.named(func(s Series) bool { return s.Decay.Law == mixing.Polynomial && s.Decay.Rate < 1 && !s.Decay.Rough }); slow != "" {
+	// With a power below 1, the correlations have no finite sum.
+	fadesSlowly := func(s Series) bool { return s.Decay.Law == mixing.Polynomial && s.Decay.Rate < 1 && !s.Decay.Rough }
+	if slow := d.named(fadesSlowly); slow != "" {
 		text += fmt.Sprintf(" The memory of %s fades slowly enough to lower the papers' rates.", slow)
 	}
 	return text

@@ -11,6 +11,7 @@ import (
 
 const (
 	fewestLabels = 12 // in a part
+	fewestParts  = 2  // whose scatter gives a range
 	mostParts    = 8
 	// Over the parts of one size, each of which reads every row; more would only cost time.
 	enoughLabels, enoughRows = 2000, 400_000
@@ -35,7 +36,8 @@ func (l *learner) curves(ctx context.Context, stationary bool) (gaps, later *Cur
 	if l.column, err = l.data.Schema().Find(target.Name); err != nil {
 		return nil, nil, err
 	}
-	levels, optimism := []level{{target.Labelled, 1, []mercer.Errors{target.Error}}}, 1.0
+	levels := []level{{labels: target.Labelled, parts: 1, errors: []mercer.Errors{target.Error}}}
+	optimism := 1.0
 	hasRoom := target.Unlabelled >= target.Labelled
 	for parts := 2; parts <= mostParts && target.Labelled/int64(parts) >= fewestLabels; parts *= 2 {
 		next := level{labels: target.Labelled / int64(parts), parts: parts}
@@ -63,10 +65,12 @@ func (l *learner) curves(ctx context.Context, stationary bool) (gaps, later *Cur
 
 func (l *learner) fitParts(ctx context.Context, size level) (models []*mercer.Model, err error) {
 	o := l.options
-	if o.Progress = nil; len(l.summary.Features) > 0 { // fewer labels must not change which inputs can serve
+	o.Progress = nil
+	if len(l.summary.Features) > 0 { // fewer labels must not change which inputs can serve
 		o.Features, o.Ignore = l.summary.Features, nil
 	}
-	models = make([]*mercer.Model, min(size.parts, max(2, int(min(enoughLabels/size.labels, enoughRows/l.summary.Rows)))))
+	enough := int(min(enoughLabels/size.labels, enoughRows/l.summary.Rows))
+	models = make([]*mercer.Model, min(size.parts, max(fewestParts, enough)))
 	for part := 0; part < len(models) && err == nil; part++ {
 		if l.options.Progress != nil {
 			l.options.Progress(fmt.Sprintf("fitting %d labels", size.labels), float64(part)/float64(len(models)))

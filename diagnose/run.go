@@ -2,22 +2,22 @@ package diagnose
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/mercer/mercer"
 	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
 )
-
-// ErrOptions reports options under which there is nothing to diagnose.
-var ErrOptions = errors.New("a diagnosis takes one --target, and needs the errors that --no-validate leaves out")
 
 // Run fits the data as [mercer.Fit] does, studies that fit, and fits again on fewer labels.
 // It takes a few times as long as one fit.
 func Run(ctx context.Context, data table.Source, options mercer.Options) (*Diagnosis, error) {
-	if len(options.Targets) > 1 || options.NoValidate {
-		return nil, ErrOptions
+	if len(options.Targets) > 1 {
+		return nil, note.Fail(note.BadOption, "diagnose takes one {@Targets}; run it once for each")
+	}
+	if options.NoValidate {
+		return nil, note.Fail(note.BadOption, "diagnose needs the errors that {@NoValidate} leaves out")
 	}
 	model, err := mercer.Fit(ctx, data, options)
 	if err != nil {

@@ -43,7 +43,7 @@ func (d *Diagnosis) String() string {
 	}
 	fmt.Fprint(t, "\nλ\tN(λ)\n")
 	for i, p := range d.Capacity.Curve {
-		if (len(d.Capacity.Curve)-1-i)%4 == 0 {
+		if (len(d.Capacity.Curve)-1-i)%pointsPerDecade == 0 {
 			fmt.Fprintf(t, "%.2g\t%s\n", p.Lambda, phrase.Figure(p.Value))
 		}
 	}

@@ -18,7 +18,8 @@ type thinned struct {
 }
 
 func (t thinned) Scan(ctx context.Context, yield func(*table.Batch) error) error {
-	random, labels, kept := rand.New(rand.NewPCG(1, uint64(t.parts))), 0, 0
+	random := rand.New(rand.NewPCG(1, uint64(t.parts)))
+	var labels, kept int
 	return t.Source.Scan(ctx, func(b *table.Batch) error {
 		values := slices.Clone(b.Columns[t.column].Numbers)
 		for i, v := range values {

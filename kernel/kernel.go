@@ -6,13 +6,12 @@
 package kernel
 
 import (
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/mercer/mercer/internal/bernoulli"
+	"github.com/mercer/mercer/note"
 )
 
 // A Kind names a kernel's formula.
@@ -159,31 +158,36 @@ func (k Kernel) WithLengthscale(lengthscale float64) Kernel {
 	})
 }
 
+// maxDegree was set by judgement: higher powers overflow on ordinary inputs.
 const maxDegree = 20
 
-// Check reports the first parameter that is out of range.
+// leafKinds are those that are no sum or product.
+var leafKinds = []Kind{
+	KindGaussian, KindLaplacian, KindMatern32, KindMatern52, KindLinear, KindPolynomial, KindPeriodic, KindCircle, KindConstant, KindNamed,
+}
+
+// Check reports the first parameter that is out of range, as an error of the kind [note.BadOption].
 func (k Kernel) Check() error {
 	invalid := func(x float64) bool { return !(x >= 0) || math.IsInf(x, 0) }
 	switch {
 	case invalid(k.Variance):
-		return fmt.Errorf("a kernel's variance must be positive, not %g", k.Variance)
+		return note.Fail(note.BadOption, "a kernel's variance must be positive, not {variance}", k.Variance)
 	case slices.ContainsFunc(k.Lengthscales, invalid):
-		return fmt.Errorf("lengthscales must be positive, not %v", k.Lengthscales)
+		return note.Fail(note.BadOption, "lengthscales must be positive, not {lengthscales}", k.Lengthscales)
 	case len(k.Lengthscales) > 1 && len(k.Columns) > 0 && len(k.Lengthscales) != len(k.Columns):
-		return fmt.Errorf("the %s kernel has %d lengthscales for %d columns", k.Kind, len(k.Lengthscales), len(k.Columns))
+		return note.Fail(note.BadOption, "the {kernel} kernel has {lengthscales} lengthscales for {columns} columns", k.Kind, len(k.Lengthscales), len(k.Columns))
 	case k.Kind == KindPolynomial && (k.Degree < 1 || k.Degree > maxDegree):
-		return fmt.Errorf("the polynomial kernel's degree must be from 1 to %d, not %d", maxDegree, k.Degree)
+		return note.Fail(note.BadOption, "the polynomial kernel's degree must be from 1 to {most}, not {degree}", maxDegree, k.Degree)
 	case k.Kind == KindPeriodic && (k.Period == 0 || invalid(k.Period)):
-		return errors.New("the periodic kernel needs a positive period")
+		return note.Fail(note.BadOption, "the periodic kernel needs a positive period")
 	case k.Kind == KindCircle && (k.Degree < 2 || k.Degree%2 == 1 || k.Degree > bernoulli.MaxOrder):
-		return fmt.Errorf("the circle kernel's degree must be even and at most %d, not %d", bernoulli.MaxOrder, k.Degree)
+		return note.Fail(note.BadOption, "the circle kernel's degree must be even and at most {most}, not {degree}", bernoulli.MaxOrder, k.Degree)
 	case k.Kind == KindNamed && k.Func() == nil:
-		return fmt.Errorf("no kernel is registered as %q; the program must call kernel.Register first", k.Name)
+		return note.Fail(note.BadOption, "no kernel is registered as {name:quoted}; the program must call kernel.Register first", k.Name)
 	case k.combines() && len(k.Parts) == 0:
-		return fmt.Errorf("a %s of kernels needs at least one", k.Kind)
-	case !k.combines() && !slices.Contains([]Kind{KindGaussian, KindLaplacian, KindMatern32, KindMatern52, KindLinear,
-		KindPolynomial, KindPeriodic, KindCircle, KindConstant, KindNamed}, k.Kind):
-		return fmt.Errorf("no kernel %q; choose gaussian, laplacian, matern32, matern52, linear, polynomial, periodic or circle", k.Kind)
+		return note.Fail(note.BadOption, "a {kernel} of kernels needs at least one", k.Kind)
+	case !k.combines() && !slices.Contains(leafKinds, k.Kind):
+		return note.Fail(note.BadOption, "no kernel {kernel:quoted}; choose gaussian, laplacian, matern32, matern52, linear, polynomial, periodic or circle", k.Kind)
 	}
 	for _, part := range k.Parts {
 		if err := part.Check(); err != nil {
@@ -203,7 +207,8 @@ func (k Kernel) String() string {
 	}
 	parts := make([]string, len(k.Parts))
 	for i, part := range k.Parts {
-		if parts[i] = part.String(); part.Kind == KindSum {
+		parts[i] = part.String()
+		if part.Kind == KindSum {
 			parts[i] = "(" + parts[i] + ")"
 		}
 	}

@@ -18,6 +18,19 @@ const directLags = 256
 // minPairs is the fewest pairs of rows from which a correlation is believed.
 const minPairs = 5
 
+// chanceErrors is how many standard errors, each 1/√pairs, a correlation must pass to be more than chance.
+const chanceErrors = 3
+
+// The search for a correlation length. All were set by judgement.
+const (
+	// plainCorrelation is believed however few the pairs.
+	plainCorrelation = 0.6
+	// leastCorrelation stands for any less, so that the interpolation has a logarithm.
+	leastCorrelation = 0.01
+	// lagsPerStride makes long lags cheap: each is about an eighth beyond the last.
+	lagsPerStride = 8
+)
+
 // Autocorrelation returns ρ₀ … ρ_maxLag. With z the series less its mean and n its length,
 //
 //	ρₕ = (1 − h/n) · mean(zᵢ·zᵢ₊ₕ) / mean(zᵢ²)
@@ -39,7 +52,8 @@ func CorrelationLength(series []float64) float64 {
 		return 0
 	}
 	longest := len(series) / 2
-	at, next := c.at, func(lag int) int { return lag + 1 + lag/8 }
+	at := c.at
+	next := func(lag int) int { return lag + 1 + lag/lagsPerStride }
 	if 2*c.observed < len(series) { // most lags may have no pairs, so look at all of them
 		rho, pairs := c.correlations(longest)
 		at = func(lag int) (float64, float64) { return rho[lag], pairs[lag] }
@@ -51,10 +65,10 @@ func CorrelationLength(series []float64) float64 {
 		switch {
 		case pairs < minPairs:
 			continue
-		case lastLag == 0 && rho < min(3/math.Sqrt(pairs), 0.6):
+		case lastLag == 0 && rho < min(chanceErrors/math.Sqrt(pairs), plainCorrelation):
 			return 0
 		case rho <= 1/math.E:
-			drop := math.Log(lastRho / max(rho, 0.01))
+			drop := math.Log(lastRho / max(rho, leastCorrelation))
 			return float64(lastLag) + float64(lag-lastLag)*(1+math.Log(lastRho))/drop
 		}
 		lastLag, lastRho = lag, rho
@@ -74,7 +88,7 @@ func isObserved(v float64) bool { return v-v == 0 }
 
 // scaleOf returns the power of two that brings a series near 1, where its squares neither overflow nor vanish.
 func scaleOf(series []float64) float64 {
-	largest := 1e-300
+	largest := 1e-300 // no less, so that its reciprocal is finite
 	for _, v := range series {
 		if isObserved(v) && math.Abs(v) > largest {
 			largest = math.Abs(v)
@@ -88,7 +102,8 @@ func centre(series []float64) centred {
 	unit := scaleOf(series)
 	var origin, sum float64 // measured from the first value, a constant centres to exactly 0
 	for _, v := range series {
-		if v *= unit; isObserved(v) {
+		v *= unit
+		if isObserved(v) {
 			if c.observed == 0 {
 				origin = v
 			}

@@ -36,34 +36,50 @@ func (d Decay) At(lag float64) float64 {
 	return d.Scale * math.Exp(-d.Rate*lag)
 }
 
+// The fit of a law. All were set by judgement.
+const (
+	// blocks is the number of stretches whose scatter gives a fall's standard error.
+	blocks       = 32
+	fewestBlocks = 4 // that have a pair
+	fewestFalls  = 5 // for a law of two parameters
+
+	// The rates to try. Beyond the fastest nothing is left after one lag.
+	slowestPower, fastestRate = 0.02, 5
+	rateStep                  = 1.005
+	// roughMisfit is the χ² for each fall above which a law is only rough.
+	roughMisfit = 3
+
+	// The lags go up to one in seriesPerLag of the series, each about a third beyond the last.
+	seriesPerLag, lagsPerFall = 8, 3
+	// lostErrors is the number of standard errors within which a correlation is lost.
+	lostErrors = 2
+)
+
 // FitDecay fits both laws and returns the better. It fits the correlations, and also their falls
 // from one lag to the next, which are the steadier where memory is long.
 func FitDecay(series []float64) Decay {
 	c := centre(series)
-	first, pairs := 0.0, 0.0
+	var first, pairs float64
 	if len(series) >= 2*blocks {
 		first, pairs = c.at(1)
 	}
 	switch {
 	case pairs < blocks:
 		return Decay{Law: Unknown}
-	case math.Abs(first) < 3/math.Sqrt(pairs):
+	case math.Abs(first) < chanceErrors/math.Sqrt(pairs):
 		return Decay{Law: Independent}
 	}
 	falls := c.falls(math.Copysign(1, first))
-	if len(falls) < 5 {
+	if len(falls) < fewestFalls {
 		return Decay{Law: Unknown}
 	}
-	geometric, geometricMisfit := fitLaw(falls, Geometric, 1/float64(len(series)), 5)
-	polynomial, polynomialMisfit := fitLaw(falls, Polynomial, 0.02, 5)
+	geometric, geometricMisfit := fitLaw(falls, Geometric, 1/float64(len(series)))
+	polynomial, polynomialMisfit := fitLaw(falls, Polynomial, slowestPower)
 	if polynomialMisfit < geometricMisfit {
 		return polynomial
 	}
 	return geometric
 }
-
-// blocks is the number of stretches whose scatter gives a fall's standard error.
-const blocks = 32
 
 // A fall is |ρ_from| − |ρ_to|, as measured. One that ends at an infinite lag is a correlation.
 type fall struct{ from, to, size, variance float64 }
@@ -72,14 +88,15 @@ type fall struct{ from, to, size, variance float64 }
 // A sign of −1 undoes correlations that alternate.
 func (c centred) falls(sign float64) (falls []fall) {
 	var before []float64
-	from, longest := 0, len(c.values)/8
-	for to := 1; to <= longest; to += 1 + to/3 {
+	var from int
+	longest := len(c.values) / seriesPerLag
+	for to := 1; to <= longest; to += 1 + to/lagsPerFall {
 		after, products := c.blockCorrelations(to, math.Pow(sign, float64(to)))
 		rest, known := newFall(products, float64(to), math.Inf(1))
 		if !known {
 			continue
 		}
-		if rest.size < 2*math.Sqrt(rest.variance) {
+		if rest.size < lostErrors*math.Sqrt(rest.variance) {
 			longest = min(longest, 2*to)
 		}
 		falls = append(falls, rest)
@@ -89,7 +106,8 @@ func (c centred) falls(sign float64) (falls []fall) {
 				falls = append(falls, f)
 			}
 		}
-		from, before = to, after
+		from = to
+		before = after
 	}
 	return falls
 }
@@ -103,7 +121,9 @@ func (c centred) blockCorrelations(lag int, sign float64) (fromDifferences, from
 		for i := b * n / blocks; i < min((b+1)*n/blocks, n-lag); i++ {
 			if c.mask == nil || c.mask[i]*c.mask[i+lag] == 1 {
 				u, v := c.values[i], sign*c.values[i+lag]
-				squares, products, pairs = squares+(u-v)*(u-v), products+u*v, pairs+1
+				squares += (u - v) * (u - v)
+				products += u * v
+				pairs++
 			}
 		}
 		fromDifferences = append(fromDifferences, 1-squares/(2*pairs*c.variance))
@@ -116,28 +136,31 @@ func newFall(byBlock []float64, from, to float64) (f fall, known bool) {
 	// No law is exact, so no fall is trusted beyond these, however steady it is.
 	const relative, absolute = 0.03, 0.001
 	sizes := observed(byBlock)
-	if len(sizes) < 4 {
+	if len(sizes) < fewestBlocks {
 		return fall{}, false
 	}
 	size, variance := stat.MeanVariance(sizes, nil)
 	return fall{from, to, size, variance/float64(len(sizes)) + relative*relative*size*size + absolute*absolute}, true
 }
 
-// fitLaw minimises χ² over rates half a percent apart. The best scale for each has a closed form.
-func fitLaw(falls []fall, law Law, slowest, fastest float64) (best Decay, misfit float64) {
+// fitLaw minimises χ² = Σ (size − law's fall)²/variance over a grid of rates.
+// The best scale for each has a closed form.
+func fitLaw(falls []fall, law Law, slowest float64) (best Decay, misfit float64) {
 	misfit = math.Inf(1)
-	for rate := slowest; rate <= fastest; rate *= 1.005 {
+	for rate := slowest; rate <= fastestRate; rate *= rateStep {
 		d := Decay{Law: law, Scale: 1, Rate: rate}
 		var model2, cross, data2 float64
 		for _, f := range falls {
 			model := d.At(f.from) - d.At(f.to)
-			model2, cross, data2 = model2+model*model/f.variance, cross+model*f.size/f.variance, data2+f.size*f.size/f.variance
+			model2 += model * model / f.variance
+			cross += model * f.size / f.variance
+			data2 += f.size * f.size / f.variance
 		}
 		d.Scale = max(0, min(cross/model2, 1/d.At(1)))
 		if chi2 := data2 - d.Scale*(2*cross-d.Scale*model2); chi2 < misfit {
 			best, misfit = d, chi2
 		}
 	}
-	best.Rough = misfit > 3*float64(len(falls))
+	best.Rough = misfit > roughMisfit*float64(len(falls))
 	return best, misfit
 }

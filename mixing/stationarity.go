@@ -25,29 +25,43 @@ type Change struct {
 	Row  int        `json:"-"` // the first after the change; 0 for Wander
 }
 
+// What counts as a change. All were set by judgement.
+const (
+	fewestValues = 30
+	leastShift   = 0.5 // in standard deviations
+	leastFactor  = 1.5
+	// A series wanders if its correlation length is above both so many rows and this share of them all.
+	leastWander, wanderShare = 5, 0.05
+	// leastSpread, in standard deviations, keeps the factor finite beside a constant stretch.
+	leastSpread = 0.01
+)
+
 // Changes returns the signs that a series is not stationary. A change counts only if it is large
 // as well as beyond chance, since in a long log every small one is beyond chance.
 func Changes(series []float64) (changes []Change) {
-	const fewest, leastShift, leastFactor, longestShare = 30, 0.5, 1.5, 0.05
 	values := observed(series)
-	if len(values) < fewest {
+	if len(values) < fewestValues {
 		return nil
 	}
 	c := centre(values)
 	if !(c.variance > 0) {
 		return nil
 	}
+	deviation := math.Sqrt(c.variance)
 	level := findStep(c.values)
-	if shift := (level.after - level.before) / math.Sqrt(c.variance); level.real && math.Abs(shift) > leastShift {
+	shift := (level.after - level.before) / deviation
+	if level.real && math.Abs(shift) > leastShift {
 		changes = append(changes, Change{Level, shift, observedRow(series, level.at)})
-	} else if length := CorrelationLength(values); length > max(5, longestShare*float64(len(values))) {
+	} else if length := CorrelationLength(values); length > max(leastWander, wanderShare*float64(len(values))) {
 		return []Change{{Kind: Wander, Size: length / float64(len(values))}}
 	}
 	for i, v := range level.rest {
 		level.rest[i] = math.Abs(v)
 	}
-	spread, least := findStep(level.rest), 0.01*math.Sqrt(c.variance)
-	if factor := max(spread.after, least) / max(spread.before, least); spread.real && max(factor, 1/factor) > leastFactor {
+	spread := findStep(level.rest)
+	least := leastSpread * deviation
+	factor := max(spread.after, least) / max(spread.before, least)
+	if spread.real && max(factor, 1/factor) > leastFactor {
 		changes = append(changes, Change{Spread, factor, observedRow(series, spread.at)})
 	}
 	return changes
@@ -68,7 +82,8 @@ func findStep(values []float64) step {
 	floats.AddConst(-stat.Mean(values, nil), s.rest)
 	var sum, peak float64
 	for i, v := range s.rest[:len(values)-1] {
-		if sum += v; math.Abs(sum) > peak {
+		sum += v
+		if math.Abs(sum) > peak {
 			s.at, peak = i+1, math.Abs(sum)
 		}
 	}

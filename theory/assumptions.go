@@ -16,6 +16,8 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+
+	"github.com/mercer/mercer/note"
 )
 
 // Assumptions are what the theorems take as known about a problem.
@@ -59,7 +61,7 @@ func (a Assumptions) fitNorm(lambda float64) float64 {
 
 func require(name string, value float64, holds bool, want string) error {
 	if !holds || !finite(value) {
-		return fmt.Errorf("%s is %g; it must be a number %s", name, value, want)
+		return note.Fail(note.BadOption, "{name} is {value}; it must be a number {want}", name, value, want)
 	}
 	return nil
 }
@@ -82,14 +84,20 @@ func checkSmoothness(r float64) error { return exponent("the smoothness r", r) }
 
 func checkLabels(m float64) error { return atLeast("the number of labels", m, 1) }
 
-// checkLogLabels guards the formulas that use p = 1/ln m, which must not exceed 1.
+// fewestLabels is the least whole m for which p = 1/ln m does not exceed 1.
+const fewestLabels = 3
+
+// checkLogLabels guards the formulas that use that p.
 func checkLogLabels(m float64) error {
-	return require("the number of labels", m, m >= 3, "of at least 3, since this result uses 1/ln m")
+	return require("the number of labels", m, m >= fewestLabels, "of at least 3, since this result uses 1/ln m")
 }
+
+// rounding is the relative difference below which two numbers are taken for the same.
+const rounding = 1e-12
 
 // ceil is ⌈v⌉, but for a v within rounding of an integer, so that 100^1.5 is 1000 everywhere.
 func ceil(v float64) float64 {
-	if nearest := math.Round(v); math.Abs(v-nearest) <= 1e-12*v {
+	if nearest := math.Round(v); math.Abs(v-nearest) <= rounding*v {
 		return nearest
 	}
 	return math.Ceil(v)

@@ -2,10 +2,10 @@ package theory
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
+
+	"github.com/mercer/mercer/note"
 )
 
 // A Theorem names a bound.
@@ -56,7 +56,7 @@ type Part struct {
 	Meaning string
 }
 
-var errOverflow = errors.New("the bound is too large for floating point, and so vacuous")
+var errOverflow = note.Fail(note.Unsolvable, "the bound is too large for floating point, and so vacuous")
 
 // Bound evaluates the theorem. It fails if the query breaks one of the theorem's conditions.
 func (q Query) Bound() (Bound, error) {
@@ -69,7 +69,9 @@ func (q Query) Bound() (Bound, error) {
 		if err != nil {
 			return Bound{}, err
 		}
-		q.Lambda, b.Lambda, b.Schedule = schedule.Lambda, schedule.Lambda, &schedule
+		q.Lambda = schedule.Lambda
+		b.Lambda = schedule.Lambda
+		b.Schedule = &schedule
 	}
 	rows, err := q.rows()
 	if err != nil {
@@ -110,12 +112,13 @@ func (q Query) Schedule() (Schedule, error) {
 	case TongNg, TongNgGeneral:
 		s, err := TongNgSchedule(q.Labels, q.Smoothness, q.Capacity)
 		if mixing.Law == Geometric {
-			s.Exponent, s.LogPower = min(1, 1/math.Log(q.Labels)), 1.5/mixing.T
+			s.Exponent = min(1, 1/math.Log(q.Labels))
+			s.LogPower = 1.5 / mixing.T // from Λ^(3/2), with Λ = (ln m)^(1/t)
 		}
 		return s, err
 	case SunWuPhi:
 		if mixing.Law == Polynomial && mixing.T <= 2 {
-			return Schedule{}, fmt.Errorf("%s has no schedule for %v, as Σ√φᵢ is infinite when t ≤ 2; set λ, or use %s",
+			return Schedule{}, note.Fail(note.BadOption, "{theorem} has no schedule for {mixing}, as Σ√φᵢ is infinite when t ≤ 2; set λ, or use {other}",
 				q.Theorem, mixing, SunWuAlpha)
 		}
 		mixing = Mixing{}
@@ -144,19 +147,19 @@ func (q Query) checkTheorem() error {
 	t, law := q.Theorem, q.Mixing.Law
 	switch {
 	case !slices.Contains([]Theorem{SunWuAlpha, SunWuPhi, SunWuIID, TongNg, TongNgGeneral}, t):
-		return fmt.Errorf("there is no theorem %q; choose sw-alpha, sw-phi, sw-iid, tn or tn-general", t)
+		return note.Fail(note.BadOption, "there is no theorem {theorem:quoted}; choose sw-alpha, sw-phi, sw-iid, tn or tn-general", t)
 	case t == SunWuIID && law != IID:
-		return fmt.Errorf("%s is for independent rows; for %v use %s or %s", t, q.Mixing, SunWuAlpha, SunWuPhi)
+		return note.Fail(note.BadOption, "{theorem} is for independent rows; for {mixing} use sw-alpha or sw-phi", t, q.Mixing)
 	case t == TongNg && law != IID && law != Geometric:
-		return fmt.Errorf("%s needs geometric mixing or independent rows; for %v use %s", t, q.Mixing, TongNgGeneral)
+		return note.Fail(note.BadOption, "{theorem} needs geometric mixing or independent rows; for {mixing} use tn-general", t, q.Mixing)
 	case t == TongNg && q.Lambda != 0:
-		return fmt.Errorf("%s holds only for its schedule's λ; for another use %s", t, TongNgGeneral)
+		return note.Fail(note.BadOption, "{theorem} holds only for its schedule's λ; for another use tn-general", t)
 	case !t.UsesCapacity() && q.Unlabelled != nil:
-		return fmt.Errorf("%s does not use unlabelled rows; %s and %s do", t, TongNg, TongNgGeneral)
+		return note.Fail(note.BadOption, "{theorem} does not use unlabelled rows; tn and tn-general do", t)
 	case !t.hasFreeExponent() && q.Exponent != 0:
-		return fmt.Errorf("%s has no free exponent p; %s and %s do", t, SunWuAlpha, TongNgGeneral)
+		return note.Fail(note.BadOption, "{theorem} has no free exponent p; sw-alpha and tn-general do", t)
 	case t != TongNgGeneral && q.Dimension != 0:
-		return fmt.Errorf("%s does not use the effective dimension; %s does", t, TongNgGeneral)
+		return note.Fail(note.BadOption, "{theorem} does not use the effective dimension; tn-general does", t)
 	case t == TongNg:
 		return checkLogLabels(q.Labels)
 	}
@@ -169,7 +172,8 @@ func (q Query) rows() (float64, error) {
 		return q.Labels, nil
 	}
 	if q.Unlabelled != nil {
-		if err := atLeast("the number of unlabelled rows", *q.Unlabelled, 0); err != nil || q.Theorem == TongNgGeneral {
+		err := atLeast("the number of unlabelled rows", *q.Unlabelled, 0)
+		if err != nil || q.Theorem == TongNgGeneral {
 			return q.Labels + *q.Unlabelled, err
 		}
 	}
@@ -179,8 +183,8 @@ func (q Query) rows() (float64, error) {
 		asked = math.Pow(10, s.Log10Rows)
 	}
 	if err == nil && q.Unlabelled != nil && q.Labels+*q.Unlabelled < asked {
-		err = fmt.Errorf("%s needs %.15g unlabelled rows for %g labels, not %g; %s takes any number",
-			q.Theorem, asked-q.Labels, q.Labels, *q.Unlabelled, TongNgGeneral)
+		err = note.Fail(note.BadOption, "{theorem} needs {needed} unlabelled rows for {labels} labels, not {unlabelled}; tn-general takes any number",
+			q.Theorem, asked-q.Labels, q.Labels, *q.Unlabelled)
 	}
 	return asked, err
 }
@@ -190,7 +194,7 @@ func (q Query) exponents(s *Schedule) []float64 {
 	if q.Exponent != 0 || !q.Theorem.hasFreeExponent() {
 		return []float64{q.Exponent}
 	}
-	const steps = 20
+	const steps = 20 // by judgement; a finer grid could only lower the bound
 	var grid []float64
 	for k := steps; k > 0; k-- {
 		grid = append(grid, float64(k)/steps)

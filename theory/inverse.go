@@ -2,8 +2,9 @@ package theory
 
 import (
 	"errors"
-	"fmt"
 	"math"
+
+	"github.com/mercer/mercer/note"
 )
 
 // maxLabels is where the search for a number of labels gives up.
@@ -15,39 +16,35 @@ func (q Query) LabelsFor(target float64) (Bound, error) {
 	if err := positive("the error to reach", target); err != nil {
 		return Bound{}, err
 	}
-	var enough Bound
-	suffices := func(labels float64) (bool, error) {
+	var enough Bound             // at the fewest labels known to suffice
+	tooFew := fewestLabels - 1.0 // the most known not to
+	try := func(labels float64) error {
 		q.Labels = labels
 		b, err := q.Bound()
-		if errors.Is(err, errOverflow) {
-			return false, nil
+		switch {
+		case err != nil && !errors.Is(err, errOverflow):
+			return err
+		case err != nil || b.Value > target:
+			tooFew = labels
+		default:
+			enough = b
 		}
-		if err != nil || b.Value > target {
-			return false, err
-		}
-		enough = b
-		return true, nil
+		return nil
 	}
 
 	// Logarithms make a bound rise before it falls, so climb to it rather than bisect the whole range.
-	tooFew := 2.0
-	for labels := 3.0; enough.Labels == 0; labels *= 10 {
+	for labels := float64(fewestLabels); enough.Labels == 0; labels *= 10 {
 		if labels > maxLabels {
-			return Bound{}, fmt.Errorf("%s stays above an error of %g for any number of labels up to %g",
+			return Bound{}, note.Fail(note.Unsolvable, "{theorem} stays above an error of {error} for any number of labels up to {most}",
 				q.Theorem, target, maxLabels)
 		}
-		if ok, err := suffices(labels); err != nil {
+		if err := try(labels); err != nil {
 			return Bound{}, err
-		} else if !ok {
-			tooFew = labels
 		}
 	}
-	for enough.Labels-tooFew > max(1, 1e-12*tooFew) {
-		middle := math.Floor((tooFew + enough.Labels) / 2)
-		if ok, err := suffices(middle); err != nil {
+	for enough.Labels-tooFew > max(1, rounding*tooFew) {
+		if err := try(math.Floor((tooFew + enough.Labels) / 2)); err != nil {
 			return Bound{}, err
-		} else if !ok {
-			tooFew = middle
 		}
 	}
 	return enough, nil

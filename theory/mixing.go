@@ -6,6 +6,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/mercer/mercer/note"
 )
 
 // A Law is the way in which mixing coefficients fall with the lag i.
@@ -37,7 +39,7 @@ const directRows = 1e6
 
 // ParseMixing reads "iid", "geometric:a,b,t", "polynomial:a,t" or "list:v1,v2,…".
 func ParseMixing(text string) (Mixing, error) {
-	malformed := fmt.Errorf("mixing %q is not one of iid, geometric:a,b,t (a·exp(−b·iᵗ) at lag i), "+
+	malformed := note.Fail(note.BadOption, "mixing {text:quoted} is not one of iid, geometric:a,b,t (a·exp(−b·iᵗ) at lag i), "+
 		"polynomial:a,t (a/iᵗ) and list:v1,v2,…", text)
 	name, list, hasNumbers := strings.Cut(text, ":")
 	var numbers []float64
@@ -95,7 +97,7 @@ func (m Mixing) check() error {
 		}
 		return nil
 	}
-	return fmt.Errorf("there is no mixing law %d", m.Law)
+	return note.Fail(note.BadOption, "there is no mixing law {law}", m.Law)
 }
 
 // At returns the coefficient at a lag of 1 or more, before it is capped at ¼ for α or 1 for φ.
@@ -168,13 +170,13 @@ func stretchedIntegral(b, t float64) float64 {
 // powerIntegral returns ∫ x^(−u) dx.
 func powerIntegral(from, to, u float64) float64 {
 	span := math.Log(to / from)
-	if math.Abs(1-u) < 1e-12 {
+	if math.Abs(1-u) < rounding {
 		return span
 	}
 	return math.Pow(from, 1-u) * math.Expm1((1-u)*span) / (1 - u)
 }
 
-// powerSum returns Σ i^(−u) over from ≤ i ≤ to, for a large from.
+// powerSum returns Σ i^(−u) over from ≤ i ≤ to, for a large from, by Euler and Maclaurin's formula.
 func powerSum(from, to, u float64) float64 {
 	first, last := math.Pow(from, -u), math.Pow(to, -u)
 	return powerIntegral(from, to, u) + (first+last)/2 + u*(first/from-last/to)/12
@@ -185,7 +187,7 @@ func powerSum(from, to, u float64) float64 {
 // pessimistic: the rates lose only logarithms to such dependence.
 func (m Mixing) EffectiveObservations(rows float64) (float64, error) {
 	if m.Law != Geometric {
-		return 0, fmt.Errorf("effective observations are defined for geometric mixing, not %v", m)
+		return 0, note.Fail(note.BadOption, "effective observations are defined for geometric mixing, not {mixing}", m)
 	}
 	if err := cmp.Or(m.check(), checkLabels(rows)); err != nil {
 		return 0, err

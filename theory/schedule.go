@@ -45,7 +45,9 @@ func SunWuSchedule(labels, smoothness float64, alpha Mixing) (Schedule, error) {
 	}
 	r, t := smoothness, alpha.T
 	rough := r < 0.5
-	theta, p, logPower := 1/(1+2*r), 1.0, 0.0
+	theta := 1 / (1 + 2*r)
+	p := 1.0
+	var logPower float64
 	if rough {
 		theta = 2 / (3 + 2*r)
 	}
@@ -54,14 +56,17 @@ func SunWuSchedule(labels, smoothness float64, alpha Mixing) (Schedule, error) {
 		if err := checkLogLabels(labels); err != nil {
 			return Schedule{}, err
 		}
-		p, logPower = 1/math.Log(labels), 1/(2*t)
+		p = 1 / math.Log(labels)
+		logPower = 1 / (2 * t)
 	case alpha.Law != Polynomial:
 	case rough && t < 1:
 		theta = t / 2
 	case t < 1:
 		theta *= t
 	case rough:
-		theta, p, logPower = 2*t/((2*r+3)*t+1-2*r), 1/t, 0.5
+		theta = 2 * t / ((2*r+3)*t + 1 - 2*r)
+		p = 1 / t
+		logPower = 0.5
 	}
 	if alpha.Law == Polynomial && t == 1 {
 		logPower = 1
@@ -85,7 +90,8 @@ func TongNgSchedule(labels, smoothness, capacity float64) (Schedule, error) {
 	if smoothness < 0.5 {
 		power := (1 + capacity) * s.Theta
 		s.Log10Rows *= power
-		if s.Overflow = s.Log10Rows > maxLog10Rows; !s.Overflow {
+		s.Overflow = s.Log10Rows > maxLog10Rows
+		if !s.Overflow {
 			s.Unlabelled = int64(ceil(math.Pow(labels, power)) - math.Floor(labels))
 		}
 	}

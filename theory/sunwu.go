@@ -9,7 +9,8 @@ import "math"
 // Under α-mixing both variances come from moments.meanVariance. Under φ-mixing they are
 // κ²M²/m and κ⁴/m, each times 1 + 4·Σ√φᵢ.
 func (q Query) sunWu(p float64) (float64, []Part) {
-	m, lambda, kappa2 := q.Labels, q.Lambda, q.Kappa*q.Kappa
+	m, lambda := q.Labels, q.Lambda
+	kappa2 := q.Kappa * q.Kappa
 	norm := q.Kappa * q.LabelBound
 	var vDelta, vL, constant float64
 	if q.Theorem == SunWuAlpha {

@@ -33,7 +33,8 @@ func (q Query) tongNgGeneral(rows, p float64) (float64, []Part) {
 //	A = C₀ + 30·C1·max(C₀, κ²)·exp((1−β)/(2r+β))
 //	C = G + 2·(1 + 2κ²A)·√(2A)·(M + κD)
 func (q Query) tongNgTheorem(s Schedule) (float64, []Part) {
-	logFactor, c1 := 1.0, 0.0
+	logFactor := 1.0
+	var c1 float64
 	if mixing := q.Mixing; mixing.Law == Geometric {
 		logFactor = math.Pow(math.Log(q.Labels), 1/mixing.T)
 		c1 = max(mixing.A, 1) * stretchedIntegral(mixing.B, mixing.T)

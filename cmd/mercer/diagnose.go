@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -46,9 +45,6 @@ of the labels. The correlation lengths, the capacity β and the forecast are tho
 		}
 		defer in.file.Close()
 		diagnosis, err := diagnose.Run(c.Context(), in.Source, f.options)
-		if errors.Is(err, diagnose.ErrOptions) {
-			return usagef("diagnose takes one --target; run it once for each")
-		}
 		if err != nil {
 			return err
 		}

@@ -13,6 +13,9 @@ import (
 	"github.com/mercer/mercer/kernel"
 )
 
+// circleTerms is where the circle kernel's series is cut. Its degree s leaves an error of about 2·circleTerms^(1−s)/(s−1).
+const circleTerms = 300
+
 // Value returns a kernel at two rows whose columns have the given names.
 func Value(k kernel.Kernel, names []string, a, b []float64) float64 {
 	var square, dot, sines float64
@@ -29,7 +32,8 @@ func Value(k kernel.Kernel, names []string, a, b []float64) float64 {
 			}
 		}
 	}
-	r, value := math.Sqrt(square), 1.0
+	r := math.Sqrt(square)
+	value := 1.0
 	switch k.Kind {
 	case kernel.KindGaussian:
 		value = math.Exp(-square / 2)
@@ -47,8 +51,9 @@ func Value(k kernel.Kernel, names []string, a, b []float64) float64 {
 		value = math.Exp(-2 * sines)
 	case kernel.KindCircle:
 		for _, column := range k.Columns {
-			j, series := slices.Index(names, column), 1.0
-			for f := 1.0; f < 300; f++ {
+			j := slices.Index(names, column)
+			series := 1.0
+			for f := 1.0; f < circleTerms; f++ {
 				series += 2 * math.Pow(f, -float64(k.Degree)) * math.Cos(2*math.Pi*f*(a[j]-b[j]))
 			}
 			value *= series

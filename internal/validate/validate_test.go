@@ -93,3 +93,38 @@ func TestIntervalsCoverErrorsThatGrowWithDistance(t *testing.T) {
 		}
 	}
 }
+
+func all(int) bool { return true }
+
+// near fails the test unless a value is within a share of the wanted one.
+func near(t *testing.T, what string, got, want, share float64) {
+	t.Helper()
+	if !(math.Abs(got-want) <= share*math.Abs(want)) {
+		t.Errorf("%s is %.6g, want %.6g", what, got, want)
+	}
+}
+
+// rounding is the share by which a closed form may be missed.
+const rounding = 1e-9
+
+func series(n int, value func(i int) float64) []float64 {
+	values := make([]float64, n)
+	for i := range values {
+		values[i] = value(i)
+	}
+	return values
+}
+
+// alternating is +1, −1, +1, …: misses with no tails, no bias and no positive correlation.
+func alternating(i int) float64 { return float64(1 - 2*(i%2)) }
+
+// evenPlan scores so many labels as later rows and so many more as gaps, all alike and beside a label.
+func evenPlan(later, gaps int) *Plan {
+	return &Plan{
+		Rows:      linalg.Count(later + gaps),
+		Distances: make([]float64, later+gaps),
+		Weights:   slices.Concat(linalg.Filled(later, 1/float64(later)), linalg.Filled(gaps, 1/float64(gaps))),
+		Later:     Part{0, later},
+		Gaps:      Part{later, later + gaps},
+	}
+}
