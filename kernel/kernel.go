@@ -167,6 +167,7 @@ var leafKinds = []Kind{
 }
 
 // Check reports the first parameter that is out of range, as an error of the kind [note.BadOption].
+// A name that is not registered is a [note.Mismatch], since it may have come from a model's file.
 func (k Kernel) Check() error {
 	invalid := func(x float64) bool { return !(x >= 0) || math.IsInf(x, 0) }
 	switch {
@@ -183,7 +184,7 @@ func (k Kernel) Check() error {
 	case k.Kind == KindCircle && (k.Degree < 2 || k.Degree%2 == 1 || k.Degree > bernoulli.MaxOrder):
 		return note.Fail(note.BadOption, "the circle kernel's degree must be even and at most {most}, not {degree}", bernoulli.MaxOrder, k.Degree)
 	case k.Kind == KindNamed && k.Func() == nil:
-		return note.Fail(note.BadOption, "no kernel is registered as {name:quoted}; the program must call kernel.Register first", k.Name)
+		return note.Fail(note.Mismatch, "no kernel is registered as {name:quoted}; the program must call kernel.Register first", k.Name)
 	case k.combines() && len(k.Parts) == 0:
 		return note.Fail(note.BadOption, "a {kernel} of kernels needs at least one", k.Kind)
 	case !k.combines() && !slices.Contains(leafKinds, k.Kind):

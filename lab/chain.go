@@ -71,8 +71,11 @@ func (c *chain) rows() int          { return len(c.x) - 2 }
 
 // sweep finds G from the conductance to the ground that each node sees on its left and on its right.
 func (c *chain) sweep() {
-	last, leak, resistance := len(c.x)-1, 1/float64(c.rows()), 1/c.stiffness()
-	c.leftward, c.rightward, c.diagonal = make([]float64, last), make([]float64, last), make([]float64, last+1)
+	last := len(c.x) - 1
+	leak := 1 / float64(c.rows())
+	resistance := 1 / c.stiffness()
+	c.leftward, c.rightward = make([]float64, last), make([]float64, last)
+	c.diagonal = make([]float64, last+1)
 	var left, right float64
 	for i := range last {
 		if i > 0 {
@@ -131,7 +134,8 @@ func (c *chain) green(loads []float64) []float64 {
 func (c *chain) loads(s spline) []float64 {
 	loads := make([]float64, len(c.x))
 	for i := range len(c.x) - 1 {
-		h, a, b := c.gap(i), s.values[i], s.values[i+1]
+		h := c.gap(i)
+		a, b := s.values[i], s.values[i+1]
 		bulge := s.bend * h * h / 12
 		loads[i] += h * ((2*a+b)/6 + bulge)
 		loads[i+1] += h * ((a+2*b)/6 + bulge)
@@ -139,11 +143,13 @@ func (c *chain) loads(s spline) []float64 {
 	return loads
 }
 
-// product returns ∫u·v.
+// product returns ∫u·v, which is a polynomial in each gap and so has a closed form.
 func (c *chain) product(u, v spline) float64 {
 	var sum float64
 	for i := range len(c.x) - 1 {
-		h, u0, u1, v0, v1 := c.gap(i), u.values[i], u.values[i+1], v.values[i], v.values[i+1]
+		h := c.gap(i)
+		u0, u1 := u.values[i], u.values[i+1]
+		v0, v1 := v.values[i], v.values[i+1]
 		uBend, vBend := u.bend*h*h, v.bend*h*h
 		sum += h * ((u0*(2*v0+v1)+u1*(v0+2*v1))/6 + (uBend*(v0+v1)+vBend*(u0+u1))/12 + uBend*vBend/30)
 	}

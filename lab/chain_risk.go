@@ -38,7 +38,8 @@ func (c *chain) influences() []influence {
 	leftEnergy, rightEnergy := make([]float64, nodes), make([]float64, nodes)
 	trace, depth := make([]float64, nodes), make([]float64, nodes)
 	for i, a := range c.leftward {
-		h, b := c.gap(i), c.rightward[i]
+		h := c.gap(i)
+		b := c.rightward[i]
 		leftEnergy[i+1] = a*a*leftEnergy[i] + h*(1+a+a*a)/3
 		trace[i+1] = trace[i] + c.diagonal[i+1]/b*h*(1+2*a+2*b+a*b)/6
 		depth[i+1] = depth[i] - math.Log(a)
@@ -70,7 +71,8 @@ func (c *chain) influences() []influence {
 
 // risk returns the exact risk, given the target at the labelled rows. It costs O(n + m·len(rho)).
 func (c *chain) risk(t *target, signal []float64, noise float64, rho []float64) risk {
-	influences, labels := c.influences(), float64(len(signal))
+	influences := c.influences()
+	labels := float64(len(signal))
 	overlap := func(lag int) (sum float64) {
 		for i := lag; i < len(influences); i++ {
 			sum += influences[i-lag].product(&influences[i])

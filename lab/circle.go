@@ -52,13 +52,15 @@ func (c circle) capacityConstant() float64 {
 func (c circle) dimensions(lambda float64) (n, n2 float64) {
 	last := c.terms
 	if last == 0 {
-		last = int(math.Pow(1e6/lambda, 1/c.decay)) + 1
-		// Beyond it μ/λ < 1e-6, and two terms of μ/(μ+λ) = μ/λ − (μ/λ)² + … are enough.
+		const farBelow = 1e6
+		last = int(math.Pow(farBelow/lambda, 1/c.decay)) + 1
+		// Beyond it μ < λ/farBelow, and two terms of μ/(μ+λ) = μ/λ − (μ/λ)² + … are enough.
 		n2 = 2 * mathext.Zeta(2*c.decay, float64(last+1)) / (lambda * lambda)
 		n = 2*mathext.Zeta(c.decay, float64(last+1))/lambda - n2
 	}
 	for k := last; k >= 0; k-- {
-		share, count := c.shrinkage(k, lambda), float64(min(k+1, 2))
+		share := c.shrinkage(k, lambda)
+		count := float64(min(k+1, 2)) // the constant, or a sine and a cosine
 		n += count * share
 		n2 += count * share * share
 	}

@@ -1,11 +1,10 @@
 package lab
 
 import (
-	"errors"
-
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer/mercer/mixing"
+	"github.com/mercer/mercer/note"
 )
 
 // A risk is a fit's expected squared error over the noise, for given inputs.
@@ -24,7 +23,7 @@ func newRisk(bias2 float64, overlap func(lag int) float64, noise float64, rho []
 
 func (r risk) total() float64 { return r.bias2 + r.variance }
 
-var errSingular = errors.New("λ is too small to make the kernel matrix invertible")
+var errSingular = note.Fail(note.Unsolvable, "λ is too small to make the kernel matrix invertible")
 
 func gram(kernel circle, x []float64) *mat.SymDense {
 	k := kernel.function()

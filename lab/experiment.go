@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/theory"
 )
 
@@ -36,8 +37,19 @@ type Experiment struct {
 	Seed       uint64 `json:"seed"`
 }
 
-// Limits on an experiment.
+// An experiment's defaults.
 const (
+	defaultReplicates       = 32
+	firstLabels, lastLabels = 128, 1 << 17
+	// boundEta is the chance that a point's bound fails.
+	boundEta = 0.1
+)
+
+// Limits on an experiment. The upper ones bound its time and memory.
+const (
+	minReplicates = 2 // for a standard error
+	minPoints     = 3 // for a slope's standard error
+	minLabels     = 3 // for the schedules that use 1/ln m
 	maxLabels     = 1 << 22
 	maxRows       = 1 << 28
 	defaultRows   = 1 << 24
@@ -89,7 +101,8 @@ type plan struct {
 }
 
 func (e Experiment) plan() (*plan, error) {
-	e.Method, e.Replicates = e.method(), cmp.Or(e.Replicates, 32)
+	e.Method = e.method()
+	e.Replicates = cmp.Or(e.Replicates, defaultReplicates)
 	if err := e.check(); err != nil {
 		return nil, err
 	}
@@ -99,7 +112,7 @@ func (e Experiment) plan() (*plan, error) {
 	}
 	query := theory.Query{
 		Theorem:     e.Theorem,
-		Assumptions: theory.Assumptions{Smoothness: e.Smoothness, Capacity: e.Capacity, Eta: 0.1, Mixing: mixing},
+		Assumptions: theory.Assumptions{Smoothness: e.Smoothness, Capacity: e.Capacity, Eta: boundEta, Mixing: mixing},
 	}
 	p := &plan{Experiment: e}
 	if err := p.placePoints(query); err != nil {
@@ -115,16 +128,16 @@ func (e Experiment) check() error {
 	distinct := slices.Compact(slices.Sorted(slices.Values(e.Labels)))
 	switch {
 	case !slices.Contains([]Method{Ridge, Semi, Residual}, e.Method):
-		return fmt.Errorf("there is no method %q; choose ridge, semi or residual", e.Method)
+		return note.Fail(note.BadOption, "there is no method {method:quoted}; choose ridge, semi or residual", e.Method)
 	case (e.Method == Ridge) == e.Theorem.UsesCapacity():
-		return fmt.Errorf("the method %s does not go with %s: ridge takes Sun and Wu's theorems, and the others Tong and Ng's",
+		return note.Fail(note.BadOption, "the method {method} does not go with {theorem}: ridge takes Sun and Wu's theorems, and the others Tong and Ng's",
 			e.Method, e.Theorem)
 	case e.Method == Ridge && e.Unlabelled != nil:
-		return fmt.Errorf("ridge uses no unlabelled rows; choose the theorem %s", theory.TongNgGeneral)
-	case e.Replicates < 2 || e.Replicates > maxReplicates:
-		return fmt.Errorf("the number of replicates is %d; it must be from 2 to %d", e.Replicates, maxReplicates)
-	case e.Labels != nil && (len(distinct) < 3 || distinct[0] < 3 || distinct[len(distinct)-1] > maxLabels):
-		return fmt.Errorf("a slope needs three or more different numbers of labels, each from 3 to %d", maxLabels)
+		return note.Fail(note.BadOption, "ridge uses no unlabelled rows; choose the theorem {theorem}", theory.TongNgGeneral)
+	case e.Replicates < minReplicates || e.Replicates > maxReplicates:
+		return note.Fail(note.BadOption, "the number of replicates is {replicates}; it must be from {least} to {most}", e.Replicates, minReplicates, maxReplicates)
+	case e.Labels != nil && (len(distinct) < minPoints || distinct[0] < minLabels || distinct[len(distinct)-1] > maxLabels):
+		return note.Fail(note.BadOption, "a slope needs three or more different numbers of labels, each from {least} to {most}", minLabels, maxLabels)
 	}
 	return e.Problem.check()
 }
@@ -132,7 +145,7 @@ func (e Experiment) check() error {
 // placePoints finds λ and l for each m.
 func (p *plan) placePoints(query theory.Query) error {
 	labels := slices.Compact(slices.Sorted(slices.Values(p.Labels)))
-	for m := 128; p.Labels == nil && m <= 1<<17; m *= 2 {
+	for m := firstLabels; p.Labels == nil && m <= lastLabels; m *= 2 {
 		labels = append(labels, m)
 	}
 	p.proved = p.covered() && (!p.Theorem.UsesCapacity() || query.Mixing.Law != theory.Polynomial)
@@ -150,13 +163,14 @@ func (p *plan) placePoints(query theory.Query) error {
 		if p.Unlabelled != nil {
 			unlabelled = p.Unlabelled.rows(m)
 		}
-		if p.Labels == nil && len(p.points) >= 3 && unlabelled > defaultRows {
+		if p.Labels == nil && len(p.points) >= minPoints && unlabelled > defaultRows {
 			break
 		}
 		if !(unlabelled <= maxRows) {
-			return fmt.Errorf("%d labels need %.3g unlabelled rows, and the limit is %d; take fewer of either", m, unlabelled, maxRows)
+			return note.Fail(note.BadOption, "{labels} labels need {unlabelled:figure} unlabelled rows, and the limit is {most}; take fewer of either", m, unlabelled, maxRows)
 		}
-		p.rate, p.proved = schedule.Rate, p.proved && unlabelled >= asked
+		p.rate = schedule.Rate
+		p.proved = p.proved && unlabelled >= asked
 		p.points = append(p.points, Point{Labels: m, Unlabelled: int(unlabelled), Lambda: schedule.Lambda})
 	}
 	return nil
@@ -166,9 +180,9 @@ func (p *plan) placePoints(query theory.Query) error {
 // endless series where a chain can solve it, and is otherwise cut at the same frequency.
 func (p *plan) chooseTarget() error {
 	last := p.points[len(p.points)-1]
-	needed := 10 * math.Pow(last.Lambda, -p.Capacity)
+	needed := termsPerFrequency * math.Pow(last.Lambda, -p.Capacity)
 	if needed > maxTerms {
-		return fmt.Errorf("%d labels need a target of %.3g terms, and the limit is %d; take fewer labels or a smoother target",
+		return note.Fail(note.BadOption, "{labels} labels need a target of {terms:figure} terms, and the limit is {most}; take fewer labels or a smoother target",
 			last.Labels, needed, maxTerms)
 	}
 	terms := max(defaultTerms, 1<<bits.Len(uint(needed)))
@@ -183,8 +197,10 @@ func (p *plan) chooseTarget() error {
 // addBounds gives the theorem the problem's true constants.
 func (p *plan) addBounds(query theory.Query) error {
 	kernel := p.target.kernel
-	query.Kappa, query.CapacityConstant = math.Sqrt(kernel.kappa2()), kernel.capacityConstant()
-	query.SourceNorm, query.LabelBound = math.Sqrt(p.target.powerNorm2(p.Smoothness)), p.target.labelBound(p.Noise)
+	query.Kappa = math.Sqrt(kernel.kappa2())
+	query.CapacityConstant = kernel.capacityConstant()
+	query.SourceNorm = math.Sqrt(p.target.powerNorm2(p.Smoothness))
+	query.LabelBound = p.target.labelBound(p.Noise)
 	for i := range p.points {
 		point := &p.points[i]
 		query.Labels = float64(point.Labels)

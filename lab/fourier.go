@@ -1,11 +1,12 @@
 package lab
 
 import (
-	"errors"
 	"math/cmplx"
 
 	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/mercer/mercer/note"
 )
 
 // With a kernel of J terms, an estimate is a Fourier series w₀ … w_J, and both estimators solve
@@ -24,7 +25,7 @@ type spectral struct {
 	padded []complex128
 }
 
-var errNotConverged = errors.New("the solver did not converge; λ is too small for these rows")
+var errNotConverged = note.Fail(note.Unsolvable, "the solver did not converge; λ is too small for these rows")
 
 // newSpectral takes the inputs x and then as many more as asked from next.
 func newSpectral(kernel circle, x []float64, more int, next func() float64) *spectral {
@@ -38,7 +39,8 @@ func newSpectral(kernel circle, x []float64, more int, next func() float64) *spe
 	nodes := 9 * ((kernel.terms + 1) / 2) // over 4J, with small prime factors
 	s := &spectral{kernel: kernel, fft: fourier.NewFFT(nodes), padded: make([]complex128, nodes/2+1)}
 	copy(s.padded, g.spectrum(2*kernel.terms, 1/float64(len(x)+more)/float64(nodes)))
-	s.density, s.values = s.fft.Sequence(nil, s.padded), make([]float64, nodes)
+	s.density = s.fft.Sequence(nil, s.padded)
+	s.values = make([]float64, nodes)
 	return s
 }
 
@@ -60,7 +62,8 @@ func (s *spectral) sample(w []complex128) []complex128 {
 
 // solve returns w by conjugate gradients, preconditioned with the system for infinite data, T = I.
 func (s *spectral) solve(b []complex128, lambda float64) ([]complex128, error) {
-	const tolerance = 1e-9
+	const tolerance = 1e-9 // of the residual: far below any error that is measured
+	const patience = 10    // times the n steps that exact arithmetic would need
 	n := len(b)
 	w, direction, scaled := make([]complex128, n), make([]complex128, n), make([]complex128, n)
 	residual := append([]complex128(nil), b...)
@@ -69,7 +72,7 @@ func (s *spectral) solve(b []complex128, lambda float64) ([]complex128, error) {
 		penalty[k] = lambda / s.kernel.eigenvalue(k)
 	}
 	var first, previous float64
-	for iteration := range 10 * n {
+	for iteration := range patience * n {
 		for k, r := range residual {
 			scaled[k] = times(1/(1+penalty[k]), r)
 		}

@@ -11,6 +11,8 @@ import (
 // reaches the product's purity through its own dead time, lags and curve, and reaches three
 // process sensors sooner. A seed draws all of those, so each seed is another plant.
 // Signals are in units of about one standard deviation until they are read.
+//
+// The plant is made up: every size and time below was chosen by judgement, to look like a real log.
 
 // The causes.
 const (
@@ -47,10 +49,50 @@ var gauges = [...]gauge{
 	{column{"vibration", 2}, 2.4, 0.3}, // says nothing about the product
 }
 
-// between draws from a range, evenly in the logarithm.
-func between(random *rand.Rand, low, high float64) float64 {
-	return low * math.Pow(high/low, random.Float64())
+// A span is a range of positive values.
+type span struct{ low, high float64 }
+
+// draw takes a value, evenly in the logarithm.
+func (s span) draw(random *rand.Rand) float64 {
+	return s.low * math.Pow(s.high/s.low, random.Float64())
 }
+
+// What a seed draws a plant's traits from. Times are in rows.
+var (
+	feedMemory      = span{30, 300}
+	vibrationMemory = span{3, 100}
+	foulingMemory   = span{1000, 6000}
+	foulingSize     = span{0.15, 0.5}
+	interactionSize = span{0.15, 0.7}
+	laboratoryNoise = span{0.04, 0.2} // in points of purity
+	usualImpurity   = span{2.5, 8}    // in percent
+
+	settingHold = span{15, 150}
+	valveLag    = span{1, 6}
+	upsetMemory = span{4, 60}
+	upsetSize   = span{0.15, 0.6}
+
+	deadTime       = span{1, 30} // less one
+	firstLag       = span{1.5, 40}
+	secondLagShare = span{0.02, 0.6} // of the first
+	gainSize       = span{0.3, 1}
+
+	sensorLag       = span{1, 12}
+	sensorDriftSize = span{0.03, 0.25}
+	gaugeNoise      = span{0.02, 0.2}
+)
+
+// What all plants have in common.
+const (
+	weatherMemory, weatherSize = 400, 0.7
+	weatherInFeed              = 0.3 // the share of the ambient temperature that reaches the feed
+	settingWidth               = 3   // of the range within which operators move a setting
+	mostRefluxRatio            = 0.6
+	sensorDriftMemory          = 3000
+	sensorWeightSize           = 0.4
+	effectScale                = 1.4 // over the root of the summed squares of the gains
+	mostImpurity               = 30  // in percent
+)
 
 func eitherSign(random *rand.Rand) float64 { return float64(2*random.IntN(2) - 1) }
 
@@ -86,8 +128,10 @@ type setting struct {
 }
 
 func (s *setting) next(random *rand.Rand) float64 {
-	if s.rowsLeft--; s.rowsLeft < 0 {
-		s.point, s.rowsLeft = 3*(random.Float64()-0.5), int(s.meanHold*random.ExpFloat64())
+	s.rowsLeft--
+	if s.rowsLeft < 0 {
+		s.point = settingWidth * (random.Float64() - 0.5)
+		s.rowsLeft = int(s.meanHold * random.ExpFloat64())
 	}
 	return s.valve.follow(s.point) + s.upset.next(random)
 }
@@ -138,48 +182,50 @@ func newPlant(seed uint64, step time.Duration) *plant {
 	random := newRandom(seed, plantStream)
 	p := &plant{
 		random: random, step: step, clock: -warmUpRows * step,
-		refluxRatio:     0.6 * random.Float64(),
-		weather:         newWander(random, 400, 0.7),
-		feed:            newWander(random, between(random, 30, 300), 1),
-		vibration:       newWander(random, between(random, 3, 100), 1),
-		fouling:         newWander(random, between(random, 1000, 6000), between(random, 0.15, 0.5)),
-		interaction:     eitherSign(random) * between(random, 0.15, 0.7),
-		laboratoryNoise: between(random, 0.04, 0.2),
-		usualImpurity:   between(random, 2.5, 8),
+		refluxRatio:     mostRefluxRatio * random.Float64(),
+		weather:         newWander(random, weatherMemory, weatherSize),
+		feed:            newWander(random, feedMemory.draw(random), 1),
+		vibration:       newWander(random, vibrationMemory.draw(random), 1),
+		fouling:         newWander(random, foulingMemory.draw(random), foulingSize.draw(random)),
+		interaction:     eitherSign(random) * interactionSize.draw(random),
+		laboratoryNoise: laboratoryNoise.draw(random),
+		usualImpurity:   usualImpurity.draw(random),
 	}
 	for i := range p.settings {
 		p.settings[i] = setting{
-			meanHold: between(random, 15, 150),
-			valve:    newLag(between(random, 1, 6)),
-			upset:    newWander(random, between(random, 4, 60), between(random, 0.15, 0.6)),
+			meanHold: settingHold.draw(random),
+			valve:    newLag(valveLag.draw(random)),
+			upset:    newWander(random, upsetMemory.draw(random), upsetSize.draw(random)),
 		}
 	}
 	variance := p.interaction * p.interaction
 	for i := range p.responses {
-		slow := between(random, 1.5, 40)
+		slow := firstLag.draw(random)
 		r := response{
-			deadTime: int(between(random, 1, 30)) - 1,
-			first:    newLag(slow), second: newLag(slow * between(random, 0.02, 0.6)),
-			gain:  eitherSign(random) * between(random, 0.3, 1),
-			curve: curves[random.IntN(len(curves))],
+			deadTime: int(deadTime.draw(random)) - 1,
+			first:    newLag(slow),
+			second:   newLag(slow * secondLagShare.draw(random)),
+			gain:     eitherSign(random) * gainSize.draw(random),
+			curve:    curves[random.IntN(len(curves))],
 		}
-		if i >= ambient {
+		if i >= ambient { // what nobody sets matters less
 			r.gain /= 2
 		}
 		p.responses[i] = r
 		variance += r.gain * r.gain
 	}
-	p.scale = 1.4 / math.Sqrt(variance)
+	p.scale = effectScale / math.Sqrt(variance)
 	copy(p.pair[:], random.Perm(ambient))
 	for i := range p.sensors {
 		s := &p.sensors[i]
-		s.lag, s.drift = newLag(between(random, 1, 12)), newWander(random, 3000, between(random, 0.03, 0.25))
+		s.lag = newLag(sensorLag.draw(random))
+		s.drift = newWander(random, sensorDriftMemory, sensorDriftSize.draw(random))
 		for cause := range s.weights {
-			s.weights[cause] = 0.4 * random.NormFloat64()
+			s.weights[cause] = sensorWeightSize * random.NormFloat64()
 		}
 	}
 	for i := range p.gaugeNoise {
-		p.gaugeNoise[i] = between(random, 0.02, 0.2)
+		p.gaugeNoise[i] = gaugeNoise.draw(random)
 	}
 	for range warmUpRows {
 		p.advance(make([]float64, len(gauges)))
@@ -214,8 +260,8 @@ func (p *plant) advance(readings []float64) float64 {
 	}
 	effect += p.interaction * felt[p.pair[0]] * felt[p.pair[1]]
 	effect = p.scale*effect + p.fouling.next(p.random)
-	// A logistic impurity keeps the purity between 70 and 100, about one point to a unit of effect.
-	return 100 - 30/(1+(30/p.usualImpurity-1)*math.Exp(-effect/p.usualImpurity))
+	// A logistic impurity stays between 0 and its most, and moves about one point to a unit of effect.
+	return 100 - mostImpurity/(1+(mostImpurity/p.usualImpurity-1)*math.Exp(-effect/p.usualImpurity))
 }
 
 func (p *plant) nextCauses() *[causeCount]float64 {
@@ -230,6 +276,6 @@ func (p *plant) nextCauses() *[causeCount]float64 {
 	causes[ambient] = math.Cos(2*math.Pi*day) + p.weather.next(p.random)
 	causes[composition] = p.feed.next(p.random)
 	causes[reflux] += p.refluxRatio * (causes[feedFlow] - causes[reflux]/2)
-	causes[feedTemperature] += 0.3 * causes[ambient]
+	causes[feedTemperature] += weatherInFeed * causes[ambient]
 	return causes
 }

@@ -15,7 +15,11 @@ const (
 	frameTop, frameBottom   = 44, 194
 	panelsAcross            = 3
 	legendHeight            = 30
+	legendStride            = 76
 )
+
+// The factors by which the axes reach beyond the points.
+const labelsMargin, errorMargin = 1.3, 1.15
 
 // A trace is one of the curves of a panel.
 type trace struct {
@@ -46,7 +50,7 @@ func WritePlot(w io.Writer, results []*Result) error {
 <rect width="100%%" height="100%%" fill="white"/>
 `, width, height)
 	for i, t := range traces {
-		x := 8 + 76*i
+		x := 8 + legendStride*i
 		fmt.Fprintf(&svg, `<path d="M%d 16h14" %s/><text x="%d" y="19">%s</text>`+"\n", x, t.style, x+17, t.name)
 	}
 	for i, result := range results {
@@ -68,12 +72,12 @@ func drawPanel(svg *strings.Builder, r *Result) {
 	fmt.Fprintf(svg, `<text x="8" y="18" font-size="12" font-weight="bold">%s</text><text x="8" y="34">%s</text>`+"\n",
 		html.EscapeString(r.Name), caption)
 
-	x := logAxis{float64(r.Points[0].Labels) / 1.3, float64(last.Labels) * 1.3, frameLeft, frameRight}
+	x := logAxis{float64(r.Points[0].Labels) / labelsMargin, float64(last.Labels) * labelsMargin, frameLeft, frameRight}
 	y := logAxis{last.Error, last.Error, frameBottom, frameTop}
 	for _, t := range traces {
 		for _, p := range r.Points {
 			if value := t.value(r, p); value > 0 {
-				y.low, y.high = min(y.low, value/1.15), max(y.high, value*1.15)
+				y.low, y.high = min(y.low, value/errorMargin), max(y.high, value*errorMargin)
 			}
 		}
 	}
@@ -111,10 +115,11 @@ func (a logAxis) place(value float64) float64 {
 
 // ticks returns round values, the more to a decade the fewer decades there are.
 func (a logAxis) ticks() []float64 {
+	const narrow, wide = 4, 200 // ratios of the ends, chosen by eye
 	mantissas := []float64{1}
-	if span := a.high / a.low; span < 4 {
+	if ratio := a.high / a.low; ratio < narrow {
 		mantissas = []float64{1, 1.5, 2, 3, 4, 5, 6, 8}
-	} else if span < 200 {
+	} else if ratio < wide {
 		mantissas = []float64{1, 2, 5}
 	}
 	var ticks []float64

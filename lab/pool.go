@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/mercer/mercer/note"
 )
 
 // A Pool is a number of unlabelled rows that grows with the labels: l = Factor·m^Power.
@@ -29,7 +31,7 @@ func ParsePool(text string) (Pool, error) {
 	f, factorErr := strconv.ParseFloat(factor, 64)
 	p, powerErr := strconv.ParseFloat(power, 64)
 	if factorErr != nil || powerErr != nil || !hasCaret || !(f >= 0 && p >= 0) || math.IsInf(f+p, 0) {
-		return Pool{}, fmt.Errorf("%q is not a number of unlabelled rows such as 0, 500, 9m or m^1.25", text)
+		return Pool{}, note.Fail(note.BadOption, "{text:quoted} is not a number of unlabelled rows such as 0, 500, 9m or m^1.25", text)
 	}
 	return Pool{f, p}, nil
 }

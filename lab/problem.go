@@ -6,9 +6,9 @@
 package lab
 
 import (
-	"fmt"
 	"math"
 
+	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/theory"
 )
 
@@ -30,14 +30,20 @@ const (
 	replicateStream
 )
 
+// Limits on a problem, set by judgement to keep its series and sums within floating point.
+const (
+	minCapacity, maxCapacity = 0.1, 0.9
+	maxNoise                 = 1e6
+)
+
 func (p Problem) check() error {
 	switch {
 	case !(p.Smoothness > 0 && p.Smoothness <= 1):
-		return fmt.Errorf("the smoothness is %g; it must be above 0 and at most 1", p.Smoothness)
-	case !(p.Capacity >= 0.1 && p.Capacity <= 0.9):
-		return fmt.Errorf("the capacity is %g; the laboratory's kernels cover 0.1 to 0.9", p.Capacity)
-	case !(p.Noise >= 0 && p.Noise <= 1e6):
-		return fmt.Errorf("the noise is %g; it must be between 0 and 1e6", p.Noise)
+		return note.Fail(note.BadOption, "the smoothness is {smoothness}; it must be above 0 and at most 1", p.Smoothness)
+	case !(p.Capacity >= minCapacity && p.Capacity <= maxCapacity):
+		return note.Fail(note.BadOption, "the capacity is {capacity}; the laboratory's kernels cover {least} to {most}", p.Capacity, minCapacity, maxCapacity)
+	case !(p.Noise >= 0 && p.Noise <= maxNoise):
+		return note.Fail(note.BadOption, "the noise is {noise}; it must be between 0 and {most}", p.Noise, maxNoise)
 	}
 	return p.Process.check()
 }
@@ -64,7 +70,7 @@ func (p Problem) mixing(theorem theory.Theorem) (theory.Mixing, error) {
 		mixing, mixes = p.Process.phi()
 	}
 	if !mixes {
-		return mixing, fmt.Errorf("the %s process is not φ-mixing, so %s does not cover it; use %s",
+		return mixing, note.Fail(note.BadOption, "the {process} process is not φ-mixing, so {theorem} does not cover it; use {other}",
 			p.Process.Kind, theorem, theory.SunWuAlpha)
 	}
 	if p.DependentNoise {

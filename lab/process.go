@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mathext"
 
+	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/theory"
 )
 
@@ -23,7 +24,11 @@ const (
 	Window  Kind = "window"  // a Gaussian moving sum, independent beyond d rows
 )
 
-const maxWindow = 100_000
+// Limits on the parameters, set by judgement.
+const (
+	maxWindow          = 100_000
+	minPower, maxPower = 1e-6, 100 // of a renewal process
+)
 
 // A Process is stationary from its first row and uniform on [0, 1).
 type Process struct {
@@ -46,18 +51,22 @@ func (p Process) check() error {
 	case IID:
 		return nil
 	case Sticky:
-		valid, want = v >= 0 && v < 1, "q of at least 0 and below 1"
+		valid = v >= 0 && v < 1
+		want = "q of at least 0 and below 1"
 	case AR1:
-		valid, want = v > -1 && v < 1, "q above −1 and below 1"
+		valid = v > -1 && v < 1
+		want = "q above −1 and below 1"
 	case Renewal:
-		valid, want = v >= 1e-6 && v <= 100, "t between 1e-6 and 100"
+		valid = v >= minPower && v <= maxPower
+		want = "t between 1e-6 and 100"
 	case Window:
-		valid, want = v >= 0 && v <= maxWindow && v == math.Floor(v), fmt.Sprintf("a whole d from 0 to %d", maxWindow)
+		valid = v >= 0 && v <= maxWindow && v == math.Floor(v)
+		want = fmt.Sprintf("a whole d from 0 to %d", maxWindow)
 	default:
-		return fmt.Errorf("there is no process %q; choose iid, sticky, ar1, renewal or window", p.Kind)
+		return note.Fail(note.BadOption, "there is no process {process:quoted}; choose iid, sticky, ar1, renewal or window", p.Kind)
 	}
 	if !valid {
-		return fmt.Errorf("the %s process needs %s, not %g", p.Kind, want, v)
+		return note.Fail(note.BadOption, "the {process} process needs {want}, not {value}", p.Kind, want, v)
 	}
 	return nil
 }
@@ -95,7 +104,8 @@ func (p Process) path(d draws) func() float64 {
 func stickyPath(q float64, d draws) func() float64 {
 	x := math.NaN()
 	return func() float64 {
-		if fresh := d.u(); d.v() >= q || math.IsNaN(x) {
+		fresh := d.u() // drawn even if it is not used, so that every row takes the same draws
+		if d.v() >= q || math.IsNaN(x) {
 			x = fresh
 		}
 		return x
@@ -103,24 +113,31 @@ func stickyPath(q float64, d draws) func() float64 {
 }
 
 func ar1Path(q float64, d draws) func() float64 {
-	z, spread, innovation := 0.0, 1.0, math.Sqrt(1-q*q)
+	var z float64
+	spread := 1.0 // of the first value, which is drawn from the stationary law
+	innovation := math.Sqrt(1 - q*q)
 	return func() float64 {
-		z, spread = q*z+spread*d.g(), innovation
+		z = q*z + spread*d.g()
+		spread = innovation
 		return normalCDF(z)
 	}
 }
 
 func renewalPath(t float64, d draws) func() float64 {
-	x, threshold := d.u(), d.v()
+	x := d.u()
+	threshold := d.v()
 	// A stationary path starts inside a run, which has no finite mean length; so follow it row by row.
-	shared, inFirstRun := sharedRun(t), true
+	shared := sharedRun(t)
+	inFirstRun := true
 	var left float64
 	return func() float64 {
-		if inFirstRun = inFirstRun && shared() >= threshold; inFirstRun {
+		inFirstRun = inFirstRun && shared() >= threshold
+		if inFirstRun {
 			return x
 		}
 		if left == 0 {
-			x, left = d.u(), math.Floor(math.Pow(d.v(), -1/(t+1)))
+			x = d.u()
+			left = math.Floor(math.Pow(d.v(), -1/(t+1)))
 		}
 		left--
 		return x
@@ -130,7 +147,9 @@ func renewalPath(t float64, d draws) func() float64 {
 // sharedRun returns a function that gives w₀, w₁, …, the chances that two rows of the
 // renewal process k apart share a run: w₀ = 1 and wₖ = wₖ₋₁ − k^(−t−1)/ζ(t+1).
 func sharedRun(t float64) func() float64 {
-	w, k, zeta := 1.0, 0.0, mathext.Zeta(t+1, 1)
+	zeta := mathext.Zeta(t+1, 1)
+	w := 1.0
+	var k float64
 	return func() float64 {
 		current := w
 		k++
@@ -146,11 +165,13 @@ func windowPath(width int, d draws) func() float64 {
 		window[i] = d.g()
 		sum += window[i]
 	}
-	oldest, scale := 0, 1/math.Sqrt(float64(len(window)))
+	var oldest int
+	scale := 1 / math.Sqrt(float64(len(window)))
 	return func() float64 {
 		g := d.g()
 		sum += g - window[oldest]
-		window[oldest], oldest = g, (oldest+1)%len(window)
+		window[oldest] = g
+		oldest = (oldest + 1) % len(window)
 		return normalCDF(sum * scale)
 	}
 }
@@ -163,7 +184,8 @@ func (p Process) autocorrelation(maxLag int) []float64 {
 	// Two normal variables with correlation c have this correlation once made uniform.
 	uniform := func(c float64) float64 { return 6 / math.Pi * math.Asin(c/2) }
 	var at func(lag float64) float64
-	switch v := p.Parameter; p.Kind {
+	v := p.Parameter
+	switch p.Kind {
 	case Sticky:
 		at = func(lag float64) float64 { return math.Pow(v, lag) }
 	case AR1:
@@ -190,10 +212,11 @@ func (p Process) autocorrelation(maxLag int) []float64 {
 
 // alpha returns a bound on the process's α-mixing coefficients.
 func (p Process) alpha() theory.Mixing {
-	if t := p.Parameter; p.Kind == Renewal {
+	if p.Kind == Renewal {
+		t := p.Parameter
 		return theory.Mixing{Law: theory.Polynomial, A: 1 / (t * mathext.Zeta(t+1, 1)), T: t}
 	}
-	return p.shortMemory(0.25)
+	return p.shortMemory(0.25) // the most that α can be
 }
 
 // phi returns a bound on the process's φ-mixing coefficients, if they fall to zero.
@@ -201,7 +224,7 @@ func (p Process) phi() (bound theory.Mixing, mixes bool) {
 	if p.Kind == Renewal || p.Kind == AR1 && p.Parameter != 0 {
 		return theory.Mixing{}, false
 	}
-	return p.shortMemory(1), true
+	return p.shortMemory(1), true // the most that φ can be
 }
 
 func (p Process) shortMemory(scale float64) theory.Mixing {

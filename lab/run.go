@@ -62,7 +62,8 @@ func (e Experiment) Run(ctx context.Context, threads int) (*Result, error) {
 			point.Limit = math.Sqrt(p.target.semiLimitRisk(point.Labels, point.Lambda, p.Noise))
 		}
 		result.Points = append(result.Points, point)
-		labels, errors = append(labels, float64(point.Labels)), append(errors, point.Error)
+		labels = append(labels, float64(point.Labels))
+		errors = append(errors, point.Error)
 	}
 	result.Slope, result.SlopeError = logLogSlope(labels, errors)
 	return result, nil
@@ -87,12 +88,12 @@ type runner struct {
 
 // measureMethod measures at the point's λ or, when tuning, walks from it while the error falls.
 func (r runner) measureMethod(method Method, start Point) (Point, error) {
-	const maxSteps = 12
+	const coarse, maxSteps = 3, 12 // by judgement: λ may move some 500,000-fold, and is found within √3
 	best, err := r.measure(method, start)
 	if err != nil || !r.Tuned {
 		return best, err
 	}
-	for _, stride := range []float64{3, math.Sqrt(3)} {
+	for _, stride := range []float64{coarse, math.Sqrt(coarse)} {
 		from := best.Lambda
 		for _, factor := range []float64{1 / stride, stride} {
 			for range maxSteps {
@@ -125,7 +126,8 @@ func (r runner) measure(method Method, point Point) (Point, error) {
 		return Point{}, err
 	}
 	mean, spread := stat.MeanStdDev(errors2, nil)
-	point.Error, point.Risk = math.Sqrt(mean), math.Sqrt(stat.Mean(risks, nil))
+	point.Error = math.Sqrt(mean)
+	point.Risk = math.Sqrt(stat.Mean(risks, nil))
 	point.StandardError = stat.StdErr(spread, float64(r.Replicates)) / (2 * point.Error)
 	for _, error2 := range errors2 {
 		point.LargestError = max(point.LargestError, math.Sqrt(error2))
@@ -136,7 +138,8 @@ func (r runner) measure(method Method, point Point) (Point, error) {
 // replicate draws one path and returns the squared error of the fit to it, and its exact risk or 0.
 // Every method and λ sees the same labelled rows.
 func (r runner) replicate(method Method, point Point, index int, rho []float64) (error2, exact float64, err error) {
-	m, rows := point.Labels, point.Labels+point.Unlabelled
+	m := point.Labels
+	rows := m + point.Unlabelled
 	chained := r.target.kernel.terms == 0
 	wantsRisk := method == r.Method && method != Residual && m*len(rho) <= maxOverlaps
 	input, noise := r.paths(r.Seed, uint64(m)*maxReplicates+uint64(index))
@@ -148,7 +151,8 @@ func (r runner) replicate(method Method, point Point, index int, rho []float64) 
 	for i := range x {
 		x[i] = input()
 	}
-	signal, y := r.target.atEach(x[:m]), make([]float64, m)
+	signal := r.target.atEach(x[:m])
+	y := make([]float64, m)
 	for i := range y {
 		y[i] = signal[i] + noise()
 	}

@@ -2,12 +2,13 @@ package lab
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"iter"
 	"math"
 	"strconv"
 	"time"
+
+	"github.com/mercer/mercer/note"
 )
 
 const maxSimulatedRows = 1_000_000_000
@@ -39,9 +40,9 @@ const (
 func (s Simulation) Check() error {
 	switch {
 	case s.Rows < 1 || s.Rows > maxSimulatedRows:
-		return fmt.Errorf("the number of rows is %d; it must be from 1 to %d", s.Rows, maxSimulatedRows)
+		return note.Fail(note.BadOption, "the number of rows is {rows}; it must be from 1 to {most}", s.Rows, maxSimulatedRows)
 	case s.Labels < 0 || s.Labels > s.Rows:
-		return fmt.Errorf("the number of labels is %d; it must be from 0 to the number of rows, %d", s.Labels, s.Rows)
+		return note.Fail(note.BadOption, "the number of labels is {labels}; it must be from 0 to the number of rows, {rows}", s.Labels, s.Rows)
 	case s.Problem != nil:
 		return s.Problem.check()
 	}
@@ -90,15 +91,17 @@ func (s Simulation) circleRows() ([]column, iter.Seq[[]float64]) {
 		p := s.Problem
 		truth := newTarget(circle{decay: 1 / p.Capacity}, p.Smoothness, 0, defaultTerms)
 		input, noise := p.paths(s.Seed, 0)
-		row := make([]float64, 3)
+		var row []float64
 		for i := range s.Rows {
-			row[0], row[1] = input(), math.NaN()
+			x := input()
+			f, y := math.NaN(), math.NaN()
 			if i < s.Labels || s.Truth {
-				row[2] = truth.at(row[0])
+				f = truth.at(x)
 			}
 			if i < s.Labels {
-				row[1] = row[2] + noise()
+				y = f + noise()
 			}
+			row = append(row[:0], x, y, f)
 			if !yield(row) {
 				return
 			}
@@ -113,17 +116,23 @@ func (s Simulation) plantRows() ([]column, iter.Seq[[]float64]) {
 	}
 	columns = append(columns, column{"purity", 2}, column{"f", 4})
 	return columns, func(yield func([]float64) bool) {
-		start, step := time.Date(2024, time.March, 4, 0, 0, 0, 0, time.UTC).Unix(), plantStep(s.Rows)
+		start := time.Date(2024, time.March, 4, 0, 0, 0, 0, time.UTC).Unix()
+		step := plantStep(s.Rows)
 		p := newPlant(s.Seed, time.Duration(step)*time.Second)
-		laboratory, labelsLeft := newRandom(s.Seed, labelStream), s.Labels
-		row := make([]float64, len(columns))
+		laboratory := newRandom(s.Seed, labelStream)
+		labelsLeft := s.Labels
+		readings := make([]float64, len(gauges))
+		var row []float64
 		for i := range s.Rows {
-			purity, label := p.advance(row[1:]), math.NaN()
+			purity := p.advance(readings)
+			label := math.NaN()
 			if laboratory.IntN(s.Rows-i) < labelsLeft { // every choice of rows is equally likely
 				label = min(100, purity+p.laboratoryNoise*laboratory.NormFloat64())
 				labelsLeft--
 			}
-			row[0], row[len(row)-2], row[len(row)-1] = float64(start+int64(i)*step), label, purity
+			row = append(row[:0], float64(start+int64(i)*step))
+			row = append(row, readings...)
+			row = append(row, label, purity)
 			if !yield(row) {
 				return
 			}
@@ -135,9 +144,10 @@ func (s Simulation) plantRows() ([]column, iter.Seq[[]float64]) {
 // outlast the years that a table may have.
 func plantStep(rows int) int64 {
 	const longest = 110 * 365 * 24 * 3600
-	step := int64(600)
+	const usual, shortest = 600, 3 // the most rows fit at the shortest
+	step := int64(usual)
 	for int64(rows)*step > longest {
-		step = max(step/10, 3)
+		step = max(step/10, shortest)
 	}
 	return step
 }
@@ -163,9 +173,11 @@ func appendFixed(text []byte, value float64, decimals int) []byte {
 		text = append(text, '-')
 	}
 	var digits [24]byte
-	first, point := len(digits), len(digits)-1-decimals
+	first := len(digits)
+	point := len(digits) - 1 - decimals
 	for units > 0 || first >= point {
-		if first--; first == point {
+		first--
+		if first == point {
 			digits[first] = '.'
 			continue
 		}

@@ -3,7 +3,7 @@ package lab
 import "math"
 
 // A target is the function f(x) = a₀ + √2·Σ aₖ·cos 2πkx over k = 1 … T, with aₖ = k^(−rs−½).
-// For its kernel it has smoothness r, and no better, while λ^(−β) ≤ T/10.
+// For its kernel it has smoothness r, and no better, while λ^(−β) ≤ T/termsPerFrequency.
 type target struct {
 	kernel     circle
 	smoothness float64
@@ -14,7 +14,11 @@ type target struct {
 	smoothed func(x float64) float64 // Lf, for which ⟨f, K(x, ·)⟩ = Lf(x)
 }
 
-const defaultTerms = 1024
+const (
+	defaultTerms = 1024
+	// termsPerFrequency is a margin, set by judgement, over the frequencies that a fit keeps.
+	termsPerFrequency = 10
+)
 
 func newTarget(kernel circle, smoothness, mean float64, terms int) *target {
 	t := &target{kernel: kernel, smoothness: smoothness, amplitudes: make([]float64, terms+1)}

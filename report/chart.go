@@ -17,6 +17,16 @@ type chart struct {
 	Guide  string  `json:"guide,omitempty"` // "zero" or "diagonal"
 }
 
+// The heights of charts, in pixels.
+const (
+	timelineHeight = 300
+	scatterHeight  = 256
+	curveHeight    = 250
+	capacityHeight = 230
+	residualHeight = 210
+	smallHeight    = 130
+)
+
 type axis struct {
 	Label string `json:"label,omitempty"`
 	// Scale is "date" or "log", or empty for plain numbers.
@@ -36,8 +46,11 @@ type layer struct {
 	Low   values `json:"low,omitempty"`
 	High  values `json:"high,omitempty"`
 	Group []int  `json:"group,omitempty"`
-	Flags []byte `json:"flags,omitempty"` // 1 where the row is marked along the axis
+	Flags []byte `json:"flags,omitempty"` // 0 or marked
 }
+
+// marked is the flag of a row that is marked along the axis.
+const marked = 1
 
 func (l *layer) add(x, y float64) { l.X, l.Y = append(l.X, x), append(l.Y, y) }
 

@@ -23,7 +23,8 @@ func Diagnosis(w io.Writer, d *diagnose.Diagnosis, options Options) error {
 	if d.Residuals != nil {
 		p.Sections = append(p.Sections, dependence(d))
 	}
-	if p.Sections = append(p.Sections, capacity(d.Capacity)); len(d.Warnings) > 0 {
+	p.Sections = append(p.Sections, capacity(d.Capacity))
+	if len(d.Warnings) > 0 {
 		p.Sections = append(p.Sections, notes(d.Warnings))
 	}
 	return p.write(w, options)
@@ -44,7 +45,7 @@ func learningCurve(c *diagnose.Curve, title, tone string) []figure {
 	forecast := line(layer{Kind: "line", Tone: tone + " thick dashed", Name: "Forecast"}, slices.Concat(c.Measured[len(c.Measured)-1:], c.Forecast))
 	dots := layer{Kind: "dots", Tone: tone + " thick", X: measured.X, Y: measured.Y}
 	return []figure{{Title: title, Chart: chart{
-		X: axis{Label: "labels", Scale: "log"}, Y: axis{Label: "typical error (RMSE)", Covers: values{0}}, Height: 250, Layers: []layer{measured, forecast, dots},
+		X: axis{Label: "labels", Scale: "log"}, Y: axis{Label: "typical error (RMSE)", Covers: values{0}}, Height: curveHeight, Layers: []layer{measured, forecast, dots},
 	}}}
 }
 
@@ -60,30 +61,32 @@ func dependence(d *diagnose.Diagnosis) section {
 			others = append(others, series.Name)
 			continue
 		}
-		line, caption := layer{Kind: "line", Tone: "gaps thick"}, "Shows no memory."
+		line := layer{Kind: "line", Tone: "gaps thick"}
 		if i == 0 {
 			line.Tone = "later thick"
 		}
 		for _, c := range series.Correlations {
 			line.add(c.Lag, c.Value)
 		}
+		caption := "Shows no memory."
 		if series.CorrelationLength > 0 {
 			caption = "Alike for " + phrase.Span(series.CorrelationLength, d.StepSeconds) + "."
 		}
 		if len(series.Changes) > 0 {
 			caption += " Changes over the log."
 		}
-		c := chart{X: axis{Scale: "log"}, Y: axis{Covers: values{-0.2, 1}}, Height: 130, Guide: "zero", Layers: []layer{line}}
+		c := chart{X: axis{Scale: "log"}, Y: axis{Covers: values{-0.2, 1}}, Height: smallHeight, Guide: "zero", Layers: []layer{line}}
 		s.Figures = append(s.Figures, figure{Title: name(series.Name), Caption: caption, Chart: c})
 	}
 	if others != nil {
-		s.Foot = "Not drawn: " + listed(others, 12) + "."
+		s.Foot = "Not drawn: " + listed(others, mostNames) + "."
 	}
 	return s
 }
 
 func capacity(c diagnose.Capacity) section {
-	curve, own := layer{Kind: "line", Tone: "gaps thick", Name: "On " + phrase.Counted(int64(c.Rows), "row")}, layer{Kind: "dots", Tone: "ink thick", Name: "This fit, on its labels"}
+	curve := layer{Kind: "line", Tone: "gaps thick", Name: "On " + phrase.Counted(int64(c.Rows), "row")}
+	own := layer{Kind: "dots", Tone: "ink thick", Name: "This fit, on its labels"}
 	for _, d := range c.Curve {
 		curve.add(d.Lambda, d.Value)
 	}
@@ -91,6 +94,6 @@ func capacity(c diagnose.Capacity) section {
 	return section{
 		Heading: "The kernel's capacity", Across: 2,
 		Lead:    fmt.Sprintf("The effective dimension N(λ) counts the shapes that the penalty λ lets through. It ends up growing as λ to the power −%.2f.", c.Beta),
-		Figures: []figure{{Chart: chart{X: axis{Label: "λ", Scale: "log"}, Y: axis{Label: "N(λ)", Scale: "log"}, Height: 230, Layers: []layer{curve, own}}}},
+		Figures: []figure{{Chart: chart{X: axis{Label: "λ", Scale: "log"}, Y: axis{Label: "N(λ)", Scale: "log"}, Height: capacityHeight, Layers: []layer{curve, own}}}},
 	}
 }

@@ -22,6 +22,8 @@ const (
 	mostLabels  = 8000
 	mostHeldOut = 4000
 	mostGroups  = 200 // that can be picked by name
+	// mostExplained bounds the rows of all targets, drawn or not, since all are explained and held at once.
+	mostExplained = 16 * mostRows
 )
 
 // Fit writes the report on a model. The data is the log that it was fitted on, which is read once
@@ -29,24 +31,25 @@ const (
 func Fit(ctx context.Context, w io.Writer, model *mercer.Model, data table.Source, run mercer.RunOptions, options Options) error {
 	summary := model.Summary()
 	drawn := min(len(summary.Targets), mostTargets)
-	// All targets are explained, and held at once.
-	explanations, err := model.Explain(ctx, data, min(mostRows/drawn, 16*mostRows/len(summary.Targets)), run)
+	explanations, err := model.Explain(ctx, data, min(mostRows/drawn, mostExplained/len(summary.Targets)), run)
 	if err != nil {
 		return err
 	}
-	p := &page{Kind: "Fit report", Title: listed(model.Targets(), 3)}
+	p := &page{Kind: "Fit report", Title: listed(model.Targets(), mostInTitle)}
 	if len(summary.Targets) > 1 {
 		p.Sections = append(p.Sections, overview(summary))
 	}
 	groups := map[string]int{}
 	for i := range drawn {
-		t := target{TargetSummary: summary.Targets[i], Explanation: explanations[i], fit: &summary, share: drawn, groups: groups, dated: data.Schema().HasCalendar()}
-		t.Name, t.dated = name(t.Name), t.dated && t.Step > 0
+		t := target{TargetSummary: summary.Targets[i], Explanation: explanations[i], fit: &summary, share: drawn, groups: groups}
+		t.Name = name(t.Name)
+		t.dated = data.Schema().HasCalendar() && t.Step > 0
 		sections := t.sections()
 		if len(summary.Targets) > 1 {
 			sections[0].Title = t.Name
 		}
-		if p.Sections = append(p.Sections, sections...); i == 0 {
+		p.Sections = append(p.Sections, sections...)
+		if i == 0 {
 			p.Facts = t.facts()
 		}
 	}
@@ -107,7 +110,7 @@ func overview(summary mercer.Summary) section {
 		s.Table = append(s.Table, []string{name(t.Name), grade, phrase.Whole(t.Labelled), known(t.Error.Gaps), known(t.Error.Later), known(t.Error.Baseline)})
 	}
 	if len(summary.Targets) > mostTargets {
-		s.Foot = fmt.Sprintf("The first %d of the %d targets are drawn below; mercer inspect --json has the figures of all.", mostTargets, len(summary.Targets))
+		s.Foot = fmt.Sprintf("The first %d of the %d targets are drawn below; the model's summary has the figures of all.", mostTargets, len(summary.Targets))
 	}
 	return s
 }
@@ -123,14 +126,16 @@ func repairs(summary mercer.Summary) section {
 	var reasons, items []string
 	columns := map[string][]string{}
 	for _, ignored := range summary.Ignored {
-		if columns[ignored.Reason] = append(columns[ignored.Reason], ignored.Column); len(columns[ignored.Reason]) == 1 {
+		if columns[ignored.Reason] == nil {
 			reasons = append(reasons, ignored.Reason)
 		}
+		columns[ignored.Reason] = append(columns[ignored.Reason], ignored.Column)
 	}
 	for _, reason := range reasons {
-		items = append(items, fmt.Sprintf("Left out (%s): %s.", reason, listed(columns[reason], 12)))
+		items = append(items, fmt.Sprintf("Left out (%s): %s.", reason, listed(columns[reason], mostNames)))
 	}
-	return notes(slices.Concat(phrase.Few(items, mostItems/3), summary.Warnings))
+	const mostReasons = mostItems / 3 // to leave room for the warnings
+	return notes(slices.Concat(phrase.Few(items, mostReasons), summary.Warnings))
 }
 
 func notes(items []string) section {

@@ -13,6 +13,20 @@ import (
 	"github.com/mercer/mercer/mixing"
 )
 
+// What the charts show. All were set by judgement.
+const (
+	// breakingSteps is how many drawn rows must be absent for the line to break.
+	breakingSteps = 8
+	// The residuals' correlations need so many points, and go to so many lags or one in pointsPerLag.
+	fewestPoints, mostLags, pointsPerLag = 12, 20, 4
+	// notableCorrelation is the least that is worth a remark, even where it is beyond chance.
+	notableCorrelation = 0.2
+	// leastShare is the least that rounds to 1%.
+	leastShare = 0.005
+	// fewestForLine is the number of values from which an input's effect is drawn as a curve.
+	fewestForLine = 3
+)
+
 func (t *target) timeAxis() axis {
 	switch {
 	case t.dated:
@@ -39,22 +53,28 @@ func (t *target) addGroup(l *layer, p mercer.Point) {
 }
 
 func (t *target) overTime() section {
-	line, labels := layer{Kind: "line", Tone: "gaps", Name: "Estimate"}, layer{Kind: "dots", Tone: "ink", Name: "Label"}
+	line := layer{Kind: "line", Tone: "gaps", Name: "Estimate"}
 	for _, p := range t.Rows {
 		line.add(p.At, p.Value)
-		if t.addGroup(&line, p); !math.IsNaN(p.Low) {
-			line.Band, line.Flags = phrase.Percent(t.fit.Level)+" band", append(line.Flags, 0)
-			if line.addBand(p.Low, p.High); p.Status != mercer.OK {
-				line.Flags[len(line.Flags)-1] = 1
-			}
+		t.addGroup(&line, p)
+		if math.IsNaN(p.Low) {
+			continue
 		}
+		line.Band = phrase.Percent(t.fit.Level) + " band"
+		line.addBand(p.Low, p.High)
+		var flag byte
+		if p.Status != mercer.OK {
+			flag = marked
+		}
+		line.Flags = append(line.Flags, flag)
 	}
+	labels := layer{Kind: "dots", Tone: "ink", Name: "Label"}
 	for _, p := range t.thinned(t.Labels, mostLabels) {
 		labels.add(p.At, p.Label)
 		t.addGroup(&labels, p)
 	}
 	caption := "The estimates have seen these labels, so they lie closer to them than to new ones."
-	if slices.Contains(line.Flags, 1) {
+	if slices.Contains(line.Flags, marked) {
 		caption += " A row is less sure if it has little history, has stale or unusual inputs, or was excluded."
 	}
 	if t.Stride > 1 {
@@ -63,7 +83,7 @@ func (t *target) overTime() section {
 	if drawn := int64(len(labels.X)); drawn < t.Labelled {
 		caption += fmt.Sprintf(" Of the labels, %s are drawn.", phrase.Whole(drawn))
 	}
-	c := chart{X: t.timeAxis(), Y: axis{Label: t.Name}, Height: 300, Zoom: true, Gap: 8 * float64(t.Stride) * cmp.Or(t.Step, 1), Layers: []layer{line, labels}}
+	c := chart{X: t.timeAxis(), Y: axis{Label: t.Name}, Height: timelineHeight, Zoom: true, Gap: breakingSteps * float64(t.Stride) * cmp.Or(t.Step, 1), Layers: []layer{line, labels}}
 	return section{Heading: t.Name + " over time", Across: 1, Figures: []figure{{Caption: caption, Chart: c}}}
 }
 
@@ -93,14 +113,14 @@ func (t *target) heldOut() section {
 		for _, p := range tr.points {
 			dots.add(p.Label, p.Value)
 		}
-		c := chart{X: axis{Label: "measured", Covers: values{low, high}}, Y: axis{Label: "predicted", Covers: values{low, high}}, Height: 256, Guide: "diagonal", Layers: []layer{dots}}
+		c := chart{X: axis{Label: "measured", Covers: values{low, high}}, Y: axis{Label: "predicted", Covers: values{low, high}}, Height: scatterHeight, Guide: "diagonal", Layers: []layer{dots}}
 		s.Figures = append(s.Figures, figure{Title: tr.name, Caption: tr.caption, Chart: c})
 	}
 	return s
 }
 
 func (t *target) residuals() section {
-	c := chart{X: t.timeAxis(), Y: axis{Label: "measured − predicted"}, Height: 210, Guide: "zero"}
+	c := chart{X: t.timeAxis(), Y: axis{Label: "measured − predicted"}, Height: residualHeight, Guide: "zero"}
 	for _, tr := range t.trials() {
 		dots := layer{Kind: "dots", Tone: tr.tone, Name: tr.name}
 		for _, p := range tr.points {
@@ -113,7 +133,7 @@ func (t *target) residuals() section {
 	if len(points) == 0 {
 		points = slices.Clone(t.Gaps)
 	}
-	if len(points) < 12 {
+	if len(points) < fewestPoints {
 		return s
 	}
 	slices.SortStableFunc(points, func(a, b mercer.Point) int { return cmp.Compare(a.Group, b.Group) })
@@ -121,9 +141,10 @@ func (t *target) residuals() section {
 	for i, p := range points {
 		misses[i] = p.Label - p.Value
 	}
-	chance := 2 / math.Sqrt(float64(len(misses)))
-	bars, within := layer{Kind: "bars", Tone: c.Layers[len(c.Layers)-1].Tone}, layer{Kind: "line", Tone: "plain", Band: "Within chance"}
-	correlations := mixing.Autocorrelation(misses, min(20, len(misses)/4))[1:]
+	chance := 2 / math.Sqrt(float64(len(misses))) // two standard errors
+	bars := layer{Kind: "bars", Tone: c.Layers[len(c.Layers)-1].Tone}
+	within := layer{Kind: "line", Tone: "plain", Band: "Within chance"}
+	correlations := mixing.Autocorrelation(misses, min(mostLags, len(misses)/pointsPerLag))[1:]
 	for lag, correlation := range correlations {
 		bars.add(float64(lag+1), correlation)
 	}
@@ -132,10 +153,10 @@ func (t *target) residuals() section {
 		within.addBand(-chance, chance)
 	}
 	s.Lead = "One miss says little about the next."
-	if correlations[0] > max(chance, 0.2) {
+	if correlations[0] > max(chance, notableCorrelation) {
 		s.Lead = fmt.Sprintf("A miss tends to be followed by a like one (correlation %.2f), so a fresh label also corrects the estimates after it.", correlations[0])
 	}
-	c = chart{X: axis{Label: "held-out labels apart"}, Y: axis{Label: "correlation", Covers: values{1}}, Height: 210, Guide: "zero", Layers: []layer{within, bars}}
+	c = chart{X: axis{Label: "held-out labels apart"}, Y: axis{Label: "correlation", Covers: values{1}}, Height: residualHeight, Guide: "zero", Layers: []layer{within, bars}}
 	s.Figures = append(s.Figures, figure{Title: "From one label to the next", Caption: "Bars beyond the grey band are more than chance.", Chart: c})
 	return s
 }
@@ -146,16 +167,17 @@ func (t *target) inputs() section {
 	low, high := math.Inf(1), math.Inf(-1)
 	var minor []string
 	for k, input := range t.Inputs {
-		if k >= len(t.Shapes) || k > 0 && input.Importance < 0.005 || len(t.Shapes[k].Y) == 0 {
+		if k >= len(t.Shapes) || k > 0 && input.Importance < leastShare || len(t.Shapes[k].Y) == 0 {
 			minor = append(minor, input.Name)
 			continue
 		}
 		shape := t.Shapes[k]
-		c := chart{Height: 130, Layers: []layer{{Kind: "line", Tone: "gaps thick", X: shape.X, Y: shape.Y}}}
+		c := chart{Height: smallHeight, Layers: []layer{{Kind: "line", Tone: "gaps thick", X: shape.X, Y: shape.Y}}}
 		for i, level := range shape.Levels {
-			c.X.Levels, c.Layers[0].X = append(c.X.Levels, clip(16, level)), append(c.Layers[0].X, float64(i))
+			c.X.Levels = append(c.X.Levels, clip(longestLevel, level))
+			c.Layers[0].X = append(c.Layers[0].X, float64(i))
 		}
-		if shape.Levels != nil || len(shape.Y) < 3 {
+		if shape.Levels != nil || len(shape.Y) < fewestForLine {
 			c.Layers[0].Kind = "dots"
 		}
 		low, high = min(low, slices.Min(shape.Y)), max(high, slices.Max(shape.Y))
@@ -165,7 +187,7 @@ func (t *target) inputs() section {
 		s.Figures[i].Chart.Y.Covers = values{low, high}
 	}
 	if minor != nil {
-		s.Foot = "Of less weight: " + listed(minor, 12) + ". "
+		s.Foot = "Of less weight: " + listed(minor, mostNames) + ". "
 	}
 	s.Foot += fmt.Sprintf("The method is %s, with the %s solver and about %s of freedom.", t.Method, t.Solver, phrase.Counted(int64(t.EffectiveDimension+0.5), "degree"))
 	return s

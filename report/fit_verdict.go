@@ -7,6 +7,20 @@ import (
 	"github.com/mercer/mercer/internal/phrase"
 )
 
+// Where the verdict's words change. All were set by judgement.
+const (
+	// The grades, by the error as a share of the baseline.
+	strongShare, usefulShare, weakShare = 0.35, 0.7, 0.97
+	// mostGain keeps a rounded gain from reading as 100%.
+	mostGain = 0.99
+	// fullWorth is the share of the labels below which their effective number is given too.
+	fullWorth = 0.9
+	// fewLabels is the effective number below which the errors are rough.
+	fewLabels = 30
+	// notableGrowth is that of the error, from gaps to later rows, at which more labels are advised.
+	notableGrowth = 1.3
+)
+
 // gradeOf judges by the error on later rows, which is the harder test.
 func gradeOf(e mercer.Errors) (grade, tone string) {
 	switch {
@@ -14,21 +28,23 @@ func gradeOf(e mercer.Errors) (grade, tone string) {
 		return "Untested", "fair"
 	case *e.Baseline == 0:
 		return "Constant", "fair"
-	case *e.Later < 0.35**e.Baseline:
+	case *e.Later < strongShare**e.Baseline:
 		return "Strong", "good"
-	case *e.Later < 0.7**e.Baseline:
+	case *e.Later < usefulShare**e.Baseline:
 		return "Useful", "good"
-	case e.Gaps != nil && *e.Gaps < 0.7**e.Baseline:
+	case e.Gaps != nil && *e.Gaps < usefulShare**e.Baseline:
 		return "Useful only near labels", "fair"
-	case *e.Later <= 0.97**e.Baseline:
+	case *e.Later <= weakShare**e.Baseline:
 		return "Weak", "fair"
 	}
 	return "No better than the mean", "poor"
 }
 
 func (t *target) verdict() *verdict {
-	v, e := &verdict{Headline: t.headline(), Points: t.trust()}, t.Error
-	if v.Grade, v.Tone = gradeOf(e); e.Later == nil || *e.Baseline == 0 {
+	e := t.Error
+	v := &verdict{Headline: t.headline(), Points: t.trust()}
+	v.Grade, v.Tone = gradeOf(e)
+	if e.Later == nil || *e.Baseline == 0 {
 		return v
 	}
 	longest := max(*e.Later, *e.Baseline)
@@ -55,10 +71,10 @@ func (t *target) headline() string {
 		text += phrase.Figure(*e.Gaps) + " between labels, and by "
 	}
 	text += phrase.Figure(*e.Later) + " on later rows"
-	if *e.Later > 0.97**e.Baseline {
+	if *e.Later > weakShare**e.Baseline {
 		return text + ", where guessing the mean does as well."
 	}
-	return text + ": " + phrase.Percent(min(0.99, 1 - *e.Later / *e.Baseline)) + " less than by guessing the mean."
+	return text + ": " + phrase.Percent(min(mostGain, 1 - *e.Later / *e.Baseline)) + " less than by guessing the mean."
 }
 
 // trust says how far the figures can be relied on, the gravest doubts first.
@@ -69,19 +85,19 @@ func (t *target) trust() (points []string) {
 			listed(t.Giveaways, 2), known(t.WithoutGiveaways.Later))
 	}
 	basis := "This rests on " + phrase.Counted(t.Labelled, "label")
-	if t.EffectiveLabels < 0.9*float64(t.Labelled) {
+	if t.EffectiveLabels < fullWorth*float64(t.Labelled) {
 		basis += ", worth about " + phrase.Counted(int64(t.EffectiveLabels+0.5), "independent one")
 	}
 	switch {
 	case t.Error.Later == nil:
 		say("%s.", basis)
 		return points
-	case t.EffectiveLabels < 30:
+	case t.EffectiveLabels < fewLabels:
 		say("%s. That is few, so take the errors as rough.", basis)
 	default:
 		say("%s. The errors are measured on labels that were held out.", basis)
 	}
-	if e := t.Error; e.Gaps != nil && *e.Later > 1.3**e.Gaps {
+	if e := t.Error; e.Gaps != nil && *e.Later > notableGrowth**e.Gaps {
 		say("The error grows away from the labels. Keep taking them, and add them with mercer update.")
 	}
 	var doubted float64
@@ -91,7 +107,7 @@ func (t *target) trust() (points []string) {
 		}
 	}
 	band := "The band is set to hold " + phrase.Percent(t.fit.Level) + " of true values."
-	if doubted >= 0.005 {
+	if doubted >= leastShare {
 		band += " It is wider on the " + phrase.Percent(doubted) + " of rows that are marked as less sure."
 	}
 	say("%s", band)

@@ -80,7 +80,8 @@ type figure struct {
 }
 
 func (p *page) write(w io.Writer, o Options) error {
-	if p.Command = o.Command; o.Source != "" {
+	p.Command = o.Command
+	if o.Source != "" {
 		p.Facts = append([]string{o.Source}, p.Facts...)
 	}
 	var charts []chart
@@ -98,8 +99,11 @@ func (p *page) write(w io.Writer, o Options) error {
 
 // Users' text has no bound, so the page's size needs these.
 const (
-	longestName = 60
-	mostItems   = 60 // of a list or a table
+	longestName  = 60
+	mostItems    = 60 // of a list or a table
+	mostNames    = 12 // in a sentence
+	mostInTitle  = 3
+	longestLevel = 16 // on an axis
 )
 
 // clip shortens text to so many characters, and blanks those that would steer how it is shown.

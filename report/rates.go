@@ -1,7 +1,6 @@
 package report
 
 import (
-	"errors"
 	"fmt"
 	"html/template"
 	"io"
@@ -9,12 +8,13 @@ import (
 
 	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/lab"
+	"github.com/mercer/mercer/note"
 )
 
 // Rates writes the report on learning-rate experiments.
 func Rates(w io.Writer, results []*lab.Result, options Options) error {
 	if len(results) == 0 {
-		return errors.New("there is no experiment to report on")
+		return note.Fail(note.BadData, "there is no experiment to report on")
 	}
 	const most = 120
 	shown := results[:min(len(results), most)]
@@ -23,7 +23,8 @@ func Rates(w io.Writer, results []*lab.Result, options Options) error {
 		Foot: "A slope is that of the error against the labels, on logarithmic axes, with its standard error. The ratios are at the most labels.",
 	}
 	for _, r := range shown {
-		last, exponent := r.Points[len(r.Points)-1], fmt.Sprintf("%.3f", -r.Rate)
+		last := r.Points[len(r.Points)-1]
+		exponent := fmt.Sprintf("%.3f", -r.Rate)
 		if !r.Proved {
 			exponent += " (unproved)"
 		}
@@ -41,9 +42,12 @@ func Rates(w io.Writer, results []*lab.Result, options Options) error {
 		if err := lab.WritePlot(&svg, shown[at:min(at+together, len(shown))]); err != nil {
 			return err
 		}
-		p.Sections = append(p.Sections, section{Drawing: template.HTML(svg.String())}) // it escapes its names
+		drawing := section{Drawing: template.HTML(svg.String())} // it escapes its names
+		if at == 0 {
+			drawing.Heading = "Error against labels"
+		}
+		p.Sections = append(p.Sections, drawing)
 	}
-	p.Sections[2].Heading = "Error against labels"
 	return p.write(w, options)
 }
 
@@ -58,13 +62,15 @@ func ratesVerdict(results []*lab.Result) *verdict {
 	var proved, kept, bounded, held int
 	for _, r := range results {
 		if r.Proved {
-			if proved++; r.Slope <= -r.Rate+2*r.SlopeError {
+			proved++
+			if r.Slope <= -r.Rate+2*r.SlopeError {
 				kept++
 			}
 		}
 		for _, p := range r.Points {
 			if p.Bound > 0 {
-				if bounded++; p.Error <= p.Bound {
+				bounded++
+				if p.Error <= p.Bound {
 					held++
 				}
 			}

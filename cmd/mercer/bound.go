@@ -56,7 +56,8 @@ Never use one as an error bar.`,
 			return f.print(c.OutOrStdout(), bound)
 		},
 	}
-	flags, q := c.Flags(), &f.query
+	q := &f.query
+	flags := c.Flags()
 	flags.SortFlags = false
 	flags.Float64Var(&q.Labels, "labels", 0, "the number of labelled rows, m")
 	flags.Float64Var(&f.target, "error", 0, "find the labels for which the bound falls to this")
@@ -86,7 +87,8 @@ var theoremNames = []string{
 }
 
 func (f *boundFlags) evaluate(c *cobra.Command) (bound theory.Bound, err error) {
-	q, given := &f.query, c.Flags().Changed
+	q := &f.query
+	given := c.Flags().Changed
 	if q.Mixing, err = theory.ParseMixing(f.mixing); err != nil {
 		return bound, err
 	}
@@ -129,7 +131,9 @@ func (f *boundFlags) printJSON(w io.Writer, b theory.Bound) error {
 		"bound": b.Value, "vacuous": b.Vacuous, "parts": parts, "rate": nil, "unlabelled": nil,
 	}
 	if s := b.Schedule; s != nil {
-		fields["rate"], fields["log_power"], fields["log10_rows"] = s.Rate, s.LogPower, s.Log10Rows
+		fields["rate"] = s.Rate
+		fields["log_power"] = s.LogPower
+		fields["log10_rows"] = s.Log10Rows
 		if !s.Overflow {
 			fields["unlabelled"] = s.Unlabelled
 		}

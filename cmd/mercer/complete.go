@@ -58,7 +58,8 @@ func addCompletions(c *cobra.Command) {
 
 // completeColumns offers the columns of the last file named so far and of --labels, after any comma.
 func completeColumns(c *cobra.Command, args []string, typed string) (names []string, _ cobra.ShellCompDirective) {
-	ctx, cancel := context.WithTimeout(c.Context(), 2*time.Second)
+	const patience = 2 * time.Second // of someone who has pressed Tab
+	ctx, cancel := context.WithTimeout(c.Context(), patience)
 	defer cancel()
 	labels, _ := c.Flags().GetString("labels") // empty for a command without
 	before := typed[:strings.LastIndex(typed, ",")+1]

@@ -22,7 +22,8 @@ type fitFlags struct {
 }
 
 func (f *fitFlags) register(c *cobra.Command) {
-	flags, o := c.Flags(), &f.options
+	o := &f.options
+	flags := c.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&o.Targets, "target", nil, "the column to learn; repeat it for several")
 	flags.StringArrayVar(&o.Features, "features", nil, "the inputs, separated by commas (default: all that can serve)")
@@ -59,7 +60,9 @@ func (f *fitFlags) parse(c *cobra.Command) (err error) {
 		return err
 	}
 	o := &f.options
-	o.Method, o.Solver, o.Resources = mercer.Method(strings.ToLower(f.method)), mercer.Solver(strings.ToLower(f.solver)), f.resources
+	o.Method = mercer.Method(strings.ToLower(f.method))
+	o.Solver = mercer.Solver(strings.ToLower(f.solver))
+	o.Resources = f.resources
 	o.Kernel.Kind = kernel.Kind(strings.ToLower(f.kernel))
 	for _, name := range []string{"smoothness", "capacity", "folds", "level", "centers", "degree", "period"} {
 		if flag := c.Flags().Lookup(name); flag.Changed && flag.Value.String() == "0" {
@@ -77,12 +80,10 @@ func (f *fitFlags) parse(c *cobra.Command) (err error) {
 			return usagef("--mixing needs --smoothness")
 		}
 	}
-	for _, parse := range []func() error{f.parseLengthscale, f.parseRange} {
-		if err := parse(); err != nil {
-			return err
-		}
+	if err := f.parseLengthscale(); err != nil {
+		return err
 	}
-	return nil
+	return f.parseRange()
 }
 
 func (f *fitFlags) parseLengthscale() (err error) {
@@ -106,7 +107,8 @@ func (f *fitFlags) parseRange() error {
 	if f.span == "" {
 		return nil
 	}
-	ends, limits := strings.Split(f.span, ","), [2]float64{math.Inf(-1), math.Inf(1)}
+	ends := strings.Split(f.span, ",")
+	limits := [2]float64{math.Inf(-1), math.Inf(1)}
 	for i, end := range ends {
 		value, err := strconv.ParseFloat(strings.TrimSpace(end), 64)
 		if len(ends) != 2 || err != nil && strings.TrimSpace(end) != "" {

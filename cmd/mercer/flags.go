@@ -12,6 +12,15 @@ import (
 	"github.com/mercer/mercer/table"
 )
 
+// How the memory that a run may take is shared out. All were set by judgement.
+const (
+	// The collector is told of a little less, since the process holds more than its heap.
+	heapTenths = 9
+	leastHeap  = 64 << 20
+	// mostForReading leaves the rest of a large machine to the solver.
+	mostForReading = 4 << 30
+)
+
 // common holds the flags of every command that reads a table.
 type common struct {
 	read      table.Options
@@ -71,12 +80,15 @@ func (f *common) prepare(c *cobra.Command) (err error) {
 			return err
 		}
 	}
-	debug.SetMemoryLimit(max(f.resources.Memory()/10*9, 64<<20))
-	f.read.Threads, f.read.MaxMemory, f.read.Stdin = f.resources.Threads, min(f.resources.Memory(), 4<<30), c.InOrStdin()
+	debug.SetMemoryLimit(max(f.resources.Memory()/10*heapTenths, leastHeap))
+	f.read.Threads = f.resources.Threads
+	f.read.MaxMemory = min(f.resources.Memory(), mostForReading)
+	f.read.Stdin = c.InOrStdin()
 	if !f.quiet {
-		if f.progress = newProgress(c.ErrOrStderr()); f.progress != nil {
-			f.resources.Progress = f.progress.show
-		}
+		f.progress = newProgress(c.ErrOrStderr())
+	}
+	if f.progress != nil {
+		f.resources.Progress = f.progress.show
 	}
 	return nil
 }
@@ -90,7 +102,9 @@ func parseSize(text string) (int64, error) {
 		"": 1, "b": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30, "t": 1 << 40,
 		"kib": 1 << 10, "mib": 1 << 20, "gib": 1 << 30, "tib": 1 << 40, "ki": 1 << 10, "mi": 1 << 20, "gi": 1 << 30, "ti": 1 << 40,
 	}[unit]
-	if bytes := value * scale; err == nil && known && bytes >= 1<<20 && bytes < 1<<62 {
+	const least, most = 1 << 20, 1 << 62 // less is surely a forgotten unit, and more overflows
+	bytes := value * scale
+	if err == nil && known && bytes >= least && bytes < most {
 		return int64(bytes), nil
 	}
 	return 0, usagef("--max-memory %q: give a size of 1MiB or more, such as 512MiB or 2GiB", text)

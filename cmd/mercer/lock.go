@@ -47,10 +47,12 @@ func lockFile(name string) (unlock func(), err error) {
 			return nil, fmt.Errorf("cannot lock the model: %w", err)
 		}
 		held, heldErr := lock.Stat()
-		if named, err := os.Stat(name); heldErr != nil || err == nil && os.SameFile(held, named) {
+		named, err := os.Stat(name)
+		if heldErr != nil || err == nil && os.SameFile(held, named) {
 			return func() {
 				err := os.Remove(name)
-				if lock.Close(); err != nil { // Windows removes only a file that nobody has open
+				lock.Close()
+				if err != nil { // Windows removes only a file that nobody has open
 					os.Remove(name)
 				}
 			}, nil

@@ -36,8 +36,10 @@ func predictCommand() *cobra.Command {
 			Profile() *table.Profile
 			Close() error
 		}
-		reading, live := c.Context(), len(args) == 2 && args[1] == "-"
-		if f.read.Like = model.Like(false); live {
+		reading := c.Context()
+		f.read.Like = model.Like(false)
+		live := len(args) == 2 && args[1] == "-"
+		if live {
 			data, err = table.NewStream(reading, f.read)
 		} else {
 			data, err = table.Open(reading, args[1:], f.read)

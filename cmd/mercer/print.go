@@ -11,7 +11,8 @@ import (
 
 // print writes a summary, as the flags ask, and the names of the files that were saved.
 func (f *common) print(w io.Writer, summary fmt.Stringer, saved ...string) error {
-	switch f.progress.clear(); {
+	f.progress.clear()
+	switch {
 	case f.quiet:
 		return nil
 	case f.json:

@@ -26,14 +26,19 @@ func newProgress(to io.Writer) *progress {
 }
 
 func (p *progress) show(stage string, done float64) {
-	const steps = 1000
-	if time.Since(p.start) < 300*time.Millisecond { // a quick job needs no bar
+	const (
+		steps  = 1000
+		quick  = 300 * time.Millisecond // a job that needs no bar
+		redraw = 100 * time.Millisecond
+	)
+	if time.Since(p.start) < quick {
 		return
 	}
 	if p.bar == nil || stage != p.stage {
 		p.clear()
-		p.stage, p.bar = stage, progressbar.NewOptions(steps, progressbar.OptionSetWriter(p.to), progressbar.OptionSetDescription(stage),
-			progressbar.OptionSetPredictTime(true), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionSetRenderBlankState(true))
+		p.stage = stage
+		p.bar = progressbar.NewOptions(steps, progressbar.OptionSetWriter(p.to), progressbar.OptionSetDescription(stage),
+			progressbar.OptionSetPredictTime(true), progressbar.OptionThrottle(redraw), progressbar.OptionSetRenderBlankState(true))
 	}
 	_ = p.bar.Set(min(steps-1, int(done*steps))) // a bar that cannot be drawn is no reason to stop
 }

@@ -95,7 +95,8 @@ func (f *ratesFlags) experiments(c *cobra.Command, names []string) ([]lab.Experi
 	}
 	for i := range experiments {
 		e := &experiments[i]
-		e.Seed, e.Replicates = f.seed, cmp.Or(f.replicates, e.Replicates)
+		e.Seed = f.seed
+		e.Replicates = cmp.Or(f.replicates, e.Replicates)
 		if f.labels != nil {
 			e.Labels = f.labels
 		}
@@ -211,10 +212,11 @@ func printSlopes(w io.Writer, results []*lab.Result) error {
 	fmt.Fprintln(t, "experiment\tlabels\tslope\texponent\tbound/error\terror/ridge")
 	for _, r := range results {
 		last := r.Points[len(r.Points)-1]
-		exponent, overRidge := fmt.Sprintf("%.3f", -r.Rate), "-"
+		exponent := fmt.Sprintf("%.3f", -r.Rate)
 		if !r.Proved {
 			exponent += " (unproved)"
 		}
+		overRidge := "-"
 		if last.RidgeError > 0 {
 			overRidge = fmt.Sprintf("%.3f", last.Error/last.RidgeError)
 		}

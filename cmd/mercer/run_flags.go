@@ -38,7 +38,8 @@ func (f *runFlags) load(c *cobra.Command, args []string, output string) (model *
 	if err := cmp.Or(checkOutput(output, append(inputs, f.state)...), checkOutput(f.state, inputs...)); err != nil {
 		return nil, err
 	}
-	if f.options.Resources = f.resources; f.state != "" {
+	f.options.Resources = f.resources
+	if f.state != "" {
 		if f.options.State, err = mercer.LoadState(f.state); errors.Is(err, fs.ErrNotExist) {
 			f.options.State = new(mercer.State)
 		} else if err != nil {

@@ -13,7 +13,10 @@ import (
 
 func init() { commands = append(commands, simulateCommand) }
 
-const plantProcess = "plant"
+const (
+	plantProcess = "plant"
+	rowsPerLabel = 20 // in a plant's log, by default
+)
 
 func simulateCommand() *cobra.Command {
 	var (
@@ -41,7 +44,7 @@ in the first rows. Their smoothness, capacity and mixing are known exactly.`,
 				if err := refuseFlags(c, "--process plant", problemFlagNames...); err != nil {
 					return err
 				}
-				labels = (simulation.Rows + 19) / 20
+				labels = (simulation.Rows + rowsPerLabel - 1) / rowsPerLabel
 			} else {
 				p, err := problem.problem(c)
 				if err != nil {
@@ -56,7 +59,8 @@ in the first rows. Their smoothness, capacity and mixing are known exactly.`,
 				return usageError{err}
 			}
 			write := func(w io.Writer) error { return simulation.WriteCSV(c.Context(), w) }
-			switch extension := strings.ToLower(filepath.Ext(output)); {
+			extension := strings.ToLower(filepath.Ext(output))
+			switch {
 			case isStandard(output):
 				return write(c.OutOrStdout())
 			case extension != ".csv" && extension != "":

@@ -54,7 +54,9 @@ func updateCommand() *cobra.Command {
 			return err
 		}
 		defer in.file.Close()
-		if options.Notes, options.Resources = in.notes, f.resources; in.joined != nil && in.joined.Unmatched != nil && in.joined.Unmatched.All().Len > 0 {
+		options.Notes = in.notes
+		options.Resources = f.resources
+		if in.joined != nil && in.joined.Unmatched != nil && in.joined.Unmatched.All().Len > 0 {
 			options.Late = in.joined.Unmatched
 		}
 		if model, err = model.Update(c.Context(), in.Source, options); err != nil {

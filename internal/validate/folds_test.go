@@ -71,6 +71,15 @@ func TestBoundariesMoveToPausesAndNewSeries(t *testing.T) {
 	}
 }
 
+func TestFoldsStartAtSuchBoundaries(t *testing.T) {
+	l := layout(900, one, func(i int) bool { return i < 310 || i >= 410 })
+	checkRuns(t, "a pause near the first origin", NewPlan(l).Folds[:1], run{310, 799, 310, 609})
+
+	l = layout(800, func(i int) int { return i / 730 }, all)
+	l.Independent, l.Fits = true, 1
+	checkRuns(t, "a series near the last block", NewPlan(l).Folds, run{730, 799, 730, 799})
+}
+
 func TestBuffersAreBounded(t *testing.T) {
 	l := layout(90, one, all)
 	l.Buffer, l.Folds = 1000, 3
