@@ -101,9 +101,9 @@ const (
 //
 //	((usualTails·absolute)² / loss)^w,  w = ½ / (1 + n/steadyLabels)
 func steadying(loss, absolute float64, n int) float64 {
-	implied := math.Pow(usualTails*absolute, 2)
+	implied := usualTails * absolute
 	weight := 0.5 / (1 + float64(n)/steadyLabels)
-	return math.Pow(implied/loss, weight)
+	return math.Pow(implied*implied/loss, weight)
 }
 
 // caution returns the factor by which a loss leans up towards a usual model's, given the baseline's
