@@ -2,6 +2,7 @@ package mercer
 
 import (
 	"context"
+	"strings"
 
 	"github.com/mercer/mercer/table"
 )
@@ -36,10 +37,10 @@ func (r rowRange) Scan(ctx context.Context, yield func(*table.Batch) error) erro
 	})
 }
 
-// readingNotes are what the reader of a file found worth saying.
+// readingNotes are what reading, joining and completing the data found worth saying. They name
+// flags, as the summary's other notes do.
 func readingNotes(data table.Source) []string {
-	if file, ok := data.(*table.File); ok {
-		return file.Profile().Notes
-	}
-	return nil
+	return table.NotesOf(data).Spell(func(option, value string) string {
+		return strings.TrimSuffix("--"+strings.ToLower(option)+"="+value, "=")
+	})
 }

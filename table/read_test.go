@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
 )
 
@@ -114,8 +115,8 @@ func TestRefusals(t *testing.T) {
 		"a,b\n1,2\n3,4\n5,6,7\n8,9\n1,2\n3,4\n": "log.csv:4: the row has 3 cells",
 		"#":                                     "holds no table",
 		"a,b\n1,2\n\"3,4\n5,6\n":                "log.csv:3: a quote",
-		"date,a\n01/02/2024,1\n03/04/2024,2\n":  "--date-order",
-		"a;b\n1,234;2\n5,678;3\n":               "--decimal",
+		"date,a\n01/02/2024,1\n03/04/2024,2\n":  `DateOrder "dmy"`,
+		"a;b\n1,234;2\n5,678;3\n":               `Decimal ","`,
 		"{\"a\":1}\n{\"a\":2,\n":                "ends too soon",
 		"{\"a\":1}\n{\"a\" 2}\n":                "log.csv:2: this is not valid JSON",
 		"\x1f\x8b\x08\x00\x00\x00":              "cut short",
@@ -127,6 +128,7 @@ func TestRefusals(t *testing.T) {
 	} {
 		_, err := table.Open(t.Context(), []string{saved(t, "log.csv", content)}, table.Options{})
 		failsWith(t, err, want)
+		equal(t, note.KindOf(err), note.BadData)
 	}
 }
 
@@ -139,14 +141,8 @@ func TestOptionErrors(t *testing.T) {
 		if _, ok := errors.AsType[*table.OptionError](err); !ok {
 			t.Errorf("%+v gives %v", options, err)
 		}
+		equal(t, note.KindOf(err), note.BadOption)
 	}
-}
-
-func TestFind(t *testing.T) {
-	schema := openText(t, plainLog, table.Options{}).Schema()
-	equal(t, must(schema.Find(" t  °c")), 1)
-	_, err := schema.Find("flwo")
-	failsWith(t, err, `did you mean "flow"?`)
 }
 
 func TestLikeOverrulesTheFile(t *testing.T) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -86,14 +85,11 @@ func fillCommand() *cobra.Command {
 		}
 		defer in.file.Close()
 		if regular {
-			completed, err := table.Regular(c.Context(), in.Source, f.options.Group)
-			if err != nil {
+			if in.Source, err = table.Regular(c.Context(), in.Source, f.options.Group); err != nil {
 				return err
 			}
-			in.wrap(completed, fmt.Sprintf("--regular inserted %d rows, at steps of %s.", completed.Inserted, completed.Step))
-			f.options.Notes = in.notes
 		}
-		model, err := mercer.Fill(c.Context(), in.Source, table.Destination{Path: output, Writer: c.OutOrStdout()}, f.options)
+		model, err := mercer.Fill(c.Context(), in.Source, table.Destination{Path: output, Writer: c.Root().OutOrStdout()}, f.options)
 		if err != nil {
 			return err
 		}

@@ -156,6 +156,5 @@ func (f *fitFlags) load(ctx context.Context, paths []string) (*input, error) {
 		}
 		*names = split
 	}
-	o.Notes = in.notes
 	return in, nil
 }

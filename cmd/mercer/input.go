@@ -14,7 +14,6 @@ type input struct {
 	table.Source
 	file   *table.File
 	joined *table.Joined
-	notes  []string // beyond those that the package finds in a plain file
 }
 
 // open reads the files as one log. like is nil for a fit. The caller must close the input's file.
@@ -35,21 +34,12 @@ func (f *common) open(ctx context.Context, paths []string, like *table.Schema, l
 		file.Close()
 		return nil, err
 	}
-	in.wrap(in.joined, in.joined.Notes...)
+	in.Source = in.joined
 	return in, nil
 }
 
-func (in *input) wrap(source table.Source, notes ...string) {
-	in.Source, in.notes = source, append(in.allNotes(), notes...)
-}
-
-// allNotes includes those of a plain file. It is never nil.
-func (in *input) allNotes() []string {
-	if in.Source == table.Source(in.file) {
-		return append([]string{}, in.file.Profile().Notes...)
-	}
-	return in.notes
-}
+// notesOf words the notes of a source for the command line. It never returns nil.
+func notesOf(source table.Source) []string { return table.NotesOf(source).Spell(asFlag) }
 
 // openLabelled reads data for a model, with its targets.
 func (f *common) openLabelled(c *cobra.Command, model *mercer.Model, paths []string, allowNone bool) (*input, error) {

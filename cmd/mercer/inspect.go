@@ -48,7 +48,9 @@ func inspectCommand() *cobra.Command {
 			return err
 		}
 		defer file.Close()
-		return f.print(c.OutOrStdout(), profile{file.Profile()})
+		described := *file.Profile()
+		described.Notes = notesOf(file)
+		return f.print(c.OutOrStdout(), profile{&described})
 	}
 	return c
 }

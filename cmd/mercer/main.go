@@ -92,6 +92,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		work := command.RunE
 		command.RunE = func(c *cobra.Command, args []string) error {
 			started = true
+			keepSummaryApart(c)
 			return work(c, args)
 		}
 		addCompletions(command)

@@ -52,7 +52,7 @@ MODEL, fitted on a sample, fixes the scaling, the kernels and the centres. Its o
 		if err := f.saveState(c); err != nil {
 			return err
 		}
-		return f.print(c.OutOrStdout(), notes{in.allNotes()}, output)
+		return f.print(c.OutOrStdout(), notes{notesOf(in.Source)}, output)
 	}
 	return c
 }

@@ -44,6 +44,15 @@ func checkOutput(output string, others ...string) error {
 
 func isStandard(output string) bool { return output == "" || output == "-" }
 
+// keepSummaryApart sends a command's summary to stderr if one of its files goes to stdout by name.
+func keepSummaryApart(c *cobra.Command) {
+	for _, name := range []string{"output", "report", "plot"} {
+		if flag := c.Flags().Lookup(name); flag != nil && atomicfile.IsStdout(flag.Value.String()) {
+			c.SetOut(c.ErrOrStderr())
+		}
+	}
+}
+
 // isSameFile sees through links and a redirected standard input. The files need not exist yet.
 func isSameFile(output, other string) bool {
 	in, inErr := os.Stat(other)

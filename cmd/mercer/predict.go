@@ -33,7 +33,6 @@ func predictCommand() *cobra.Command {
 		defer f.progress.clear()
 		var data interface {
 			table.Source
-			Profile() *table.Profile
 			Close() error
 		}
 		reading := c.Context()
@@ -65,7 +64,7 @@ func predictCommand() *cobra.Command {
 		if f.json {
 			to = aside(c, output)
 		}
-		warnings = append(append([]string{}, data.Profile().Notes...), warnings...)
+		warnings = append(notesOf(data), warnings...)
 		return cmp.Or(f.print(to, notes{warnings}), reading.Err())
 	}
 	return c
@@ -104,7 +103,7 @@ func scoreCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		scores.Warnings = append(scores.Warnings, in.allNotes()...)
+		scores.Warnings = append(scores.Warnings, notesOf(in.Source)...)
 		// The state moves on only once the result is out, so that a failed run can be repeated.
 		if err := f.print(c.OutOrStdout(), scores); err != nil {
 			return err

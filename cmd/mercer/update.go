@@ -54,7 +54,6 @@ func updateCommand() *cobra.Command {
 			return err
 		}
 		defer in.file.Close()
-		options.Notes = in.notes
 		options.Resources = f.resources
 		if in.joined != nil && in.joined.Unmatched != nil && in.joined.Unmatched.All().Len > 0 {
 			options.Late = in.joined.Unmatched

@@ -17,23 +17,43 @@ import (
 // Write calls write with a temporary file beside path, and gives that file path's name once write
 // has succeeded. If write fails or ctx ends, path is left as it was and nothing else remains.
 //
-// A file that is replaced keeps its permissions, and a symbolic link its target. A device or a
-// pipe, such as /dev/stdout, cannot be replaced and is written directly.
+// A file that is replaced keeps its permissions, and a symbolic link its target. A device, a pipe,
+// and a file that is named by its descriptor, as /dev/stdout is, are not replaced but written directly.
 func Write(ctx context.Context, path string, write func(io.Writer) error) error {
 	old, err := os.Stat(path)
+	open := openDescriptor(path)
 	if err == nil && !old.Mode().IsRegular() {
-		device, err := os.OpenFile(path, os.O_WRONLY, 0)
-		if err != nil {
-			return cannotWrite(path, err)
-		}
-		return errors.Join(write(writer{ctx, device, path}), device.Close())
+		open = func() (*os.File, error) { return os.OpenFile(path, os.O_WRONLY, 0) }
 	}
+	if open == nil {
+		return replace(ctx, path, old, write)
+	}
+	file, err := open()
+	if err != nil {
+		return cannotWrite(path, err)
+	}
+	return errors.Join(write(writer{ctx, file, path}), file.Close())
+}
+
+// IsStdout reports whether path names a descriptor that leads where the standard output does.
+func IsStdout(path string) bool {
+	named, err := os.Stat(path)
+	if err != nil || openDescriptor(path) == nil {
+		return false
+	}
+	stdout, err := os.Stdout.Stat()
+	return err == nil && os.SameFile(named, stdout)
+}
+
+// replace takes the file that is there, or nil.
+func replace(ctx context.Context, path string, old fs.FileInfo, write func(io.Writer) error) error {
 	target := path
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		target = resolved
 	}
 	// Unlike os.CreateTemp, this leaves the permissions of a new file to the umask.
-	name := filepath.Join(filepath.Dir(target), "."+rand.Text()[:12]+".partial")
+	const randomLetters = 12
+	name := filepath.Join(filepath.Dir(target), "."+rand.Text()[:randomLetters]+".partial")
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return cannotWrite(path, err)

@@ -4,10 +4,13 @@ import "unicode/utf8"
 
 // Extents returns where each cell of the current record stands in its line, in characters.
 func (r *Records) Extents() []Span {
-	extents, at, offset := make([]Span, len(r.Cells)), 0, r.Start
+	extents := make([]Span, len(r.Cells))
+	at := 0           // in characters
+	offset := r.Start // and in bytes
 	for i, cell := range r.Cells {
 		lo := at + utf8.RuneCount(r.Text[offset:cell.Lo])
-		at, offset = lo+utf8.RuneCount(r.Raw(i)), cell.Hi
+		at = lo + utf8.RuneCount(r.Raw(i))
+		offset = cell.Hi
 		extents[i] = Span{lo, at}
 	}
 	return extents
@@ -16,7 +19,8 @@ func (r *Records) Extents() []Span {
 // Align makes one cell of all those that stand below each field, given in characters, and an empty
 // cell where none does.
 func (r *Records) Align(fields []Span) {
-	aligned, j := make([]Span, len(fields)), 0
+	aligned := make([]Span, len(fields))
+	j := 0
 	for i, extent := range r.Extents() {
 		for j+1 < len(fields) && extent.Lo+extent.Hi > fields[j].Hi+fields[j+1].Lo {
 			j++

@@ -57,11 +57,13 @@ func (c *Chunker) Unread(rest Chunk) {
 
 // SkipTo discards the lines before the given one.
 func (c *Chunker) SkipTo(line int64) error {
+	const step = 4096 // more than most headings
 	for c.pending.Line < line {
-		chunk, err := c.Next(nil, 4096)
+		chunk, err := c.Next(nil, step)
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if chunk = chunk.From(line); len(chunk.Text) > 0 {
@@ -87,13 +89,15 @@ func (c *Chunker) Next(buffer []byte, size int) (Chunk, error) {
 			}
 			if end = beforeBlankLines(text[:end]); end > 0 {
 				chunk := Chunk{text[:end], c.pending.Line}
-				c.pending = Chunk{append(c.pending.Text[:0], text[end:]...), chunk.Line + int64(bytes.Count(chunk.Text, newline))}
+				c.pending.Text = append(c.pending.Text[:0], text[end:]...)
+				c.pending.Line += int64(bytes.Count(chunk.Text, newline))
 				return chunk, nil
 			}
 			if err := c.unfinished(text, openQuote); err != nil {
 				return Chunk{}, err
 			}
-			if searched = len(text); len(text) >= size {
+			searched = len(text)
+			if len(text) >= size {
 				size = min(2*len(text), MaxRecord+1)
 			}
 		}
@@ -148,7 +152,8 @@ func (c *Chunker) read(text []byte, size int) []byte {
 // lastRecordEnd returns the offset after the last line break outside quotes, and that of a quote
 // that is still open at the end, or -1.
 func (c *Chunker) lastRecordEnd(text []byte) (end, openQuote int) {
-	end, openQuote = bytes.LastIndexByte(text, '\n')+1, -1
+	end = bytes.LastIndexByte(text, '\n') + 1
+	openQuote = -1
 	var spanning []Span // the quoted cells that hold a line break
 	for at := 0; c.Delimiter != 0 && openQuote < 0; {
 		i := bytes.IndexByte(text[at:], '"')
@@ -156,11 +161,13 @@ func (c *Chunker) lastRecordEnd(text []byte) (end, openQuote int) {
 			break
 		}
 		quote := at + i
-		if at = quote + 1; !c.startsCell(text[:quote]) {
+		at = quote + 1
+		if !c.startsCell(text[:quote]) {
 			continue
 		}
 		if at = closingQuote(text, quote); at < 0 {
-			at, openQuote = len(text), quote
+			at = len(text)
+			openQuote = quote
 		}
 		if bytes.IndexByte(text[quote:at], '\n') >= 0 {
 			spanning = append(spanning, Span{quote, at})

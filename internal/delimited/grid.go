@@ -17,30 +17,40 @@ type Grid struct {
 	ends  []int32 // a -1, then the offset of the byte after each cell
 }
 
+// blockSize is how many bytes have a bit each in one word.
+const blockSize = 64
+
 // Cut finds the cells, and reports whether the text is such a chunk. It reuses the grid's memory.
 func (g *Grid) Cut(text []byte, delimiter byte, width int) bool {
 	if delimiter == Blanks || !bytes.HasSuffix(text, newline) {
 		return false
 	}
-	g.Text, g.Rows, g.width = text, bytes.Count(text, newline), width
+	g.Text = text
+	g.Rows = bytes.Count(text, newline)
+	g.width = width
 	cells := g.Rows * width
 	if cells > len(text) {
 		return false
 	}
-	g.ends = slices.Grow(g.ends[:0], cells+65)[:cells+65]
-	g.ends[0] = -1
-	ends, n, hasQuotes, quoted := g.ends, 1, bytes.IndexByte(text, '"') >= 0, uint64(0)
-	for at := 0; at < len(text); at += 64 {
-		var block *[64]byte
-		if len(text)-at >= 64 {
-			block = (*[64]byte)(text[at:])
+	room := 1 + cells + blockSize // a surplus shows only after a whole block
+	g.ends = slices.Grow(g.ends[:0], room)[:room]
+	ends := g.ends
+	ends[0] = -1
+	n := 1
+	hasQuotes := bytes.IndexByte(text, '"') >= 0
+	var quoted uint64
+	for at := 0; at < len(text); at += blockSize {
+		var block *[blockSize]byte
+		if len(text)-at >= blockSize {
+			block = (*[blockSize]byte)(text[at:])
 		} else {
-			block = new([64]byte)
+			block = new([blockSize]byte)
 			copy(block[:], text[at:])
 		}
 		cuts := matches(block, delimiter, '\n')
 		if hasQuotes {
-			if quoted = betweenQuotes(matches(block, '"', '"'), quoted); quoted&cuts != 0 {
+			quoted = betweenQuotes(matches(block, '"', '"'), quoted)
+			if quoted&cuts != 0 {
 				return false
 			}
 		}
@@ -61,13 +71,14 @@ func (g *Grid) Cut(text []byte, delimiter byte, width int) bool {
 }
 
 // matches sets a bit for each byte that is a or b.
-func matches(block *[64]byte, a, b byte) uint64 {
-	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+func matches(block *[blockSize]byte, a, b byte) uint64 {
+	const gather = 0x0002040810204081 // multiplies the high bit of each byte into the top byte
 	as, bs := ones*uint64(a), ones*uint64(b)
 	eight := func(at int) uint64 {
 		word := binary.LittleEndian.Uint64(block[at:])
 		x, y := word^as, word^bs
-		return ^((x&low+low|x)&(y&low+low|y) | low) * 0x0002040810204081 >> 56 << at // gathers the high bits
+		equal := ^((x&low+low|x)&(y&low+low|y) | low)
+		return equal * gather >> 56 << at
 	}
 	return eight(0) | eight(8) | eight(16) | eight(24) | eight(32) | eight(40) | eight(48) | eight(56)
 }

@@ -8,7 +8,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
-	"strings"
 )
 
 // Blanks is the delimiter that stands for any run of spaces and tabs.
@@ -41,15 +40,28 @@ func (r *Records) NextLine() int64 { return r.nextLine }
 // Raw returns cell i of the current record as it is written.
 func (r *Records) Raw(i int) []byte { return r.Text[r.Cells[i].Lo:r.Cells[i].Hi] }
 
+// IsBlank reports whether no cell of the current record holds anything.
+func (r *Records) IsBlank() bool {
+	for i := range r.Cells {
+		if len(Clean(r.Raw(i))) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // Next moves to the next record and reports whether there is one.
 func (r *Records) Next() bool {
-	text, at := r.Text, r.End
+	text := r.Text
+	at := r.End
 	if at >= len(text) {
 		return false
 	}
-	r.Start, r.Line = at, r.nextLine
+	r.Start = at
+	r.Line = r.nextLine
 	r.nextLine++
-	cells, end := r.Cells[:0], r.lineEnd(at)
+	cells := r.Cells[:0]
+	end := r.lineEnd(at)
 	if r.delimiter != Blanks {
 		cells, at = r.splitPlain(cells, at, end)
 	}
@@ -76,11 +88,18 @@ func (r *Records) Next() bool {
 			cells = append(cells, Span{at, end})
 			break
 		}
-		cells, at = append(cells, Span{at, from + length}), from+length+1
+		cells = append(cells, Span{at, from + length})
+		at = from + length + 1
 	}
 	r.Cells = cells
 	return true
 }
+
+// These have the lowest bit, and all but the highest, of each byte of a word.
+const (
+	ones = 0x0101010101010101
+	low  = 0x7f7f7f7f7f7f7f7f
+)
 
 // splitPlain cuts off the cells that end before any quote, looking at eight bytes at once.
 func (r *Records) splitPlain(cells []Span, at, end int) ([]Span, int) {
@@ -90,13 +109,13 @@ func (r *Records) splitPlain(cells []Span, at, end int) ([]Span, int) {
 			text = text[:at+i]
 		}
 	}
-	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
 	pattern := ones * uint64(r.delimiter)
 	for i := at; i+8 <= len(text); i += 8 {
 		word := binary.LittleEndian.Uint64(text[i:]) ^ pattern
 		for zeros := ^(word&low + low | word | low); zeros != 0; zeros &= zeros - 1 {
 			cut := i + bits.TrailingZeros64(zeros)/8
-			cells, at = append(cells, Span{at, cut}), cut+1
+			cells = append(cells, Span{at, cut})
+			at = cut + 1
 		}
 	}
 	return cells, at
@@ -109,7 +128,8 @@ func (r *Records) lineEnd(at int) int {
 	end := len(r.Text)
 	r.End = end
 	if i := bytes.IndexByte(r.Text[at:], '\n'); i >= 0 {
-		end, r.End = at+i, at+i+1
+		end = at + i
+		r.End = end + 1
 	}
 	for end > at && r.Text[end-1] == '\r' {
 		end--
@@ -145,44 +165,9 @@ func closingQuote(text []byte, open int) int {
 		if i < 0 {
 			return -1
 		}
-		if at += i + 1; at == len(text) || text[at] != '"' {
+		at += i + 1
+		if at == len(text) || text[at] != '"' {
 			return at
 		}
 	}
-}
-
-// Clean returns the content of a cell, without its quotes and the spaces around it.
-func Clean(cell []byte) []byte {
-	if n := len(cell); n > 0 && cell[0]-'#' < 'z'-'"' && cell[n-1]-'#' < 'z'-'"' {
-		return cell
-	}
-	return bytes.TrimSpace(Unquote(bytes.TrimSpace(cell)))
-}
-
-// Unquote is the reverse of [AppendCell].
-func Unquote(cell []byte) []byte {
-	if n := len(cell); n >= 2 && cell[0] == '"' && cell[n-1] == '"' {
-		if cell = cell[1 : n-1]; bytes.IndexByte(cell, '"') >= 0 {
-			cell = bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`))
-		}
-	}
-	return cell
-}
-
-// AppendCell appends text as one cell, in quotes if it needs them.
-func AppendCell(line []byte, text string, delimiter byte) []byte {
-	for i := range len(text) {
-		if c := text[i]; c == delimiter || c == '"' || c < ' ' {
-			return append(append(append(line, '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
-		}
-	}
-	return append(line, text...)
-}
-
-// AppendRaw appends a cell as it was written elsewhere, adding quotes only if it holds the delimiter.
-func AppendRaw(line []byte, raw string, delimiter byte) []byte {
-	if strings.IndexByte(raw, delimiter) < 0 || strings.HasPrefix(strings.TrimLeft(raw, " "), `"`) {
-		return append(line, raw...)
-	}
-	return AppendCell(line, strings.TrimSpace(raw), delimiter)
 }

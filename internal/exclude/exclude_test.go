@@ -8,6 +8,18 @@ import (
 	"github.com/mercer/mercer/table"
 )
 
+func collected(t testing.TB, log string) *table.Table {
+	file, err := table.Open(t.Context(), []string{"-"}, table.Options{Stdin: strings.NewReader(log), Group: "unit"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	whole, err := table.Collect(t.Context(), file)
+	if err := errors.Join(err, file.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return whole
+}
+
 func TestConditions(t *testing.T) {
 	const timed = "time,flow,mode\n2024-02-29 23:00,1,on\n2024-03-01 08:00,5,off\n2024-03-01 23:30,,off\n2024-03-02 00:00,9,\n"
 	for log, cases := range map[string]map[string]string{
@@ -21,22 +33,10 @@ func TestConditions(t *testing.T) {
 		"unit,a\n1.1,1\n1.10,1\n3,1\neast,1\n": {"unit=1.10": ".x..", "unit<2": "xx.."},
 		"time (h),a\n0,1\n0.5,1\n1,1\n1.5,1\n": {"0.5..1": ".xx."},
 	} {
-		file, err := table.Open(t.Context(), []string{"-"}, table.Options{Stdin: strings.NewReader(log), Group: "unit"})
-		if err != nil {
-			t.Fatal(err)
-		}
-		whole, err := table.Collect(t.Context(), file)
-		if err := errors.Join(err, file.Close()); err != nil {
-			t.Fatal(err)
-		}
+		whole := collected(t, log)
 		for condition, want := range cases {
-			e, err := Parse(whole.Schema(), []string{condition})
-			got := ""
-			for _, excluded := range e.Mark(whole.All()) {
-				got += map[bool]string{true: "x", false: "."}[excluded]
-			}
-			if _, refused := errors.AsType[*table.OptionError](err); got != want || refused != (want == "") {
-				t.Errorf("%q marks %q (%v), want %q", condition, got, err, want)
+			if got := marked(t, whole, condition); got != want {
+				t.Errorf("%q marks %q, want %q", condition, got, want)
 			}
 		}
 	}

@@ -6,10 +6,17 @@ import (
 	"strconv"
 )
 
+// Beyond these sizes the zeros are too many to count, as in JavaScript and nearly so in Python.
+const (
+	leastPlain = 1e-5
+	mostPlain  = 1e21
+)
+
 // Append writes the shortest text that reads back as x, with an exponent only far from 1.
 func Append(text []byte, x float64, comma bool) []byte {
-	format, start := byte('f'), len(text)
-	if size := math.Abs(x); size != 0 && size < 1e-5 || size >= 1e21 {
+	start := len(text)
+	format := byte('f')
+	if size := math.Abs(x); size != 0 && size < leastPlain || size >= mostPlain {
 		format = 'e'
 	}
 	text = strconv.AppendFloat(text, x, format, -1, 64)

@@ -22,6 +22,23 @@ const (
 	Marks                    // how many there are
 )
 
+const (
+	// mostDigits always fit in 64 bits.
+	mostDigits = 19
+	// exactBits is the longest whole number that a float64 holds exactly.
+	exactBits = 53
+	// groupDigits is what a mark of thousands sets apart.
+	groupDigits = 3
+)
+
+// These let eight characters be handled as one word.
+const (
+	zeros     = 0x3030303030303030 // '0' in each byte
+	overNine  = 0x7676767676767676 // carries a byte above 9 into its high bit
+	highBits  = 0x8080808080808080
+	pointBits = 0x1010101010101010 // set in a point less '0', and in no digit
+)
+
 // Plain reads a signed decimal number with an optional exponent, correctly rounded and finite.
 // Either a point or a comma may mark the decimals. Only where the mark could also group
 // thousands, as in 1,234, does the argument comma decide.
@@ -37,9 +54,11 @@ func Plain(cell []byte, comma bool) (x float64, mark Mark, ok bool) {
 	for ; i < len(cell) && cell[i]-'0' <= 9; i++ {
 		mantissa = mantissa*10 + uint64(cell[i]-'0')
 	}
-	whole, decimals := i-start, 0
+	whole := i - start
+	decimals := 0
 	if i < len(cell) && (cell[i] == '.' || cell[i] == ',') {
-		if mark = Point; cell[i] == ',' {
+		mark = Point
+		if cell[i] == ',' {
 			mark = Comma
 		}
 		i++
@@ -66,16 +85,16 @@ func Plain(cell []byte, comma bool) (x float64, mark Mark, ok bool) {
 			return 0, NoMark, false
 		}
 		exponent += power
-	} else if decimals == 3 && 1 <= whole && whole <= 3 {
+	} else if decimals == groupDigits && 1 <= whole && whole <= groupDigits {
 		groups := flag(cell[start] != '0')
 		exponent *= 1 - groups&flag(comma != (mark == Comma))
 		mark += (PointOrGroup - Point) * Mark(groups)
 	}
-	if exponent > 0 || exponent <= -len(powersOfFive) || whole+decimals > 19 && overflows(cell[start:i]) {
+	if exponent > 0 || exponent <= -len(powersOfFive) || whole+decimals > mostDigits && overflows(cell[start:i]) {
 		x, err := strconv.ParseFloat(string(bytes.Replace(cell, []byte(","), []byte("."), 1)), 64)
 		return x, mark, err == nil
 	}
-	if mantissa>>53 == 0 && -exponent < len(powersOfTen) { // both are exact, so the quotient rounds once
+	if mantissa>>exactBits == 0 && -exponent < len(powersOfTen) { // both are exact, so the quotient rounds once
 		x = float64(int64(mantissa)) / powersOfTen[-exponent]
 	} else {
 		x = overPowerOfTen(mantissa, -exponent)
@@ -92,8 +111,8 @@ func flag(set bool) int {
 
 // eightDigits converts eight bytes at once.
 func eightDigits(word uint64) (value uint64, all bool) {
-	digits := word - 0x3030303030303030
-	return joinDigits(digits), (digits|(word+0x4646464646464646))&0x8080808080808080 == 0
+	digits := word - zeros
+	return joinDigits(digits), (digits|(word+(overNine-zeros)))&highBits == 0
 }
 
 // joinDigits adds neighbours in pairs, fours and eights.
@@ -104,7 +123,7 @@ func joinDigits(digits uint64) uint64 {
 }
 
 func exponentOf(tail []byte) (power int, ok bool) {
-	if tail[0]|0x20 != 'e' || len(tail) > 8 {
+	if tail[0]|0x20 != 'e' || len(tail) > len("e+000308") {
 		return 0, false
 	}
 	power, err := strconv.Atoi(string(tail[1:]))
@@ -112,7 +131,7 @@ func exponentOf(tail []byte) (power int, ok bool) {
 }
 
 // overflows reports whether the digits, less their leading zeros, may not fit in 64 bits.
-func overflows(digits []byte) bool { return len(bytes.TrimLeft(digits, "0.,")) > 19 }
+func overflows(digits []byte) bool { return len(bytes.TrimLeft(digits, "0.,")) > mostDigits }
 
 var powersOfTen = [...]float64{
 	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22,
@@ -132,5 +151,7 @@ func overPowerOfTen(m uint64, k int) float64 {
 	up, down := bits.LeadingZeros64(m), bits.LeadingZeros64(powersOfFive[k])
 	m <<= up
 	q, remainder := bits.Div64(m>>2, m<<62, powersOfFive[k]<<down)
-	return float64(int64(q|uint64(flag(remainder != 0)))) * math.Float64frombits(uint64(1023-k+down-up-62)<<52)
+	const exponentBias = 1023
+	scale := math.Float64frombits(uint64(exponentBias-k+down-up-62) << (exactBits - 1))
+	return float64(int64(q|uint64(flag(remainder != 0)))) * scale
 }

@@ -9,6 +9,12 @@ import (
 // A Cell is where a number lies in a text.
 type Cell struct{ Start, Length uint32 }
 
+// In returns the cell's bytes.
+func (c Cell) In(text []byte) []byte { return text[c.Start:][:c.Length] }
+
+// LongestShort is the longest cell that [Shorts] reads: a sign and one word.
+const LongestShort = 9
+
 // A shape is all that depends on how long a short number is and where its point stands. It applies
 // to the eight bytes that end with the number, each less '0'.
 type shape struct {
@@ -21,25 +27,36 @@ type shape struct {
 	_        uint64 // fills a cache line
 }
 
-// shapes are listed by length less one, and by the point's byte, which is 8 for none.
+// shapes are listed by length less one, and by the point's byte, or noPoint.
 var shapes = func() (all [8][16]shape) {
 	for last := range all {
-		for at := range 9 {
-			s := shape{bias: 0x7676767676767676, divisor: [2]float64{1, -1}, grouping: math.MaxUint64}
-			if at < 8 {
-				s.point, s.bias, s.whole, s.pointed = ('.'^'0')<<(8*at), s.bias|0x7f<<(8*at), 1<<(8*at)-1, 1
-				s.divisor = [2]float64{powersOfTen[7-at], -powersOfTen[7-at]}
-			}
-			if at == 4 && 4 <= last && last <= 6 {
-				s.grouping = uint64(powersOfTen[last-1])
-			} else if at < 8 && last == 0 { // a point alone
-				s.bias = 0x80
-			}
-			all[last][at] = s
+		for at := range noPoint + 1 {
+			all[last][at] = newShape(last, at)
 		}
 	}
 	return all
 }()
+
+const noPoint = 8
+
+func newShape(last, at int) shape {
+	s := shape{bias: overNine, divisor: [2]float64{1, -1}, grouping: math.MaxUint64}
+	if at == noPoint {
+		return s
+	}
+	decimals := 7 - at
+	s.point = ('.' ^ '0') << (8 * at)
+	s.bias |= 0x7f << (8 * at)
+	s.whole = 1<<(8*at) - 1
+	s.pointed = 1
+	s.divisor = [2]float64{powersOfTen[decimals], -powersOfTen[decimals]}
+	if places := last - decimals; decimals == groupDigits && 1 <= places && places <= groupDigits {
+		s.grouping = uint64(powersOfTen[last-1])
+	} else if last == 0 { // a point alone
+		s.bias = 0x80
+	}
+	return s
+}
 
 // lastBytes masks the last one to eight bytes of a word.
 var lastBytes = [8]uint64{0xff << 56, 0xffff << 48, 0xffffff << 40, 0xffffffff << 32, 0xffffffffff << 24, 0xffffffffffff << 16, 0xffffffffffffff << 8, math.MaxUint64}
@@ -49,7 +66,8 @@ var lastBytes = [8]uint64{0xff << 56, 0xffff << 48, 0xffffff << 40, 0xffffffff <
 // The lengths of logged numbers vary at random, so they decide no branch.
 func Shorts(dst []float64, text []byte, cells []Cell, marks *[Marks]int64) (count int) {
 	var tally uint64 // of points, and in its upper half of those that might group
-	for dst = dst[:len(cells)]; count < len(cells); count++ {
+	dst = dst[:len(cells)]
+	for ; count < len(cells); count++ {
 		start, length := int(cells[count].Start), int(cells[count].Length)
 		if start+length < 8 || start >= len(text) {
 			break
@@ -59,9 +77,10 @@ func Shorts(dst []float64, text []byte, cells []Cell, marks *[Marks]int64) (coun
 		if last >= 8 {
 			break
 		}
-		word := (binary.LittleEndian.Uint64(text[start+length-8:start+length]) ^ 0x3030303030303030) & lastBytes[last]
-		s := &shapes[last][bits.TrailingZeros64(word&0x1010101010101010)/8&15]
-		if word ^= s.point; (word|(word+s.bias))&0x8080808080808080 != 0 {
+		word := (binary.LittleEndian.Uint64(text[start+length-8:start+length]) ^ zeros) & lastBytes[last]
+		s := &shapes[last][bits.TrailingZeros64(word&pointBits)/8&15]
+		word ^= s.point
+		if (word|(word+s.bias))&highBits != 0 {
 			break
 		}
 		mantissa := joinDigits(word + word&s.whole*255)

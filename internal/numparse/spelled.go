@@ -5,18 +5,24 @@ import (
 	"strings"
 )
 
+// longestSpelled is in bytes, of which a full-width digit has three.
+const longestSpelled = 64
+
 // Parse is [Plain] for every other spelling too: thousands separators, a typographic or trailing
 // minus, an accountant's brackets, full-width digits, a per cent sign and Fortran's 1.5D+03.
 func Parse(cell []byte, comma bool) (x float64, mark Mark, ok bool) {
-	if x, mark, ok = Plain(cell, comma); ok || len(cell) == 0 || len(cell) > 64 || cell[0]|0x20-'a' < 26 {
+	x, mark, ok = Plain(cell, comma)
+	if ok || len(cell) == 0 || len(cell) > longestSpelled || isLetter(cell[0]) {
 		return x, mark, ok
 	}
 	text := strings.TrimRight(strings.Map(toASCII, string(cell)), " %")
 	sign := 1.0
 	if inner, found := strings.CutSuffix(text, ")"); found && strings.HasPrefix(inner, "(") {
-		text, sign = inner[1:], -1
+		text = inner[1:]
+		sign = -1
 	} else if inner, found := strings.CutSuffix(text, "-"); found {
-		text, sign = inner, -1
+		text = inner
+		sign = -1
 	}
 	if sign < 0 && strings.IndexAny(text, "+-") == 0 {
 		return 0, NoMark, false
@@ -26,6 +32,8 @@ func Parse(cell []byte, comma bool) (x float64, mark Mark, ok bool) {
 	}
 	return sign * x, mark, ok
 }
+
+func isLetter(c byte) bool { return c|0x20-'a' < 26 }
 
 func toASCII(r rune) rune {
 	switch {
@@ -45,20 +53,23 @@ func toASCII(r rune) rune {
 func grouped(text string) (x float64, mark Mark, ok bool) {
 	digits := strings.TrimLeft(text, "+-")
 	lead := strings.IndexAny(digits, "., ")
-	if lead < 1 || lead > 3 || digits[0] == '0' {
+	if lead < 1 || lead > groupDigits || digits[0] == '0' {
 		return 0, NoMark, false
 	}
-	separator, rest := digits[lead], digits[lead:]
+	rest := digits[lead:]
+	separator := rest[0]
 	plain := []byte(text[:len(text)-len(rest)])
-	for len(rest) >= 4 && rest[0] == separator {
-		plain, rest = append(plain, rest[1:4]...), rest[4:]
+	for len(rest) > groupDigits && rest[0] == separator {
+		plain = append(plain, rest[1:1+groupDigits]...)
+		rest = rest[1+groupDigits:]
 	}
 	if len(bytes.Trim(plain, "+-0123456789")) > 0 || rest != "" && (rest[0] == separator || rest[0] != '.' && rest[0] != ',') {
 		return 0, NoMark, false
 	}
 	x, mark, ok = Plain(append(plain, rest...), false)
 	if mark == NoMark && separator != ' ' {
-		if mark = Point; separator == '.' {
+		mark = Point
+		if separator == '.' {
 			mark = Comma
 		}
 	}

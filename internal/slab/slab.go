@@ -27,11 +27,13 @@ func (s *Slab) Close() { s.reset(false) }
 func (s *Slab) reset(isOpen bool) {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	s.isOpen, s.taken, s.free = isOpen, 0, nil
+	s.isOpen = isOpen
+	s.taken = 0
+	s.free = nil
 }
 
 // Make returns n zeros.
-func Make[T byte | int64 | float64](s *Slab, n int) []T {
+func Make[T byte | ~int64 | float64](s *Slab, n int) []T {
 	size := int(unsafe.Sizeof(T(0)))
 	if words := s.take((n*size + 7) / 8); len(words) > 0 {
 		return unsafe.Slice((*T)(unsafe.Pointer(&words[0])), n)
@@ -44,16 +46,25 @@ func Bytes(n int) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(&linalg.Allocate[float64](n/8 + 1)[0])), n)
 }
 
-// take returns nil until enough has been asked for to be worth a large allocation.
+const (
+	// leastWords span a few huge pages.
+	leastWords = 1 << 20
+	// worthWords must have been asked for before an allocation of leastWords is worth it.
+	worthWords = leastWords / 4
+	// takenPerSpare bounds what a new allocation may leave unused.
+	takenPerSpare = 4
+)
+
+// take returns nil unless the words are to come from a large allocation.
 func (s *Slab) take(n int) (words []float64) {
-	const least = 1 << 20
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	if s.taken += n; !s.isOpen || s.taken < least/4 {
+	s.taken += n
+	if !s.isOpen || s.taken < worthWords {
 		return nil
 	}
 	if len(s.free) < n {
-		s.free = linalg.Allocate[float64](max(n, least, s.taken/4))
+		s.free = linalg.Allocate[float64](max(n, leastWords, s.taken/takenPerSpare))
 	}
 	words, s.free = s.free[:n], s.free[n:]
 	return words

@@ -62,12 +62,15 @@ const blockSize = 1 << 20
 
 func (b *blocks) add(p []byte, from *slab.Slab) {
 	for len(p) > 0 {
-		if n := len(*b); n == 0 || len((*b)[n-1]) == blockSize {
-			*b = append(*b, slab.Make[byte](from, min(n, 1)*blockSize)[:0])
+		if len(*b) == 0 {
+			*b = blocks{nil} // the first grows as it fills, since most spools are small
+		} else if len((*b)[len(*b)-1]) == blockSize {
+			*b = append(*b, slab.Make[byte](from, blockSize)[:0])
 		}
 		last := &(*b)[len(*b)-1]
 		n := min(len(p), blockSize-len(*last))
-		*last, p = append(*last, p[:n]...), p[n:]
+		*last = append(*last, p[:n]...)
+		p = p[n:]
 	}
 }
 
@@ -94,7 +97,8 @@ func (s *Spool) Since(offset int64) *io.SectionReader {
 // Close frees the memory or the file.
 func (s *Spool) Close() error {
 	s.slab.Close()
-	if s.memory = nil; s.file == nil {
+	s.memory = nil
+	if s.file == nil {
 		return nil
 	}
 	defer os.Remove(s.file.Name())

@@ -2,7 +2,6 @@ package tableformat
 
 import (
 	"fmt"
-	"io"
 	"iter"
 
 	"github.com/mercer/mercer/internal/parallel"
@@ -23,19 +22,6 @@ type Columnar struct {
 // A blockReader reads so many more rows, as a new vector for each column.
 type blockReader func(team parallel.Team, memory *slab.Slab, rows int) ([]Vector, error)
 
-// OpenColumnar reads the header of a file.
-func OpenColumnar(format Format, content *io.SectionReader) (*Columnar, error) {
-	c := &Columnar{}
-	if format == NumPy {
-		return c, c.openNumPy(content)
-	}
-	var refusal error
-	if err := recovered(func() error { refusal = c.openParquet(content); return nil }); err != nil {
-		return nil, damaged(err)
-	}
-	return c, refusal
-}
-
 // recovered makes an error of the panic that a damaged file can cause in a library.
 func recovered(do func() error) (err error) {
 	defer func() {
@@ -45,6 +31,14 @@ func recovered(do func() error) (err error) {
 	}()
 	return do()
 }
+
+// A head has leastHead bytes, and beyond them headRows rows unless those pass mostHead bytes. That
+// is about what is looked at of a text.
+const (
+	leastHead = 16 << 10
+	headRows  = 60
+	mostHead  = 1 << 20
+)
 
 // Head returns the first rows as CSV. It reads a block of the given size to do so.
 func (c *Columnar) Head(team parallel.Team, size int) (text []byte, err error) {
@@ -57,7 +51,7 @@ func (c *Columnar) Head(team parallel.Team, size int) (text []byte, err error) {
 	if c.first, err = c.begun(team, memory, int(min(c.Rows, int64(size)))); err != nil {
 		return nil, err
 	}
-	for i := 0; i < c.first[0].Len() && (len(text) < 16<<10 || i < 60 && len(text) < 1<<20); i++ {
+	for i := 0; i < c.first[0].Len() && (len(text) < leastHead || i < headRows && len(text) < mostHead); i++ {
 		start := len(text)
 		for j := range c.first {
 			text = append(c.first[j].AppendCell(text, i), ',')

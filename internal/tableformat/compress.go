@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/gzip"
@@ -22,18 +21,6 @@ const (
 	Gzip
 	Zstd
 )
-
-// A packed file may grow to freeSize bytes, and beyond that to maxRatio times its own size.
-const (
-	freeSize = 256 << 20
-	maxRatio = 200
-)
-
-// unpackedLimit is the most bytes that so many packed ones may become.
-func unpackedLimit(packed int64) int64 { return max(freeSize, maxRatio*packed) }
-
-var errTooPacked = fmt.Errorf("it unpacks to more than the limit of %d MiB and %d times its size; if that is right, save it unpacked or as CSV",
-	freeSize>>20, maxRatio)
 
 // Unpacked reads a file's bytes, decompressed if they were compressed.
 type Unpacked struct {
@@ -59,29 +46,32 @@ func (r *countingReader) Read(p []byte) (int, error) {
 func Unpack(reader io.Reader) (*Unpacked, error) {
 	u := &Unpacked{packed: countingReader{Reader: reader}, Compressed: true}
 	buffered := bufio.NewReader(&u.packed)
-	start, _ := buffered.Peek(4) // an error comes again with the next read
+	const gzipMagic, zstdMagic = "\x1f\x8b", "\x28\xb5\x2f\xfd"
+	start, _ := buffered.Peek(len(zstdMagic)) // an error comes again with the next read
 	switch {
-	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
+	case bytes.HasPrefix(start, []byte(gzipMagic)):
 		unzipped, err := gzip.NewReader(buffered)
 		if err != nil {
 			return nil, damaged(err)
 		}
 		u.reader = unzipped
-	case bytes.Equal(start, []byte("\x28\xb5\x2f\xfd")):
+	case bytes.Equal(start, []byte(zstdMagic)):
 		decoder, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(freeSize))
 		if err != nil {
 			return nil, damaged(err)
 		}
 		u.reader = decoder.IOReadCloser()
 	default:
-		u.reader, u.Compressed = io.NopCloser(buffered), false
+		u.reader = io.NopCloser(buffered)
+		u.Compressed = false
 	}
 	return u, nil
 }
 
 func (u *Unpacked) Read(p []byte) (int, error) {
 	n, err := u.reader.Read(p)
-	if u.size += int64(n); u.size > unpackedLimit(u.packed.count) {
+	u.size += int64(n)
+	if u.size > unpackedLimit(u.packed.count) {
 		return 0, errTooPacked
 	}
 	if u.Compressed && err != nil && !errors.Is(err, io.EOF) {
@@ -92,10 +82,6 @@ func (u *Unpacked) Read(p []byte) (int, error) {
 
 // Close frees the decompressor.
 func (u *Unpacked) Close() error { return u.reader.Close() }
-
-func damaged(cause error) error {
-	return fmt.Errorf("the file is damaged or cut short (%s); copy or export it again", cause.Error()) // not wrapped: io.EOF would read as a clean end
-}
 
 // Pack calls write with a writer that compresses into w.
 func Pack(w io.Writer, compression Compression, team parallel.Team, write func(io.Writer) error) (err error) {

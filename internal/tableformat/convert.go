@@ -1,25 +1,34 @@
 package tableformat
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/mercer/mercer/internal/delimited"
+	"github.com/mercer/mercer/note"
 )
 
 // A Header is what a file says beside its rows.
 type Header struct {
 	Names []string // nil for a workbook, whose header is among its rows
 	Kinds []Kind   // nil unless the format is columnar
-	Notes []string
+	Notes note.List
+
+	leftOut map[omission]bool
 }
+
+type omission struct{ column, reason string }
+
+// mostLeftOut keeps a file with endless keys from making endless notes.
+const mostLeftOut = 20
 
 // leaveOut notes a column that cannot be read.
 func (h *Header) leaveOut(name, reason string) {
-	note := fmt.Sprintf("column %q was left out, as %s", name, reason)
-	if len(h.Notes) < 20 && !slices.Contains(h.Notes, note) {
-		h.Notes = append(h.Notes, note)
+	if len(h.Notes) == mostLeftOut || h.leftOut[omission{name, reason}] {
+		return
 	}
+	if h.leftOut == nil {
+		h.leftOut = map[omission]bool{}
+	}
+	h.leftOut[omission{name, reason}] = true
+	h.Notes.Add(note.ColumnLeftOut, "column {column:quoted} was left out, as {reason}", name, reason)
 }
 
 // A Converter gives the rows of a file as CSV. Its header is complete once the rows have been read.

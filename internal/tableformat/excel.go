@@ -13,10 +13,20 @@ import (
 	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/internal/numparse"
 	"github.com/mercer/mercer/internal/timeparse"
+	"github.com/mercer/mercer/note"
 )
 
 // The size of a sheet.
 const sheetRows, sheetColumns = 1 << 20, 1 << 14
+
+const (
+	// sampleLines reach below any titles.
+	sampleLines = 200
+	// tableNumbers is how many numbers set a table apart from a cover sheet.
+	tableNumbers = 20
+	// lastSerial is in the year 2173. A larger number is no date, whatever its format.
+	lastSerial = 1e5
+)
 
 // A sample is what the first rows of a sheet show.
 type sample struct {
@@ -35,8 +45,8 @@ type sheetReader struct {
 	value    []byte
 }
 
-// ReadExcel reads the wanted sheet, or if that is "" the first visible one with a table of numbers.
-func ReadExcel(content *io.SectionReader, wanted string) (*Converter, error) {
+// readExcel reads the wanted sheet, or if that is "" the first visible one with a table of numbers.
+func readExcel(content *io.SectionReader, wanted string) (*Converter, error) {
 	book, err := openWorkbook(content)
 	if err != nil {
 		return nil, err
@@ -49,15 +59,17 @@ func ReadExcel(content *io.SectionReader, wanted string) (*Converter, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, room := &Converter{}, unpackedLimit(content.Size())
+	c := &Converter{}
+	room := unpackedLimit(content.Size())
 	if wanted == "" && len(book.sheets) > 1 {
-		c.Notes = []string{fmt.Sprintf("read sheet %q of %d; --sheet picks another", chosen.Name, len(book.sheets))}
+		c.Notes.Add(note.SheetChosen, "read sheet {sheet:quoted} of {sheets}; {@Sheet} picks another", chosen.Name, len(book.sheets))
 	}
 	c.more = func(text []byte) (_ []byte, err error) {
 		for len(text) < pieceSize && err == nil {
 			text, err = r.appendRow(text)
 		}
-		if room -= int64(len(text)); room < 0 {
+		room -= int64(len(text))
+		if room < 0 {
 			return nil, errTooPacked
 		}
 		return text, err
@@ -82,13 +94,14 @@ func (b *workbook) choose(wanted string) (best *sample, err error) {
 			return nil, err
 		}
 		if next.width > 0 && (best == nil || next.numbers > best.numbers) {
-			if best = next; best.numbers >= 20 {
+			best = next
+			if best.numbers >= tableNumbers {
 				break
 			}
 		}
 	}
 	if best == nil {
-		return nil, errors.New("no visible sheet of the workbook holds a table")
+		return nil, note.Fail(note.BadData, "no visible sheet of the workbook holds a table")
 	}
 	return best, nil
 }
@@ -99,7 +112,8 @@ func (b *workbook) sampleOf(s sheet) (*sample, error) {
 		return nil, err
 	}
 	var text []byte
-	for r.sampling = true; r.line < 200 && err == nil; {
+	r.sampling = true
+	for r.line < sampleLines && err == nil {
 		text, err = r.appendRow(text[:0])
 	}
 	if errors.Is(err, io.EOF) {
@@ -120,15 +134,22 @@ func (r *sheetReader) damaged(cause error) error {
 	return fmt.Errorf("sheet %q, row %d: %w", r.Name, max(1, r.line), damaged(cause))
 }
 
+func (r *sheetReader) findRow() error {
+	for r.next() {
+		if r.opens("row") {
+			return nil
+		}
+	}
+	if err := r.tokens.Err(); err != nil {
+		return r.damaged(err)
+	}
+	return io.EOF
+}
+
 // appendRow appends the next row, after an empty line for each that is absent, or returns io.EOF.
 func (r *sheetReader) appendRow(text []byte) ([]byte, error) {
-	for found := false; !found; found = r.opens("row") {
-		if r.next() {
-			continue
-		} else if err := r.tokens.Err(); err != nil {
-			return text, r.damaged(err)
-		}
-		return text, io.EOF
+	if err := r.findRow(); err != nil {
+		return text, err
 	}
 	line := cmp.Or(numberIn(r.attribute('r')), r.line+1)
 	if line > sheetRows {
@@ -140,14 +161,17 @@ func (r *sheetReader) appendRow(text []byte) ([]byte, error) {
 	for r.line++; r.line < line; r.line++ {
 		text = append(text, '\n')
 	}
-	start, column, filled := len(text), 0, 0
+	start := len(text)
+	column, filled := 0, 0
 	for open := !r.isEmpty(); open; open = string(r.name) != "row" {
 		if !r.next() {
 			return text, r.damaged(cmp.Or(r.tokens.Err(), io.ErrUnexpectedEOF))
-		} else if !r.opens("c") {
+		}
+		if !r.opens("c") {
 			continue
 		}
-		if column = cmp.Or(columnIn(r.attribute('r')), column+1); column <= filled || column > sheetColumns {
+		column = cmp.Or(columnIn(r.attribute('r')), column+1)
+		if column <= filled || column > sheetColumns {
 			return text, r.damaged(errors.New("a cell is out of place"))
 		}
 		cell, err := r.cell(column)
@@ -155,7 +179,8 @@ func (r *sheetReader) appendRow(text []byte) ([]byte, error) {
 			return text, r.damaged(cmp.Or(err, errors.New("the row is too long")))
 		}
 		if len(cell) > 0 {
-			text, filled = appendText(padded(text, filled, column), string(cell)), column
+			text = appendText(padded(text, filled, column), string(cell))
+			filled = column
 		}
 	}
 	if r.sampling {
@@ -185,7 +210,8 @@ func numberIn(digits []byte) int {
 
 // columnIn returns the column of a reference such as AB12, from 1, or 0 if there is none.
 func columnIn(reference []byte) (column int) {
-	for _, c := range reference[:min(4, len(reference))] {
+	const tooManyLetters = len("XFD") + 1 // shows a column to be beyond the sheet, and cannot overflow
+	for _, c := range reference[:min(tooManyLetters, len(reference))] {
 		if c&^0x20-'A' < 26 {
 			column = 26*column + int(c&0x1f)
 		}
@@ -215,7 +241,8 @@ func (r *sheetReader) cell(column int) ([]byte, error) {
 	case kind == 'b':
 		return strconv.AppendBool(r.value[:0], r.value[0] == '1' || r.value[0] == 't'), nil
 	case kind == 'n':
-		if r.numbers++; style < len(r.showings) && r.showings[style] != showsNumber {
+		r.numbers++
+		if style < len(r.showings) && r.showings[style] != showsNumber {
 			return r.shown(r.showings[style], column), nil
 		}
 	}
@@ -229,7 +256,7 @@ func (r *sheetReader) shown(shows showing, column int) []byte {
 		r.counters[column] = true
 	}
 	switch text := r.value[:0]; {
-	case !isNumber || x < 0 || x >= 1e5 || r.counters[column]:
+	case !isNumber || x < 0 || x >= lastSerial || r.counters[column]:
 		return r.value
 	case x == 1:
 		return append(text, "24:00:00"...)

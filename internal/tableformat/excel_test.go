@@ -26,9 +26,9 @@ func TestExcel(t *testing.T) {
 			book.SetSheetRow("Log", "A3", &[]any{time.Date(2024, 3, 4, 5, 6, 7, 0, time.UTC), 45000.5, true}))
 		file, err := book.WriteToBuffer()
 		check(t, err, book.Close())
-		expectCSV(t, Excel, file.Bytes(), "", "at,x,ok\n\n2024-03-04 05:06:07,45000.5,true\n")
-		expectCSV(t, Excel, file.Bytes(), "1", "Read me\n")
-		if _, _, err := asCSV(t, Excel, file.Bytes(), "Lab"); err == nil || !strings.Contains(err.Error(), `"Log"`) {
+		expectCSV(t, excel, file.Bytes(), "", "at,x,ok\n\n2024-03-04 05:06:07,45000.5,true\n")
+		expectCSV(t, excel, file.Bytes(), "1", "Read me\n")
+		if _, _, err := asCSV(t, excel, file.Bytes(), "Lab"); err == nil || !strings.Contains(err.Error(), `"Log"`) {
 			t.Errorf("an absent sheet gives %v", err)
 		}
 	}
@@ -45,7 +45,7 @@ func TestExcelAgreesWithExcelize(t *testing.T) {
 		check(t, err)
 		want, err := book.GetRows("Sheet1", excelize.Options{RawCellValue: true})
 		check(t, err, book.Close())
-		text, _, err := asCSV(t, Excel, file.Bytes(), "1")
+		text, _, err := asCSV(t, excel, file.Bytes(), "1")
 		check(t, err)
 		got, err := csv.NewReader(strings.NewReader(text)).ReadAll()
 		if check(t, err); !reflect.DeepEqual(trimmed(got), trimmed(want)) {
@@ -74,7 +74,7 @@ func TestExcelFormatsShowTimes(t *testing.T) {
 		check(t, err, book.SetCellValue("Sheet1", "A1", 45000.5), book.SetCellStyle("Sheet1", "A1", "A1", style))
 		file, err := book.WriteToBuffer()
 		check(t, err, book.Close())
-		expectCSV(t, Excel, file.Bytes(), "", want+"\n")
+		expectCSV(t, excel, file.Bytes(), "", want+"\n")
 	}
 }
 
@@ -82,10 +82,10 @@ func TestExcelFormatsShowTimes(t *testing.T) {
 func withSheet(t testing.TB, rows string) []byte {
 	var file bytes.Buffer
 	archive := zip.NewWriter(&file)
-	for _, part := range append(slices.Clip(workbookParts), [2]string{"xl/worksheets/sheet1.xml", xml.Header + "<worksheet><sheetData>" + rows + "</sheetData></worksheet>"}) {
-		w, err := archive.CreateHeader(&zip.FileHeader{Name: part[0]})
+	for _, part := range append(slices.Clip(workbookParts), struct{ name, content string }{"xl/worksheets/sheet1.xml", xml.Header + "<worksheet><sheetData>" + rows + "</sheetData></worksheet>"}) {
+		w, err := archive.CreateHeader(&zip.FileHeader{Name: part.name})
 		check(t, err)
-		_, err = io.WriteString(w, part[1])
+		_, err = io.WriteString(w, part.content)
 		check(t, err)
 	}
 	check(t, archive.Close())
@@ -100,7 +100,7 @@ var sheetSpellings = map[string]string{
 
 func TestSheetSpellings(t *testing.T) {
 	for rows, want := range sheetSpellings {
-		expectCSV(t, Excel, withSheet(t, rows), "", want)
+		expectCSV(t, excel, withSheet(t, rows), "", want)
 	}
 }
 
@@ -114,7 +114,7 @@ func TestImpossibleSheets(t *testing.T) {
 		strings.Repeat(`<row><c r="XFD1"><v>1</v></c></row>`, 20_000): "unpacks to more than the limit",
 	} {
 		content := withSheet(t, rows)
-		r, err := ReadExcel(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), "")
+		r, err := readExcel(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), "")
 		if err == nil {
 			_, err = io.Copy(io.Discard, r)
 		}
@@ -130,7 +130,7 @@ func FuzzSheet(f *testing.F) {
 		f.Add(rows)
 	}
 	f.Fuzz(func(t *testing.T, rows string) {
-		if text, _, err := asCSV(t, Excel, withSheet(t, rows), ""); err == nil && len(text) < 1<<20 {
+		if text, _, err := asCSV(t, excel, withSheet(t, rows), ""); err == nil && len(text) < 1<<20 {
 			cells := csv.NewReader(strings.NewReader(text))
 			cells.FieldsPerRecord = -1
 			_, err := cells.ReadAll()

@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/zip"
 
 	"github.com/mercer/mercer/internal/timeparse"
+	"github.com/mercer/mercer/note"
 )
 
 const (
@@ -24,7 +25,7 @@ const (
 
 // workbookParts are the names and contents of all that a workbook needs beside its one sheet.
 // Style 1 shows a date, and style 2 a time.
-var workbookParts = [][2]string{
+var workbookParts = []struct{ name, content string }{
 	{"[Content_Types].xml", `<Types xmlns="` + schemas + `package/2006/content-types">` +
 		`<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>` +
 		`<Default Extension="xml" ContentType="application/xml"/>` +
@@ -50,11 +51,11 @@ var workbookParts = [][2]string{
 func (t *Table) writeExcel(w io.Writer) error {
 	archive := zip.NewWriter(w)
 	for _, part := range workbookParts {
-		file, err := archive.Create(part[0])
+		file, err := archive.Create(part.name)
 		if err != nil {
 			return err
 		}
-		if _, err := io.WriteString(file, xml.Header+part[1]); err != nil {
+		if _, err := io.WriteString(file, xml.Header+part.content); err != nil {
 			return err
 		}
 	}
@@ -68,15 +69,25 @@ func (t *Table) writeExcel(w io.Writer) error {
 	return archive.Close()
 }
 
+// The widths of columns, in letters. One that is too narrow for a time shows ####.
+const (
+	dateWidth   = 11
+	timeWidth   = 20
+	mostWidth   = 40
+	namePadding = 2
+)
+
 func (t *Table) writeSheet(w io.Writer) error {
 	if len(t.Columns) > sheetColumns {
-		return fmt.Errorf("a sheet holds only %d columns; write .csv or .parquet", sheetColumns)
+		return note.Fail(note.BadData, "a sheet holds only {limit} columns; write .csv or .parquet", sheetColumns)
 	}
-	text, names := []byte(xml.Header+`<worksheet`+spreadsheet+`><cols>`), make([]Value, len(t.Columns))
+	text := []byte(xml.Header + `<worksheet` + spreadsheet + `><cols>`)
+	names := make([]Value, len(t.Columns))
 	for j, column := range t.Columns {
-		width := min(40, max(11, len(column.Name)+2))
-		if names[j] = (Value{Kind: String, Text: column.Name}); column.Kind > Date { // a narrow one shows ####
-			width = max(width, 20)
+		names[j] = Value{Kind: String, Text: column.Name}
+		width := min(mostWidth, max(dateWidth, len(column.Name)+namePadding))
+		if column.Kind == Time || column.Kind == Instant {
+			width = max(width, timeWidth)
 		}
 		text = fmt.Appendf(text, `<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, j+1, width)
 	}
@@ -88,11 +99,13 @@ func (t *Table) writeSheet(w io.Writer) error {
 	if _, err := w.Write(text); err != nil {
 		return err
 	}
-	out, done := NewRowWriter(w, t.Team, len(names)), len(heading)
+	out := NewRowWriter(w, t.Team, len(names))
+	done := len(heading)
 	err := t.Blocks(func(b Block) error {
 		first := done + 1
-		if done += b.Len; done > sheetRows {
-			return fmt.Errorf("a sheet holds only %d rows; write .csv or .parquet", sheetRows)
+		done += b.Len
+		if done > sheetRows {
+			return note.Fail(note.BadData, "a sheet holds only {limit} rows; write .csv or .parquet", sheetRows)
 		}
 		if err := t.checkTexts(b, first); err != nil {
 			return err
@@ -113,7 +126,8 @@ func (t *Table) checkTexts(b Block, line int) error {
 	for j, column := range t.Columns {
 		for i := 0; column.Kind == String && i < b.Len; i++ {
 			if text := b.Cell(i, j).Text; len(text) > mostLetters && utf8.RuneCountInString(text) > mostLetters {
-				return fmt.Errorf("row %d of column %q: a cell of a sheet holds only %d letters; write .csv or .parquet", line+i, column.Name, mostLetters)
+				return note.Fail(note.BadData, "row {row} of column {column:quoted}: a cell of a sheet holds only {limit} letters; write .csv or .parquet",
+					line+i, column.Name, mostLetters)
 			}
 		}
 	}
@@ -122,10 +136,14 @@ func (t *Table) checkTexts(b Block, line int) error {
 
 func appendSheetRow(text []byte, line, width int, cell func(j int) Value) []byte {
 	number := strconv.Itoa(line)
-	text = append(append(append(text, `<row r="`...), number...), `">`...)
+	text = append(text, `<row r="`...)
+	text = append(text, number...)
+	text = append(text, `">`...)
 	for j := range width {
 		if v := cell(j); v.Kind != Null {
-			text = appendSheetValue(append(appendLetters(append(text, `<c r="`...), j), number...), v)
+			text = append(text, `<c r="`...)
+			text = append(appendLetters(text, j), number...)
+			text = appendSheetValue(text, v)
 		}
 	}
 	return append(text, `</row>`...)
@@ -139,10 +157,13 @@ func appendLetters(text []byte, j int) []byte {
 	return append(text, byte('A'+j%26))
 }
 
+// firstSerial is 1 March 1900, from which Excel's calendar is right.
+const firstSerial = 61
+
 // appendSheetValue stores text as text, so that no cell becomes a formula.
 func appendSheetValue(cell []byte, v Value) []byte {
 	serial := timeparse.SerialEpoch + float64(v.Int)/float64(timeparse.Day)
-	if v.Kind.IsTime() && serial < 61 { // Excel's calendar is right only from March 1900
+	if v.Kind.IsTime() && serial < firstSerial {
 		v = Value{Kind: String, Text: string(AppendTime(nil, v.time(), v.Kind))}
 	}
 	switch v.Kind {

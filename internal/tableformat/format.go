@@ -2,103 +2,79 @@
 //
 // It settles no types, times or missing values. Workbooks and JSON, whose cells are text anyway, are
 // read as CSV. Parquet and NumPy are read as vectors, of which any cell can be had as text too.
+// A format is one entry in [formats], and no other package names any but [Text].
 package tableformat
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
-	"path/filepath"
-	"strings"
+	"io"
+	"slices"
 )
 
-// A Format is a way to store a table.
-type Format uint8
+// A Format is a way to store a table. It is read in one of three ways.
+type Format struct {
+	// ReadLines reads the rows in order. If live, it gives each as it arrives.
+	ReadLines func(reader io.Reader, live bool) *Converter
+	// ReadSheet reads the wanted one of a file's tables, or if that is "" the most likely.
+	ReadSheet func(content *io.SectionReader, wanted string) (*Converter, error)
+	// ReadColumns opens a file that gives each column one type.
+	ReadColumns func(content *io.SectionReader) (*Columnar, error)
 
-// The formats.
-const (
-	Text Format = iota
-	JSONLines
-	JSONArray // only for writing: it is read as JSONLines
-	Excel
-	Parquet
-	NumPy
-)
-
-func (f Format) String() string {
-	return [...]string{"delimited text", "JSON Lines", "JSON", "an Excel workbook", "a Parquet file", "a NumPy array"}[f]
+	name       string
+	options    []string // of reading that apply, by their names in Go
+	extensions []string // that ask for it as an output
+	starts     func(start []byte) bool
+	write      func(*Table, io.Writer) error
 }
+
+// Text is whatever is in no other format. Package delimited reads it.
+var Text = &Format{name: "delimited text", options: []string{"Delimiter", "Decimal", "Encoding", "Header"}}
+
+// formats are tried in this order.
+var formats = []*Format{
+	{
+		name:       "an Excel workbook",
+		options:    []string{"Header", "Sheet"},
+		extensions: []string{".xlsx"},
+		starts:     startsWith("PK\x03\x04"),
+		ReadSheet:  readExcel,
+		write:      (*Table).writeExcel,
+	},
+	{
+		name:        "a Parquet file",
+		extensions:  []string{".parquet", ".pq"},
+		starts:      startsParquet,
+		ReadColumns: openParquet,
+		write:       (*Table).writeParquet,
+	},
+	{
+		name:        "a NumPy array",
+		extensions:  []string{".npy"},
+		starts:      startsWith(numpyMagic),
+		ReadColumns: openNumPy,
+		write:       (*Table).writeNumPy,
+	},
+	{
+		name:       "JSON Lines",
+		options:    []string{"Encoding"},
+		extensions: []string{".jsonl", ".ndjson"},
+		starts:     startsJSON,
+		ReadLines:  readJSON,
+		write:      jsonLines.write,
+	},
+	{
+		name:       "JSON", // which is read as JSON Lines
+		extensions: []string{".json"},
+		write:      jsonArray.write,
+	},
+}
+
+func (f *Format) String() string { return f.name }
 
 // Binary reports whether the format is read by seeking, and not line by line.
-func (f Format) Binary() bool { return f > JSONArray }
+func (f *Format) Binary() bool { return f.ReadSheet != nil || f.Columnar() }
 
 // Columnar reports whether the format gives each column one type.
-func (f Format) Columnar() bool { return f == Parquet || f == NumPy }
+func (f *Format) Columnar() bool { return f.ReadColumns != nil }
 
-// MaxColumns is the most columns that a file may have.
-const MaxColumns = 20_000
-
-// CheckWidth refuses more than MaxColumns.
-func CheckWidth(columns int) error {
-	if columns > MaxColumns {
-		return fmt.Errorf("it has %d columns, and the limit is %d; are rows and columns swapped?", columns, MaxColumns)
-	}
-	return nil
-}
-
-// Detect finds the format from the first bytes of a file, or says why they are no table.
-func Detect(start []byte) (Format, error) {
-	starts := func(magic string) bool { return bytes.HasPrefix(start, []byte(magic)) }
-	opening := bytes.TrimSpace(start)
-	for len(opening) > 0 && startsRemark(opening[0]) {
-		_, opening, _ = bytes.Cut(opening, []byte("\n"))
-	}
-	opening = bytes.Join(bytes.Fields(opening[:min(len(opening), 64)]), nil)
-	switch {
-	case starts("PK\x03\x04"):
-		return Excel, nil
-	case starts("PAR1\x15") || starts("PAR1") && bytes.IndexByte(start, 0) >= 0:
-		return Parquet, nil
-	case starts(numpyMagic):
-		return NumPy, nil
-	case bytes.HasPrefix(opening, []byte(`{"`)) || bytes.HasPrefix(opening, []byte(`[{`)):
-		return JSONLines, nil
-	case starts("\xd0\xcf\x11\xe0"):
-		return Text, errors.New("this is an old or a password-protected Excel workbook; save it as .xlsx or CSV, without a password")
-	case starts("BZh91AY") || starts("\xfd7zXZ") || starts("7z\xbc\xaf"):
-		return Text, errors.New("only gzip and zstd are decompressed; unpack the file first")
-	case starts("%PDF-") || starts("{\\rtf") || starts("<?xml") || starts("<html") || starts("<!DOCTYPE"):
-		return Text, errors.New("this is a document and not a table; export the data as CSV")
-	case bytes.Count(bytes.Trim(start, "\x00"), []byte{0}) > len(start)/16:
-		return Text, errors.New("this is not text or a known format of table; export the data as CSV, or name its --encoding")
-	}
-	return Text, nil
-}
-
-// Named returns the format and the compression that a file's name asks for, and the extension that
-// gave the format.
-func Named(path string) (format Format, compression Compression, extension string) {
-	path = strings.ToLower(path)
-	switch extension = filepath.Ext(path); extension {
-	case ".gz":
-		compression = Gzip
-	case ".zst", ".zstd":
-		compression = Zstd
-	}
-	if compression != Plain {
-		extension = filepath.Ext(strings.TrimSuffix(path, extension))
-	}
-	switch extension {
-	case ".json":
-		format = JSONArray
-	case ".jsonl", ".ndjson":
-		format = JSONLines
-	case ".xlsx":
-		format = Excel
-	case ".parquet", ".pq":
-		format = Parquet
-	case ".npy":
-		format = NumPy
-	}
-	return format, compression, extension
-}
+// Takes reports whether an option of reading, given by its name in Go, applies to the format.
+func (f *Format) Takes(option string) bool { return slices.Contains(f.options, option) }

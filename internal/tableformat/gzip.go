@@ -32,7 +32,8 @@ func (g *gzipWriter) Write(p []byte) (int, error) {
 			}
 		}
 		n := min(len(rest), len(g.members)*memberSize-len(g.pending))
-		g.pending, rest = append(g.pending, rest[:n]...), rest[n:]
+		g.pending = append(g.pending, rest[:n]...)
+		rest = rest[n:]
 	}
 	return len(p), nil
 }

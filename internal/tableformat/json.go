@@ -29,25 +29,55 @@ type jsonParser struct {
 	failure error
 }
 
-// ReadJSON reads JSON Lines or an array of objects. The keys of a nested object are joined to its
-// own by a point. If live, each row is given as it arrives, and the first row fixes the columns.
-func ReadJSON(reader io.Reader, live bool) *Converter {
-	p := &jsonParser{Converter: &Converter{Header: Header{Names: []string{}}}, in: bufio.NewReaderSize(reader, 64<<10), live: live, line: 1, columns: map[string]int{}}
-	p.more = func(text []byte) ([]byte, error) {
-		for p.findRecord() {
-			start := len(text)
-			if row, isPlain := p.appendPlain(text); isPlain {
-				text = row
-			} else if text = p.appendRecord(text); p.failure != nil {
-				return text[:start], p.failure
-			}
-			if text, p.rows = endRow(text, start), p.rows+1; live && !p.hasLine() || len(text) > pieceSize {
-				break
-			}
-		}
-		return text, p.failure
+const (
+	jsonBuffer = 64 << 10
+	// deepestObject bounds the recursion, far beyond what a table needs.
+	deepestObject = 16
+	// longestOpening is enough for two marks and the indentation between them.
+	longestOpening = 64
+)
+
+// startsJSON looks for an object, or an array of them, below any remarks.
+func startsJSON(start []byte) bool {
+	opening := bytes.TrimSpace(start)
+	for len(opening) > 0 && startsRemark(opening[0]) {
+		_, opening, _ = bytes.Cut(opening, []byte("\n"))
 	}
+	opening = bytes.Join(bytes.Fields(opening[:min(len(opening), longestOpening)]), nil)
+	return startsWith(`{"`, `[{`)(opening)
+}
+
+// readJSON reads JSON Lines or an array of objects. The keys of a nested object are joined to its
+// own by a point. If live, each row is given as it arrives, and the first row fixes the columns.
+func readJSON(reader io.Reader, live bool) *Converter {
+	p := &jsonParser{
+		Converter: &Converter{Header: Header{Names: []string{}}},
+		in:        bufio.NewReaderSize(reader, jsonBuffer),
+		live:      live,
+		line:      1,
+		columns:   map[string]int{},
+	}
+	p.more = p.appendRows
 	return p.Converter
+}
+
+func (p *jsonParser) appendRows(text []byte) ([]byte, error) {
+	for p.findRecord() {
+		start := len(text)
+		var isPlain bool
+		if text, isPlain = p.appendPlain(text); !isPlain {
+			text = p.appendRecord(text)
+		}
+		if p.failure != nil {
+			return text[:start], p.failure
+		}
+		text = endRow(text, start)
+		p.rows++
+		if p.live && !p.hasLine() || len(text) > pieceSize {
+			break
+		}
+	}
+	return text, p.failure
 }
 
 // hasLine reports whether another record has arrived whole.
@@ -72,7 +102,8 @@ func (p *jsonParser) expect(found bool, what string) {
 
 // next returns the next byte, or 0 once anything has failed.
 func (p *jsonParser) next() (c byte) {
-	if p.size++; p.size > delimited.MaxRecord {
+	p.size++
+	if p.size > delimited.MaxRecord {
 		p.fail(fmt.Sprintf("the record is longer than the limit of %d MiB", delimited.MaxRecord>>20))
 	}
 	if p.failure == nil {
@@ -95,7 +126,8 @@ func (p *jsonParser) nextVisible() byte {
 
 // findRecord reads up to the brace that opens the next object, and reports whether there is one.
 func (p *jsonParser) findRecord() bool {
-	for p.size = 0; ; {
+	p.size = 0
+	for {
 		switch c := p.nextVisible(); {
 		case c == '{':
 			return true
@@ -120,7 +152,8 @@ func (p *jsonParser) appendRecord(text []byte) []byte {
 		if j > 0 {
 			text = append(text, ',')
 		}
-		text, p.cells[j] = append(text, cell...), cell[:0]
+		text = append(text, cell...)
+		p.cells[j] = cell[:0]
 	}
 	return text
 }
@@ -129,9 +162,11 @@ func (p *jsonParser) appendRecord(text []byte) []byte {
 // with every key in its order and no escapes or nesting. Of any other it reads nothing.
 func (p *jsonParser) appendPlain(text []byte) (_ []byte, isPlain bool) {
 	arrived, _ := p.in.Peek(p.in.Buffered())
-	row, rest := text, arrived
+	row := text
+	rest := arrived
 	for j, key := range p.keys {
-		if rest = withoutSpace(rest); key == nil || !bytes.HasPrefix(rest, key) {
+		rest = withoutSpace(rest)
+		if key == nil || !bytes.HasPrefix(rest, key) {
 			break
 		}
 		rest = withoutSpace(rest[len(key):])
@@ -139,13 +174,8 @@ func (p *jsonParser) appendPlain(text []byte) (_ []byte, isPlain bool) {
 		for n < len(rest) && isInToken[rest[n]] {
 			n++
 		}
-		if n == 0 && len(rest) > 0 && rest[0] == '"' {
-			for n = 1; n < len(rest) && rest[n] != '"' && rest[n] != '\\' && rest[n] >= ' '; {
-				n++
-			}
-			if n++; n > len(rest) || rest[n-1] != '"' {
-				break
-			}
+		if n == 0 {
+			n = plainStringLength(rest)
 		}
 		if n == 0 || n == len(rest) {
 			break
@@ -156,12 +186,27 @@ func (p *jsonParser) appendPlain(text []byte) (_ []byte, isPlain bool) {
 		if j == len(p.keys)-1 && rest[n] == '}' {
 			_, _ = p.in.Discard(len(arrived) - len(rest) + n + 1) // cannot fail for what has arrived
 			return row, true
-		} else if rest[n] != ',' {
+		}
+		if rest[n] != ',' {
 			break
 		}
-		row, rest = append(row, ','), rest[n+1:]
+		row = append(row, ',')
+		rest = rest[n+1:]
 	}
 	return text, false
+}
+
+// plainStringLength counts the quotes too. It is 0 unless text starts with a string without escapes.
+func plainStringLength(text []byte) int {
+	if len(text) == 0 || text[0] != '"' {
+		return 0
+	}
+	for n := 1; n < len(text) && text[n] != '\\' && text[n] >= ' '; n++ {
+		if text[n] == '"' {
+			return n + 1
+		}
+	}
+	return 0
 }
 
 func withoutSpace(text []byte) []byte {
@@ -184,13 +229,14 @@ func startsRemark(c byte) bool { return c == '#' || c == '/' || c == '`' }
 
 // object reads what follows an opening brace.
 func (p *jsonParser) object(prefix string, depth int) {
-	if depth > 16 {
-		p.fail("objects are nested more than 16 deep; export a flat table")
+	if depth > deepestObject {
+		p.fail(fmt.Sprintf("objects are nested more than %d deep; export a flat table", deepestObject))
 	}
 	for c := p.nextVisible(); c != '}'; {
 		p.expect(c == '"', "a key in double quotes")
 		name := prefix + p.quoted()
-		if p.expect(p.nextVisible() == ':', "a colon"); p.failure != nil {
+		p.expect(p.nextVisible() == ':', "a colon")
+		if p.failure != nil {
 			return
 		}
 		p.value(name, depth)
@@ -214,7 +260,8 @@ func (p *jsonParser) value(name string, depth int) {
 		for p.token = p.token[:0]; isInToken[c]; c = p.next() {
 			p.token = append(p.token, c)
 		}
-		if p.expect(len(p.token) > 0, "a value"); p.failure == nil {
+		p.expect(len(p.token) > 0, "a value")
+		if p.failure == nil {
 			_ = p.in.UnreadByte() // cannot fail after a read
 		}
 		if text := string(p.token); text != "null" {
@@ -231,9 +278,12 @@ func (p *jsonParser) quoted() (text string) {
 	p.token = append(p.token[:0], '"')
 	for c := p.next(); c != '"'; c = p.next() {
 		if c == '\\' {
-			p.token, c, escaped = append(p.token, c), p.next(), true
+			escaped = true
+			p.token = append(p.token, c)
+			c = p.next()
 		}
-		if p.expect(p.failure == nil && c != '\n', "a closing quote"); p.failure != nil {
+		p.expect(p.failure == nil && c != '\n', "a closing quote")
+		if p.failure != nil {
 			return ""
 		}
 		p.token = append(p.token, c)
@@ -266,15 +316,23 @@ func (p *jsonParser) set(name, text string) {
 	case p.live && p.rows > 0:
 		p.leaveOut(name, "the first row lacks it")
 		return
-	case len(p.Names) == MaxColumns:
-		p.fail(fmt.Sprintf("there are more keys than the limit of %d columns; write one object for each row", MaxColumns))
+	case len(p.Names) == maxColumns:
+		p.fail(fmt.Sprintf("there are more keys than the limit of %d columns; write one object for each row", maxColumns))
 		return
 	default:
-		j, p.columns[name] = len(p.Names), len(p.Names)
-		p.Names, p.cells = append(p.Names, name), append(p.cells, nil)
-		if p.keys = append(p.keys, nil); !strings.ContainsAny(name, "\"\\\n") {
-			p.keys[j] = []byte(`"` + name + `":`)
-		}
+		j = p.addColumn(name)
 	}
 	p.cells[j] = appendText(p.cells[j][:0], text)
+}
+
+func (p *jsonParser) addColumn(name string) (j int) {
+	var key []byte // stays nil for a name that needs escapes
+	if !strings.ContainsAny(name, "\"\\\n") {
+		key = []byte(`"` + name + `":`)
+	}
+	p.columns[name] = len(p.Names)
+	p.Names = append(p.Names, name)
+	p.keys = append(p.keys, key)
+	p.cells = append(p.cells, nil)
+	return p.columns[name]
 }

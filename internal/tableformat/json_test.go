@@ -17,7 +17,7 @@ func FuzzJSON(f *testing.F) {
 	f.Add(`{"a":"x\"\u00e9,", "b" : "", "c":{"d":[1,"]"]},"e":-1e3}`)
 	f.Add(`{"a":"x\"\u00e9,", "b" : "\n"}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		r := ReadJSON(strings.NewReader(text), false)
+		r := readJSON(strings.NewReader(text), false)
 		converted, err := io.ReadAll(r)
 		var want map[string]string
 		if json.Unmarshal([]byte(text), &want) != nil || len(want) == 0 || strings.ToValidUTF8(text, "") != text || strings.Contains(text, "null") {
@@ -40,9 +40,9 @@ func FuzzPlainJSON(f *testing.F) {
 	f.Add(`null`, `""`)
 	f.Fuzz(func(t *testing.T, a, b string) {
 		row := `{"a":` + a + `,"b":` + b + "}\n"
-		first := ReadJSON(strings.NewReader(row), false)
+		first := readJSON(strings.NewReader(row), false)
 		want, invalid := io.ReadAll(first)
-		got, err := io.ReadAll(ReadJSON(strings.NewReader(`{"a":1,"b":2}`+row), false))
+		got, err := io.ReadAll(readJSON(strings.NewReader(`{"a":1,"b":2}`+row), false))
 		cells := func(text []byte) (all []string) {
 			for r := delimited.NewRecords(delimited.Chunk{Text: text}, ','); r.Next(); {
 				for i := range r.Cells {

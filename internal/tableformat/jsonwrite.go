@@ -6,38 +6,47 @@ import (
 	"strconv"
 )
 
-func (t *Table) writeJSON(w io.Writer, asArray bool) error {
+// A jsonStyle is the text around the objects.
+type jsonStyle struct {
+	opening, closing                string
+	beforeFirst, beforeLater, after string
+}
+
+var (
+	jsonLines = jsonStyle{after: "\n"}
+	jsonArray = jsonStyle{opening: "[", beforeFirst: "\n", beforeLater: ",\n", closing: "\n]\n"}
+)
+
+func (s jsonStyle) write(t *Table, w io.Writer) error {
 	keys := make([][]byte, len(t.Columns))
 	for j, column := range t.Columns {
 		keys[j] = append(appendJSON(nil, Value{Kind: String, Text: column.Name}), ':')
 	}
-	var opening, first, later, end, closing string
-	if end = "\n"; asArray {
-		opening, first, later, end, closing = "[", "\n", ",\n", "", "\n]\n"
-	}
-	if _, err := io.WriteString(w, opening); err != nil {
+	if _, err := io.WriteString(w, s.opening); err != nil {
 		return err
 	}
-	out, done := NewRowWriter(w, t.Team, len(keys)), 0
+	out := NewRowWriter(w, t.Team, len(keys))
+	done := 0
 	err := t.Blocks(func(b Block) error {
 		defer func() { done += b.Len }()
 		return out.Write(b.Len, func(line []byte, i int) []byte {
 			if done+i == 0 {
-				line = append(append(line, first...), '{')
+				line = append(line, s.beforeFirst...)
 			} else {
-				line = append(append(line, later...), '{')
+				line = append(line, s.beforeLater...)
 			}
+			line = append(line, '{')
 			for j, key := range keys {
 				if j > 0 {
 					line = append(line, ',')
 				}
 				line = appendJSON(append(line, key...), b.Cell(i, j))
 			}
-			return append(append(line, '}'), end...)
+			return append(append(line, '}'), s.after...)
 		})
 	})
 	if err == nil {
-		_, err = io.WriteString(w, closing)
+		_, err = io.WriteString(w, s.closing)
 	}
 	return err
 }

@@ -24,7 +24,8 @@ const clockLayout = "15:04:05.999999999"
 
 // AppendTime spells a time as a cell of the given kind.
 func AppendTime(text []byte, t time.Time, kind Kind) []byte {
-	switch t = t.UTC(); kind {
+	t = t.UTC()
+	switch kind {
 	case Date:
 		return t.AppendFormat(text, time.DateOnly)
 	case Instant:

@@ -22,9 +22,11 @@ type markup struct {
 	closes bool   // </name>
 }
 
+const markupBuffer = 32 << 10
+
 func newMarkup(part io.Reader) *markup {
 	m := &markup{tokens: bufio.NewScanner(part)}
-	m.tokens.Buffer(make([]byte, 32<<10), delimited.MaxRecord)
+	m.tokens.Buffer(make([]byte, markupBuffer), delimited.MaxRecord)
 	m.tokens.Split(func(data []byte, _ bool) (int, []byte, error) {
 		open := bytes.IndexByte(data, '<')
 		if open < 0 {
@@ -40,7 +42,8 @@ func newMarkup(part io.Reader) *markup {
 		if length < 0 {
 			return 0, nil, nil
 		}
-		m.text, m.rest = data[:open], data[open+1:][:length]
+		m.text = data[:open]
+		m.rest = data[open+1:][:length]
 		return open + 1 + length + len(end), data, nil
 	})
 	return m
@@ -58,7 +61,8 @@ func (m *markup) next() bool {
 			start = end + 1
 		}
 	}
-	m.name, m.rest, m.closes = tag[start:end], tag[end:], closes
+	m.name, m.rest = tag[start:end], tag[end:]
+	m.closes = closes
 	return true
 }
 
@@ -71,12 +75,14 @@ func (m *markup) isEmpty() bool { return bytes.HasSuffix(m.rest, []byte("/")) }
 func (m *markup) attribute(name byte) []byte {
 	for rest := m.rest; ; {
 		before, after, _ := bytes.Cut(rest, []byte("="))
-		if after = bytes.TrimSpace(after); len(after) == 0 {
+		after = bytes.TrimSpace(after)
+		if len(after) == 0 {
 			return nil
 		}
 		var value []byte
 		value, rest, _ = bytes.Cut(after[1:], after[:1])
-		if before = bytes.TrimSpace(before); len(before) == 1 && before[0] == name {
+		before = bytes.TrimSpace(before)
+		if len(before) == 1 && before[0] == name {
 			return value
 		}
 	}

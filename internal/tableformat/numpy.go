@@ -27,24 +27,27 @@ type numpyArray struct {
 	byColumn bool
 }
 
-func (c *Columnar) openNumPy(content *io.SectionReader) error {
+func openNumPy(content *io.SectionReader) (*Columnar, error) {
 	header, start, err := numpyHeader(content)
 	if err != nil {
-		return damaged(err)
+		return nil, damaged(err)
 	}
 	a := &numpyArray{data: io.NewSectionReader(content, start, content.Size()-start)}
 	if err := a.describe(header); err != nil {
-		return err
+		return nil, err
 	}
 	if a.rowSize == 0 || a.rowSize > delimited.MaxRecord || a.rows > a.data.Size()/int64(a.rowSize) {
-		return damaged(errors.New("the array does not have the size that its header gives"))
+		return nil, damaged(errors.New("the array does not have the size that its header gives"))
 	}
+	c := &Columnar{Header: Header{Names: a.names}, Rows: a.rows, start: a.blocks}
 	for _, e := range a.elements {
 		c.Kinds = append(c.Kinds, e.kind())
 	}
-	c.Names, c.Rows, c.start = a.names, a.rows, a.blocks
-	return nil
+	return c, nil
 }
+
+// columnTiles is how much longer a tile is where each of its columns takes a read of its own.
+const columnTiles = 8
 
 // blocks reads in parallel tiles that fit in a cache.
 func (a *numpyArray) blocks() blockReader {
@@ -58,13 +61,15 @@ func (a *numpyArray) blocks() blockReader {
 		if len(buffers) != team.Size() {
 			buffers = make([][]byte, team.Size())
 		}
-		errs, size := make([]error, team.Size()), 1+pieceSize/a.rowSize
-		if a.byColumn { // each column of a tile takes a call of its own
-			size *= 8
+		size := 1 + pieceSize/a.rowSize
+		if a.byColumn {
+			size *= columnTiles
 		}
+		errs := make([]error, team.Size())
 		err := team.Chunks(rows, size, func(worker, lo, hi int) {
-			buffers[worker] = slices.Grow(buffers[worker], (hi-lo)*a.rowSize)
-			errs[worker] = cmp.Or(errs[worker], a.readTile(block, lo, hi, done+int64(lo), buffers[worker][:(hi-lo)*a.rowSize]))
+			length := (hi - lo) * a.rowSize
+			buffers[worker] = slices.Grow(buffers[worker], length)
+			errs[worker] = cmp.Or(errs[worker], a.readTile(block, lo, hi, done+int64(lo), buffers[worker][:length]))
 		})
 		done += int64(rows)
 		return block, cmp.Or(err, cmp.Or(errs...))
@@ -78,9 +83,11 @@ func (a *numpyArray) readTile(block []Vector, lo, hi int, first int64, buffer []
 	}
 	for j := 0; j < len(block) && err == nil; j++ {
 		e := &a.elements[j]
-		stored, stride := buffer[e.offset:], a.rowSize
+		stored := buffer[e.offset:]
+		stride := a.rowSize
 		if a.byColumn {
-			stored, stride = buffer[:(hi-lo)*e.size], e.size
+			stored = buffer[:(hi-lo)*e.size]
+			stride = e.size
 			_, err = a.data.ReadAt(stored, int64(e.offset)*a.rows+first*int64(e.size))
 		}
 		e.decode(&block[j], lo, hi, stored, stride)
@@ -124,7 +131,8 @@ func (e *element) decode(to *Vector, lo, hi int, stored []byte, stride int) {
 		}
 		for i := range hi - lo {
 			bits := e.bits(stored[i*stride:], e.size)
-			if to.Ints[lo+i] = int64(bits<<spare) >> spare; e.code == 'M' {
+			to.Ints[lo+i] = int64(bits<<spare) >> spare
+			if e.code == 'M' {
 				to.Null[lo+i] = bits == notATime
 			}
 		}
@@ -152,6 +160,9 @@ func (e *element) bits(stored []byte, size int) (word uint64) {
 	return binary.LittleEndian.Uint64(stored) & (1<<(8*size) - 1)
 }
 
+// mostKnown is more values than a category has.
+const mostKnown = 64
+
 // decodeStrings spells each of the first few distinct values only once.
 func (e *element) decodeStrings(to []string, stored []byte, stride int) {
 	known := map[string]string{}
@@ -159,7 +170,8 @@ func (e *element) decodeStrings(to []string, stored []byte, stride int) {
 		cell := stored[i*stride:][:e.size]
 		text, isKnown := known[string(cell)]
 		if !isKnown {
-			if text = e.spelled(cell); len(known) < 64 {
+			text = e.spelled(cell)
+			if len(known) < mostKnown {
 				known[string(cell)] = text
 			}
 		}
@@ -175,8 +187,8 @@ func (e *element) spelled(cell []byte) string {
 		return strconv.FormatUint(e.bits(cell, e.size), 10)
 	case 'U':
 		text := make([]byte, 0, 64)
-		for at := 0; at < len(cell); at += 4 {
-			text = utf8.AppendRune(text, rune(e.bits(cell[at:], 4)))
+		for at := 0; at < len(cell); at += utf32Bytes {
+			text = utf8.AppendRune(text, rune(e.bits(cell[at:], utf32Bytes)))
 		}
 		return string(bytes.TrimRight(text, "\x00"))
 	}

@@ -22,19 +22,19 @@ func TestNumPy(t *testing.T) {
 	} {
 		var file bytes.Buffer
 		check(t, npy.Write(&file, array))
-		expectCSV(t, NumPy, file.Bytes(), "", want)
-		if _, _, err := asCSV(t, NumPy, file.Bytes()[:file.Len()-1], ""); err == nil {
+		expectCSV(t, numPy, file.Bytes(), "", want)
+		if _, _, err := asCSV(t, numPy, file.Bytes()[:file.Len()-1], ""); err == nil {
 			t.Error("a file that is cut short is read")
 		}
 	}
 	header := "{'descr': '>u2', 'fortran_order': True, 'shape': (3, 2), }"
-	expectCSV(t, NumPy, slices.Concat([]byte(numpyMagic), []byte{1, 0, byte(len(header)), 0}, []byte(header), []byte{0, 1, 0, 2, 0, 3, 1, 0, 0, 5, 0, 6}), "", "1,256\n2,5\n3,6\n")
+	expectCSV(t, numPy, slices.Concat([]byte(numpyMagic), []byte{1, 0, byte(len(header)), 0}, []byte(header), []byte{0, 1, 0, 2, 0, 3, 1, 0, 0, 5, 0, 6}), "", "1,256\n2,5\n3,6\n")
 }
 
 func TestClaimedShapesAreChecked(t *testing.T) {
 	for shape, want := range map[string]string{"999999999999999999, 3": "size that its header gives", "1, 999999999": "limit is 20000"} {
 		header := "{'descr': '<f8', 'fortran_order': False, 'shape': (" + shape + "), }"
-		if _, _, err := asCSV(t, NumPy, slices.Concat([]byte(numpyMagic), []byte{1, 0, byte(len(header)), 0}, []byte(header)), ""); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := asCSV(t, numPy, slices.Concat([]byte(numpyMagic), []byte{1, 0, byte(len(header)), 0}, []byte(header)), ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("a claim of (%s) gives %v", shape, err)
 		}
 	}
@@ -45,10 +45,10 @@ func FuzzNumPy(f *testing.F) {
 	row := []Value{{Kind: Time, Int: 1e18}, {Kind: String, Text: "ab"}, {}}
 	stored := Table{Columns: []Column{{"t", Time}, {"s", String}, {"x", Float}}, Team: parallel.NewTeam(f.Context(), 1)}
 	stored.Blocks = func(yield func(Block) error) error { return yield(Block{1, func(_, j int) Value { return row[j] }}) }
-	check(f, stored.Write(&file, NumPy))
+	check(f, stored.Write(&file, numPy))
 	f.Add(file.Bytes())
 	f.Fuzz(func(t *testing.T, content []byte) {
-		if text, header, err := asCSV(t, NumPy, content, ""); err == nil && header != nil && (len(header.Names) != len(header.Kinds) || !utf8.ValidString(text)) {
+		if text, header, err := asCSV(t, numPy, content, ""); err == nil && header != nil && (len(header.Names) != len(header.Kinds) || !utf8.ValidString(text)) {
 			t.Fatalf("read %v and %q", header, text)
 		}
 	})

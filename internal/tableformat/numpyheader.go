@@ -2,8 +2,6 @@ package tableformat
 
 import (
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -11,10 +9,15 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/mercer/mercer/note"
 )
 
 // The .npy layout is handled here because npyio knows no named fields and cannot stream rows.
 const numpyMagic = "\x93NUMPY"
+
+// utf32Bytes is what NumPy stores for each letter.
+const utf32Bytes = 4
 
 // An element is a type of NumPy, such as <f8.
 type element struct {
@@ -25,20 +28,33 @@ type element struct {
 	unit      time.Duration
 }
 
+// The magic is followed by two bytes of version, and the header's length in two bytes or four.
+const (
+	numpyVersionAt = len(numpyMagic)
+	numpyLengthAt  = numpyVersionAt + 2
+	numpyShortLead = numpyLengthAt + 2
+	numpyLongLead  = numpyLengthAt + 4
+	// numpyUTF8 is the first version whose header is not in Latin-1.
+	numpyUTF8 = 3
+)
+
 func numpyHeader(content *io.SectionReader) (header string, end int64, err error) {
-	var lead [12]byte
+	var lead [numpyLongLead]byte
 	if _, err := content.ReadAt(lead[:], 0); err != nil {
 		return "", 0, err
 	}
-	start, length := int64(10), int64(binary.LittleEndian.Uint16(lead[8:]))
-	if lead[6] > 1 {
-		start, length = 12, int64(binary.LittleEndian.Uint32(lead[8:]))
+	version := lead[numpyVersionAt]
+	start := int64(numpyShortLead)
+	length := int64(binary.LittleEndian.Uint16(lead[numpyLengthAt:]))
+	if version > 1 {
+		start = int64(numpyLongLead)
+		length = int64(binary.LittleEndian.Uint32(lead[numpyLengthAt:]))
 	}
 	text := make([]byte, min(length, content.Size()))
 	if _, err := content.ReadAt(text, start); err != nil {
 		return "", 0, err
 	}
-	if lead[6] < 3 { // Latin-1
+	if version < numpyUTF8 {
 		var wide []byte
 		for _, c := range text {
 			wide = utf8.AppendRune(wide, rune(c))
@@ -52,35 +68,40 @@ func numpyHeader(content *io.SectionReader) (header string, end int64, err error
 func (a *numpyArray) describe(header string) error {
 	shape := regexp.MustCompile(`'shape': *\((\d{1,18})L?, *(\d{0,9})L?\)`).FindStringSubmatch(header)
 	if shape == nil {
-		return errors.New("the array is not a table; save one of one or two dimensions")
+		return note.Fail(note.BadData, "the array is not a table; save one of one or two dimensions")
 	}
-	a.rows, _ = strconv.ParseInt(shape[1], 10, 64) // the pattern lets only digits through
+	rows, columns := shape[1], shape[2]
+	a.rows, _ = strconv.ParseInt(rows, 10, 64) // the pattern lets only digits through
 	var types []string
 	if plain := regexp.MustCompile(`'descr': *'([^']*)'`).FindStringSubmatch(header); plain != nil {
 		width := 1
-		if shape[2] != "" {
-			width, _ = strconv.Atoi(shape[2])
+		if columns != "" {
+			width, _ = strconv.Atoi(columns)
 		}
 		if err := CheckWidth(width); err != nil {
 			return err
 		}
-		types, a.names = slices.Repeat(plain[1:], width), make([]string, width)
+		types = slices.Repeat(plain[1:], width)
+		a.names = make([]string, width)
 		a.byColumn = strings.Contains(header, "'fortran_order': True")
 	} else {
 		list := regexp.MustCompile(`\((?:'((?:[^'\\]|\\.)*)'|"([^"]*)"), *'([^']*)'\),? *`)
-		if !strings.Contains(list.ReplaceAllString(header, ""), "'descr': []") || shape[2] != "" {
-			return errors.New("the array has nested fields; save a flat one")
+		if !strings.Contains(list.ReplaceAllString(header, ""), "'descr': []") || columns != "" {
+			return note.Fail(note.BadData, "the array has nested fields; save a flat one")
 		}
 		for _, field := range list.FindAllStringSubmatch(header, -1) {
-			types, a.names = append(types, field[3]), append(a.names, pythonUnescaped(field[1]+field[2]))
+			singleQuoted, doubleQuoted, stored := field[1], field[2], field[3]
+			types = append(types, stored)
+			a.names = append(a.names, pythonUnescaped(singleQuoted+doubleQuoted))
 		}
 	}
 	for _, name := range types {
 		e, ok := parseElement(name)
 		if !ok {
-			return fmt.Errorf("the array holds values of type %q; save numbers, times or fixed-width text", name)
+			return note.Fail(note.BadData, "the array holds values of type {type:quoted}; save numbers, times or fixed-width text", name)
 		}
-		e.offset, a.rowSize = a.rowSize, a.rowSize+e.size
+		e.offset = a.rowSize
+		a.rowSize += e.size
 		a.elements = append(a.elements, e)
 	}
 	return CheckWidth(len(types))
@@ -108,7 +129,8 @@ func parseElement(name string) (e element, ok bool) {
 	case 'S':
 		ok = true
 	case 'U':
-		e.size, ok = 4*e.size, true
+		e.size *= utf32Bytes
+		ok = true
 	case 'M':
 		e.unit, _ = time.ParseDuration(strings.Replace("1"+strings.TrimSuffix(unit, "]"), "1D", "24h", 1))
 		ok = size == 8 && e.unit > 0

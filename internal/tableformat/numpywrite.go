@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mercer/mercer/internal/spool"
+	"github.com/mercer/mercer/note"
 )
 
 // writeNumPy writes an array with named fields. The header needs the number of rows and the width
@@ -20,7 +21,8 @@ func (t *Table) writeNumPy(w io.Writer) error {
 	held := spool.New(t.Memory)
 	defer held.Close()
 	waiting := NewRowWriter(held, t.Team, len(t.Columns))
-	widths, rows := make([]int, len(t.Columns)), 0
+	widths := make([]int, len(t.Columns))
+	rows := 0
 	err := t.Blocks(func(b Block) error {
 		for j, column := range t.Columns {
 			for i := 0; column.Kind == String && i < b.Len; i++ {
@@ -38,8 +40,9 @@ func (t *Table) writeNumPy(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if j := slices.Index(widths, slices.Max(widths)); 4*int64(widths[j])*int64(rows) > unpackedLimit(held.Size()) {
-		return fmt.Errorf("column %q has a text of %d letters, and NumPy would make every row that long; write .csv or .parquet", t.Columns[j].Name, widths[j])
+	if j := slices.Index(widths, slices.Max(widths)); utf32Bytes*int64(widths[j])*int64(rows) > unpackedLimit(held.Size()) {
+		return note.Fail(note.BadData, "column {column:quoted} has a text of {letters} letters, and NumPy would make every row that long; write .csv or .parquet",
+			t.Columns[j].Name, widths[j])
 	}
 	if _, err := w.Write(numpyLead(t.Columns, widths, rows)); err != nil {
 		return err
@@ -74,7 +77,8 @@ func padTexts(w io.Writer, in *bufio.Reader, columns []Column, widths []int, row
 	for j, column := range columns {
 		switch column.Kind {
 		case String:
-			texts, others = append(texts, field{others, max(1, widths[j])}), 0
+			texts = append(texts, field{others, max(1, widths[j])})
+			others = 0
 		case Bool:
 			others++
 		default:
@@ -88,24 +92,29 @@ func padTexts(w io.Writer, in *bufio.Reader, columns []Column, widths []int, row
 	var out, text []byte
 	var err error
 	take := func(to []byte, n int) []byte {
-		if to = slices.Grow(to, n)[:len(to)+n]; err == nil {
+		to = slices.Grow(to, n)[:len(to)+n]
+		if err == nil {
 			_, err = io.ReadFull(in, to[len(to)-n:])
 		}
 		return to
 	}
+	const lengthBytes = 4
 	for i := 0; i < rows && err == nil; i++ {
 		for _, f := range texts {
-			if out = take(out, f.before+4); err != nil {
+			out = take(out, f.before+lengthBytes)
+			if err != nil {
 				return err
 			}
-			start := len(out) - 4
-			text, out = take(text[:0], int(binary.LittleEndian.Uint32(out[start:]))), out[:start]
+			start := len(out) - lengthBytes
+			text = take(text[:0], int(binary.LittleEndian.Uint32(out[start:])))
+			out = out[:start]
 			for _, letter := range string(text) {
 				out = binary.LittleEndian.AppendUint32(out, uint32(letter))
 			}
-			out = append(out, make([]byte, start+4*f.width-len(out))...)
+			out = append(out, make([]byte, start+utf32Bytes*f.width-len(out))...)
 		}
-		if out = take(out, others); err == nil && (len(out) >= pieceSize || i == rows-1) {
+		out = take(out, others)
+		if err == nil && (len(out) >= pieceSize || i == rows-1) {
 			_, err = w.Write(out)
 			out = out[:0]
 		}
@@ -130,6 +139,9 @@ func numpyLead(columns []Column, widths []int, rows int) []byte {
 		fields = append(fields, fmt.Sprintf("('%s', '%s')", name, stored))
 	}
 	header := fmt.Sprintf("{'descr': [%s], 'fortran_order': False, 'shape': (%d,), }", strings.Join(fields, ", "), rows)
-	header += strings.Repeat(" ", 63-(12+len(header))%64) + "\n"
-	return append(binary.LittleEndian.AppendUint32([]byte(numpyMagic+"\x03\x00"), uint32(len(header))), header...)
+	const alignment = 64 // of the data, as the format asks
+	header += strings.Repeat(" ", alignment-1-(numpyLongLead+len(header))%alignment) + "\n"
+	lead := append([]byte(numpyMagic), numpyUTF8, 0)
+	lead = binary.LittleEndian.AppendUint32(lead, uint32(len(header)))
+	return append(lead, header...)
 }

@@ -2,7 +2,6 @@ package tableformat
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/internal/slab"
+	"github.com/mercer/mercer/note"
 )
 
 // A parquetColumn reads one column, a stretch of rows at a time.
@@ -25,7 +25,28 @@ type parquetColumn struct {
 	used    int               // of its indices or values
 }
 
-func (c *Columnar) openParquet(content *io.SectionReader) error {
+// startsParquet tells the magic from a column named PAR1 by what follows it.
+func startsParquet(start []byte) bool {
+	return bytes.HasPrefix(start, []byte("PAR1\x15")) || bytes.HasPrefix(start, []byte("PAR1")) && bytes.IndexByte(start, 0) >= 0
+}
+
+func openParquet(content *io.SectionReader) (*Columnar, error) {
+	c := &Columnar{}
+	var refusal error
+	err := recovered(func() error {
+		refusal = c.readFooter(content)
+		return nil
+	})
+	if err != nil {
+		return nil, damaged(err)
+	}
+	return c, refusal
+}
+
+// leastCellBytes is what a cell takes as text, with its delimiter.
+const leastCellBytes = 2
+
+func (c *Columnar) readFooter(content *io.SectionReader) error {
 	file, err := parquet.OpenFile(content, content.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return damaged(err)
@@ -46,18 +67,19 @@ func (c *Columnar) openParquet(content *io.SectionReader) error {
 		if halves[column.Name()] {
 			t = parquetType{kind: Float, spell: spellHalf}
 		}
-		c.Names, c.Kinds = append(c.Names, column.Name()), append(c.Kinds, t.kind)
+		c.Names = append(c.Names, column.Name())
+		c.Kinds = append(c.Kinds, t.kind)
 		unread = append(unread, parquetColumn{pageReader: pageReader{parquetType: t, column: column}, content: content, groups: file.Metadata().RowGroups})
 	}
 	if len(unread) == 0 {
-		return errors.New("every column is nested; export a flat table")
+		return note.Fail(note.BadData, "every column is nested; export a flat table")
 	}
 	if err := CheckWidth(len(unread)); err != nil {
 		return err
 	}
 	limit := unpackedLimit(content.Size())
 	for _, group := range file.Metadata().RowGroups {
-		if group.NumRows < 0 || group.NumRows > limit/int64(2*len(unread))-c.Rows { // as text, a cell takes two bytes at least
+		if group.NumRows < 0 || group.NumRows > limit/int64(leastCellBytes*len(unread))-c.Rows {
 			return errTooPacked
 		}
 		c.Rows += group.NumRows
@@ -78,15 +100,17 @@ func parquetBlocks(columns []parquetColumn, limit int64) blockReader {
 	return func(team parallel.Team, memory *slab.Slab, rows int) ([]Vector, error) {
 		block := make([]Vector, len(columns))
 		err := team.Try(len(columns), func(j int) error {
-			c, size := &columns[j], 0
+			c := &columns[j]
 			block[j] = c.vector(memory, rows)
 			err := recovered(func() error { return c.read(&block[j]) })
+			size := 0
 			for _, text := range block[j].Strings {
 				size += len(text)
 			}
 			if room.Add(-int64(size)) < 0 {
 				return errTooPacked
-			} else if err != nil {
+			}
+			if err != nil {
 				return fmt.Errorf("column %q, from row %d on: %w", c.column.Name(), done+1, damaged(err))
 			}
 			return nil
@@ -102,7 +126,8 @@ func (c *parquetColumn) read(to *Vector) error {
 			for ; c.rows == 0; c.groups = c.groups[1:] {
 				c.begin(c.content, &c.groups[0])
 			}
-			c.page, c.used = sparePages.Get().(*page), 0
+			c.page = sparePages.Get().(*page)
+			c.used = 0
 			if err := c.next(c.page); err != nil {
 				return err
 			}
@@ -111,10 +136,12 @@ func (c *parquetColumn) read(to *Vector) error {
 		if n > 0 {
 			c.take(to, at, n)
 		}
-		if at += n; c.page.rows == 0 {
+		at += n
+		if c.page.rows == 0 {
 			c.page.values = Vector{}
 			sparePages.Put(c.page)
-			if c.page = nil; c.rows == 0 {
+			c.page = nil
+			if c.rows == 0 {
 				c.entries = Vector{}
 			}
 		}
@@ -139,7 +166,8 @@ func (c *parquetColumn) take(to *Vector, at, n int) {
 			to.Null[at+i] = p.levels[i] == 0
 		}
 	}
-	if p.rows -= n; p.levels != nil {
+	p.rows -= n
+	if p.levels != nil {
 		p.levels = p.levels[n:]
 	}
 }
@@ -157,7 +185,8 @@ func spread[T any](p *page, first int, to, from []T, null T) int {
 			to[i] = from[index]
 		}
 	}
-	for i, left := len(to)-1, count; i >= left; i-- { // once all nulls are placed, the rest is where it belongs
+	left := count
+	for i := len(to) - 1; i >= left; i-- { // once all nulls are placed, the rest is where it belongs
 		if p.levels[i] == 0 {
 			to[i] = null
 		} else {

@@ -27,8 +27,8 @@ func TestParquet(t *testing.T) {
 	}
 	var file bytes.Buffer
 	check(t, parquet.Write(&file, []row{{time.UnixMilli(1700000000250), -105, 1 << 31, nil, []int64{1, 2}}}))
-	r := expectCSV(t, Parquet, file.Bytes(), "", "2023-11-14T22:13:20.25Z,-1.05,2147483648,\n")
-	if len(r.Notes) != 1 || !strings.Contains(r.Notes[0], `"list"`) {
+	r := expectCSV(t, parquetFile, file.Bytes(), "", "2023-11-14T22:13:20.25Z,-1.05,2147483648,\n")
+	if len(r.Notes) != 1 || !strings.Contains(r.Notes[0].String(), `"list"`) {
 		t.Errorf("the notes are %q", r.Notes)
 	}
 }
@@ -48,7 +48,7 @@ func TestClaimedSizesAreChecked(t *testing.T) {
 		check(t, err)
 		opened.Metadata().RowGroups[0].NumRows = rows
 		content := withFooter(t, file.Bytes(), opened.Metadata())
-		if _, _, err := asCSV(t, Parquet, content, ""); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := asCSV(t, parquetFile, content, ""); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("a claim of %d rows gives %v", rows, err)
 		}
 	}
@@ -61,7 +61,7 @@ func TestDamagedPagesTakeLittleMemory(t *testing.T) {
 			changed := slices.Clone(content)
 			copy(changed[at:], "\xfe\xff\xff\xff\x07") // 2³¹ − 2 as a varint
 			before := allocated()
-			_, _, err := asCSV(t, Parquet, changed, "")
+			_, _, err := asCSV(t, parquetFile, changed, "")
 			if taken := allocated() - before; taken > 2*freeSize {
 				t.Fatalf("damage at byte %d takes %d bytes (%v)", at, taken, err)
 			}
@@ -103,7 +103,7 @@ func uncheckedParquets(t testing.TB) (files [][]byte) {
 			chunk.DictionaryPageOffset, chunk.DataPageOffset, chunk.TotalCompressedSize = 0, start, int64(len(bare))-start
 		}
 		files = append(files, withFooter(t, bare, opened.Metadata()))
-		expectCSV(t, Parquet, files[k], "", "on,1,true\n,5,false\noff,-2,true\n")
+		expectCSV(t, parquetFile, files[k], "", "on,1,true\n,5,false\noff,-2,true\n")
 	}
 	return files
 }
@@ -113,7 +113,7 @@ func FuzzParquet(f *testing.F) {
 		f.Add(content)
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		if text, _, err := asCSV(t, Parquet, content, ""); err == nil && !utf8.ValidString(text) {
+		if text, _, err := asCSV(t, parquetFile, content, ""); err == nil && !utf8.ValidString(text) {
 			t.Fatalf("read %q", text)
 		}
 	})

@@ -49,17 +49,26 @@ type page struct {
 
 var sparePages = sync.Pool{New: func() any { return new(page) }}
 
+const (
+	// runsLead is the bytes of length before the runs of a first-version page, or of flags.
+	runsLead = 4
+	// runsSlack is how many values a writer may pad its last run with.
+	runsSlack = 1 << 16
+)
+
 var errPageSize = errors.New("a page does not have the size that it claims")
 
 func (r *pageReader) begin(content *io.SectionReader, group *format.RowGroup) {
 	chunk := &group.Columns[r.column.Index()].MetaData
-	r.codec, r.rows = chunk.Codec, group.NumRows
+	r.codec = chunk.Codec
+	r.rows = group.NumRows
 	r.in = io.NewSectionReader(content, cmp.Or(chunk.DictionaryPageOffset, chunk.DataPageOffset), min(chunk.TotalCompressedSize, content.Size()))
 }
 
 // readHeader also returns its length, which is known only once it has been decoded.
 func (r *pageReader) readHeader() (header format.PageHeader, length int64, err error) {
-	for size := int64(256); ; size *= 16 {
+	const usualSize, growth = 256, 16 // only statistics of long texts make it larger
+	for size := int64(usualSize); ; size *= growth {
 		window := make([]byte, min(size, r.in.Size()))
 		if _, err := io.ReadFull(io.NewSectionReader(r.in, 0, r.in.Size()), window); err != nil {
 			return header, 0, err
@@ -76,13 +85,15 @@ func (r *pageReader) readBody(p *page, header *format.PageHeader, start int64) e
 	size := int64(header.CompressedPageSize)
 	if min(size, int64(header.UncompressedPageSize)) < 0 || start+size > r.in.Size() {
 		return errPageSize
-	} else if r.room.Add(-int64(header.UncompressedPageSize)) < 0 {
+	}
+	if r.room.Add(-int64(header.UncompressedPageSize)) < 0 {
 		return errTooPacked
 	}
 	p.packed = slices.Grow(p.packed[:0], int(size))[:size]
 	if _, err := io.ReadFull(io.NewSectionReader(r.in, start, size), p.packed); err != nil {
 		return err
-	} else if header.CRC != 0 && uint32(header.CRC) != crc32.ChecksumIEEE(p.packed) {
+	}
+	if header.CRC != 0 && uint32(header.CRC) != crc32.ChecksumIEEE(p.packed) {
 		return errors.New("a page does not have its checksum")
 	}
 	content, offset, left := r.in.Outer()
@@ -100,7 +111,8 @@ func (r *pageReader) next(p *page) error {
 		return err
 	}
 	p.rows = 0
-	levels, data := []byte(nil), slices.Clip(p.packed)
+	var levels []byte
+	data := slices.Clip(p.packed)
 	v1, v2 := &header.DataPageHeader.V, &header.DataPageHeaderV2.V
 	if header.Type == format.DataPageV2 {
 		end := v2.RepetitionLevelsByteLength + v2.DefinitionLevelsByteLength
@@ -121,8 +133,8 @@ func (r *pageReader) next(p *page) error {
 		return r.decodeRows(p, int(v2.NumValues), levels, data, v2.Encoding)
 	}
 	if r.column.Optional() {
-		end := 4 + binary.LittleEndian.Uint32(data)
-		levels, data = data[4:end], data[end:]
+		end := runsLead + binary.LittleEndian.Uint32(data)
+		levels, data = data[runsLead:end], data[end:]
 	}
 	return r.decodeRows(p, int(v1.NumValues), levels, data, v1.Encoding)
 }
@@ -149,16 +161,19 @@ func unpackPage(codec format.CompressionCodec, to, from []byte) ([]byte, error) 
 }
 
 func (r *pageReader) decodeRows(p *page, rows int, levels, data []byte, encoding format.Encoding) (err error) {
-	if r.rows -= int64(rows); rows < 0 || r.rows < 0 || !runsFit(levels, 1, rows) {
+	r.rows -= int64(rows)
+	if rows < 0 || r.rows < 0 || !runsFit(levels, 1, rows) {
 		return errPageSize
 	}
-	p.rows, p.levels, p.indices = rows, nil, nil
+	p.rows = rows
+	p.levels, p.indices = nil, nil
 	count := rows
 	if r.column.Optional() {
 		if p.spareLevels, err = (&rle.Encoding{BitWidth: 1}).DecodeLevels(p.spareLevels, levels); err != nil || len(p.spareLevels) < rows {
 			return cmp.Or(err, errPageSize)
 		}
-		if count -= bytes.Count(p.spareLevels[:rows], []byte{0}); count < rows {
+		count -= bytes.Count(p.spareLevels[:rows], []byte{0})
+		if count < rows {
 			p.levels = p.spareLevels[:rows]
 		}
 	}
@@ -172,24 +187,30 @@ func (r *pageReader) decodeRows(p *page, rows int, levels, data []byte, encoding
 	p.spareIndices, err = parquet.RLEDictionary.DecodeInt32(p.spareIndices, data)
 	// Some writers leave out the zeros at the end.
 	p.spareIndices = append(p.spareIndices, make([]int32, max(0, count-len(p.spareIndices)))...)
-	p.indices, p.values = p.spareIndices, r.entries
+	p.indices = p.spareIndices
+	p.values = r.entries
 	return err
 }
 
 // runsFit reports whether the runs of values of so many bits are not much longer than they should be.
 func runsFit(runs []byte, bits, count int) bool {
-	for room := uint64(count) + 1<<16; len(runs) > 0; {
+	room := uint64(count) + runsSlack
+	for len(runs) > 0 {
 		lead, n := binary.Uvarint(runs)
-		length, size := min(lead>>1, room+1), uint64(bits+7)/8
-		if lead&1 == 1 {
-			length, size = 8*length, length*uint64(bits)
+		length := min(lead>>1, room+1)
+		size := uint64(bits+7) / 8             // of one value that repeats
+		if isPacked := lead&1 == 1; isPacked { // in groups of eight
+			size = length * uint64(bits)
+			length *= 8
 		}
 		if n <= 0 || length > room {
 			return false
-		} else if length == 0 {
+		}
+		if length == 0 {
 			size = 0
 		}
-		runs, room = runs[min(uint64(len(runs)), uint64(n)+size):], room-length
+		runs = runs[min(uint64(len(runs)), uint64(n)+size):]
+		room -= length
 	}
 	return true
 }
@@ -201,15 +222,14 @@ func (r *pageReader) decode(memory *[]byte, data []byte, encoding format.Encodin
 	}
 	switch encoding {
 	case format.RLE: // of flags
-		if !runsFit(data[4:], 1, count) {
+		if !runsFit(data[runsLead:], 1, count) {
 			return Vector{}, errPageSize
 		}
 	case format.DeltaBinaryPacked, format.DeltaLengthByteArray, format.DeltaByteArray:
-		header, claimed := bytes.NewReader(data), uint64(0)
-		for range 3 {
-			claimed, _ = binary.ReadUvarint(header) // the library meets any error again
-		}
-		if claimed > uint64(count) {
+		header := bytes.NewReader(data)   // in which the library meets any error again
+		_, _ = binary.ReadUvarint(header) // the size of a block
+		_, _ = binary.ReadUvarint(header) // its miniblocks
+		if claimed, _ := binary.ReadUvarint(header); claimed > uint64(count) {
 			return Vector{}, errPageSize
 		}
 	}

@@ -17,6 +17,9 @@ import (
 	"github.com/mercer/mercer/internal/slab"
 )
 
+// valuesAtOnce is how many of the library's values stay in the first-level cache.
+const valuesAtOnce = 256
+
 // A parquetType says how the pages of a column become vectors.
 type parquetType struct {
 	kind     Kind
@@ -44,7 +47,8 @@ func parquetTypeOf(t parquet.Type) parquetType {
 			return unixTime(signed(v), l.Unit.Value.Duration()).UTC().AppendFormat(text, clockLayout)
 		}}
 	case *format.DecimalType:
-		places := min(max(l.Scale, 0), 400)
+		const mostPlaces = 400 // beyond the least float64
+		places := min(max(l.Scale, 0), mostPlaces)
 		unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(places)), nil)
 		return parquetType{kind: Float, spell: func(text []byte, v parquet.Value) []byte {
 			return append(text, new(big.Rat).SetFrac(unscaled(v), unit).FloatString(int(places))...)
@@ -70,10 +74,10 @@ func parquetTypeOf(t parquet.Type) parquetType {
 
 // spellInt96 reads the nanoseconds of the day, then a Julian day.
 func spellInt96(text []byte, v parquet.Value) []byte {
-	const julianEpoch = 2440588
+	const julianEpoch, microsPerDay = 2440588, 86400e6
 	words := v.Int96()
 	nanos := int64(words[1])<<32 | int64(words[0])
-	micros := (int64(int32(words[2]))-julianEpoch)*86400e6 + nanos/1000 // wraps as it did in Spark
+	micros := (int64(int32(words[2]))-julianEpoch)*microsPerDay + nanos/1000 // wraps as it did in Spark
 	return AppendTime(text, time.UnixMicro(micros).Add(time.Duration(nanos%1000)), Time)
 }
 
@@ -121,7 +125,8 @@ func (t parquetType) valuesOf(page parquet.Page) (Vector, error) {
 	if t.spell != nil {
 		return t.spelled(page)
 	}
-	data, n := page.Data(), int(page.NumValues())
+	data := page.Data()
+	n := int(page.NumValues())
 	switch page.Type().Kind() {
 	case parquet.Double:
 		return Vector{Floats: data.Double()[:n]}, nil
@@ -136,7 +141,8 @@ func (t parquetType) valuesOf(page parquet.Page) (Vector, error) {
 		return v, nil
 	}
 	for i, x := range data.Int32()[:n] {
-		if v.Ints[i] = int64(x); t.unsigned {
+		v.Ints[i] = int64(x)
+		if t.unsigned {
 			v.Ints[i] = int64(uint32(x))
 		}
 	}
@@ -146,7 +152,9 @@ func (t parquetType) valuesOf(page parquet.Page) (Vector, error) {
 func (t parquetType) spelled(page parquet.Page) (Vector, error) {
 	var text []byte
 	var ends []int
-	for reader, values := page.Values(), make([]parquet.Value, min(256, page.NumValues())); ; {
+	reader := page.Values()
+	values := make([]parquet.Value, min(valuesAtOnce, page.NumValues()))
+	for {
 		n, err := reader.ReadValues(values)
 		for _, v := range values[:n] {
 			text = t.spell(text, v)
@@ -154,13 +162,17 @@ func (t parquetType) spelled(page parquet.Page) (Vector, error) {
 		}
 		if errors.Is(err, io.EOF) || n == 0 && err == nil {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return Vector{}, err
 		}
 	}
-	v, all, start := Vector{Strings: make([]string, len(ends))}, string(text), 0
+	v := Vector{Strings: make([]string, len(ends))}
+	all := string(text)
+	start := 0
 	for i, end := range ends {
-		v.Strings[i], start = all[start:end], end
+		v.Strings[i] = all[start:end]
+		start = end
 	}
 	return v, nil
 }

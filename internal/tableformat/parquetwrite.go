@@ -40,12 +40,24 @@ func parquetSchema(columns []Column) *parquet.Schema {
 	return parquet.NewSchema("table", root)
 }
 
+const (
+	// Every column takes one buffer at least, so the columns share allBuffers bytes, within limits.
+	allBuffers  = 16 << 20
+	leastBuffer = 1 << 10
+	mostBuffer  = 256 << 10
+	// A group of rows is held in memory, so it has about groupCells.
+	groupCells     = 8 << 20
+	leastGroupRows = 1024
+)
+
 func (t *Table) writeParquet(w io.Writer) error {
-	chunks := parquet.NewChunkBufferPool(max(1<<10, min(256<<10, 16<<20/len(t.Columns)))) // every column takes one at least
+	chunks := parquet.NewChunkBufferPool(max(leastBuffer, min(mostBuffer, allBuffers/len(t.Columns))))
 	out := parquet.NewGenericWriter[any](w, parquetSchema(t.Columns), parquet.Compression(&fastSnappy{}), parquet.ColumnPageBuffers(chunks))
-	writers, errs := out.ColumnWriters(), make([]error, len(t.Columns))
-	buffers := make([][256]parquet.Value, t.Team.Size())
-	groupRows, held := max(1024, (8<<20)/len(t.Columns)), 0 // a group is held in memory
+	writers := out.ColumnWriters()
+	errs := make([]error, len(t.Columns))
+	buffers := make([][valuesAtOnce]parquet.Value, t.Team.Size())
+	groupRows := max(leastGroupRows, groupCells/len(t.Columns))
+	held := 0
 	err := t.Blocks(func(b Block) error {
 		err := t.Team.For(len(writers), func(worker, j int) {
 			for lo := 0; lo < b.Len && errs[j] == nil; lo += len(buffers[worker]) {
@@ -57,7 +69,8 @@ func (t *Table) writeParquet(w io.Writer) error {
 		if err = cmp.Or(err, cmp.Or(errs...)); err != nil {
 			return err
 		}
-		if held += b.Len; held < groupRows {
+		held += b.Len
+		if held < groupRows {
 			return nil
 		}
 		held = 0

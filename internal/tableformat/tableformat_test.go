@@ -11,10 +11,12 @@ import (
 	"github.com/mercer/mercer/internal/slab"
 )
 
-func asCSV(t testing.TB, format Format, content []byte, sheet string) (string, *Header, error) {
+var excel, parquetFile, numPy = Named("x.xlsx").Format, Named("x.parquet").Format, Named("x.npy").Format
+
+func asCSV(t testing.TB, format *Format, content []byte, sheet string) (string, *Header, error) {
 	file := io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
 	if format.Columnar() {
-		c, err := OpenColumnar(format, file)
+		c, err := format.ReadColumns(file)
 		if err != nil {
 			return "", nil, err
 		}
@@ -32,7 +34,7 @@ func asCSV(t testing.TB, format Format, content []byte, sheet string) (string, *
 		}
 		return string(text), &c.Header, nil
 	}
-	r, err := ReadExcel(file, sheet)
+	r, err := readExcel(file, sheet)
 	if err != nil {
 		return "", nil, err
 	}
@@ -40,7 +42,7 @@ func asCSV(t testing.TB, format Format, content []byte, sheet string) (string, *
 	return string(text), &r.Header, err
 }
 
-func expectCSV(t testing.TB, format Format, content []byte, sheet, want string) *Header {
+func expectCSV(t testing.TB, format *Format, content []byte, sheet, want string) *Header {
 	t.Helper()
 	got, r, err := asCSV(t, format, content, sheet)
 	if err != nil || got != want {

@@ -66,13 +66,16 @@ func appendFloat(text []byte, x float64) []byte {
 	return numparse.Append(text, x, false)
 }
 
+// halfFloat reads a float of 16 bits, and an infinity as NaN.
 func halfFloat(bits uint16) float64 {
-	exponent, fraction := int(bits>>10&31), float64(bits&1023)
-	x := math.Ldexp(1024+fraction, exponent-25)
+	const fractionBits, bias, lastExponent = 10, 15, 31
+	exponent := int(bits >> fractionBits & lastExponent)
+	fraction := float64(bits & (1<<fractionBits - 1))
+	x := math.Ldexp(1<<fractionBits+fraction, exponent-bias-fractionBits)
 	switch exponent {
 	case 0:
-		x = math.Ldexp(fraction, -24)
-	case 31:
+		x = math.Ldexp(fraction, 1-bias-fractionBits)
+	case lastExponent:
 		x = math.NaN()
 	}
 	return math.Copysign(x, float64(int16(bits)))

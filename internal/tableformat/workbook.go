@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/klauspost/compress/zip"
 
 	"github.com/mercer/mercer/internal/timeparse"
+	"github.com/mercer/mercer/note"
 )
 
 // A workbook is what the sheets of an .xlsx file share.
@@ -39,19 +38,21 @@ func openWorkbook(content *io.SectionReader) (*workbook, error) {
 		return nil, damaged(err)
 	}
 	b := &workbook{parts: map[string]*zip.File{}, epoch: timeparse.SerialEpoch, ends: []int{0}}
-	main, room := "", uint64(unpackedLimit(content.Size()))
+	main := ""
+	room := uint64(unpackedLimit(content.Size()))
 	for _, file := range archive.File {
 		if file.UncompressedSize64 > room {
 			return nil, errTooPacked
 		}
 		room -= file.UncompressedSize64
 		name := partName("", file.Name)
-		if b.parts[name] = file; path.Base(name) == "workbook.xml" {
+		b.parts[name] = file
+		if path.Base(name) == "workbook.xml" {
 			main = name
 		}
 	}
 	if main == "" {
-		return nil, errors.New("this zip archive is not an .xlsx workbook; unpack it, or save the table as .xlsx, .npy or CSV")
+		return nil, note.Fail(note.BadData, "this zip archive is not an .xlsx workbook; unpack it, or save the table as .xlsx, .npy or CSV")
 	}
 	if err := b.readIndex(main); err != nil {
 		return nil, damaged(err)
@@ -61,7 +62,8 @@ func openWorkbook(content *io.SectionReader) (*workbook, error) {
 
 // partName resolves a reference from a part in the given folder.
 func partName(folder, target string) string {
-	if target = strings.ToLower(strings.ReplaceAll(target, `\`, "/")); strings.HasPrefix(target, "/") {
+	target = strings.ToLower(strings.ReplaceAll(target, `\`, "/"))
+	if strings.HasPrefix(target, "/") {
 		folder = ""
 	}
 	return path.Join("/", folder, target)
@@ -100,8 +102,10 @@ func (b *workbook) readIndex(main string) error {
 	}
 	folder := path.Dir(main)
 	err := errors.Join(b.decode(main, &index), b.decode(partName(folder, "_rels/workbook.xml.rels"), &links))
-	if b.sheets = index.Sheets; index.Properties.From1904 {
-		b.epoch -= 1462
+	b.sheets = index.Sheets
+	if index.Properties.From1904 {
+		const daysTo1904 = 1462
+		b.epoch -= daysTo1904
 	}
 	byID, byType := map[string]string{}, map[string]string{}
 	for _, link := range links.All {
@@ -126,7 +130,8 @@ func (b *workbook) readStrings(name string) error {
 		return err
 	}
 	defer part.Close()
-	m, text := newMarkup(part), []byte(nil)
+	m := newMarkup(part)
+	var text []byte
 	for m.next() {
 		if m.opens("si") {
 			text = m.appendContent(text[:0], "si")
@@ -135,71 +140,6 @@ func (b *workbook) readStrings(name string) error {
 		}
 	}
 	return m.tokens.Err()
-}
-
-// A showing is what the format of a cell makes of its number.
-type showing uint8
-
-const (
-	showsNumber showing = iota
-	showsDate
-	showsTime
-	showsDuration // in hours that go beyond 24
-)
-
-func (b *workbook) readStyles(name string) error {
-	type numberFormat struct {
-		ID   int    `xml:"numFmtId,attr"`
-		Code string `xml:"formatCode,attr"`
-	}
-	var styles struct {
-		Custom []numberFormat `xml:"numFmts>numFmt"`
-		Cells  []numberFormat `xml:"cellXfs>xf"`
-	}
-	if err := b.decode(name, &styles); err != nil {
-		return err
-	}
-	// What says nothing of the value: literals, padding, colours, locales, and a second's decimals.
-	decoration := regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|[.,]0+$|;.*`)
-	custom := map[int]showing{}
-	for _, format := range styles.Custom {
-		code := strings.ToLower(format.Code)
-		custom[format.ID] = customShowing(code, decoration.ReplaceAllString(decoration.ReplaceAllString(code, ""), ""))
-	}
-	for _, style := range styles.Cells {
-		shows, isCustom := custom[style.ID]
-		if !isCustom {
-			shows = builtInShowing(style.ID)
-		}
-		b.showings = append(b.showings, shows)
-	}
-	return nil
-}
-
-func customShowing(code, bare string) showing {
-	switch {
-	case strings.ContainsAny(bare, "0#?"):
-		return showsNumber
-	case slices.ContainsFunc([]string{"h]", "[m]", "[mm]", "s]"}, func(total string) bool { return strings.Contains(code, total) }):
-		return showsDuration
-	case strings.ContainsAny(bare, "hs"):
-		return showsTime
-	case strings.ContainsAny(bare, "ymd"):
-		return showsDate
-	}
-	return showsNumber
-}
-
-func builtInShowing(id int) showing {
-	switch {
-	case id == 46:
-		return showsDuration
-	case 18 <= id && id <= 22, 32 <= id && id <= 35, id == 45, id == 47:
-		return showsTime
-	case 14 <= id && id <= 17, 27 <= id && id <= 36, 50 <= id && id <= 58: // from 27 on, East Asia's
-		return showsDate
-	}
-	return showsNumber
 }
 
 // A SheetError reports that a workbook lacks the sheet that was asked for.
@@ -213,7 +153,8 @@ func (e *SheetError) Error() string {
 func (b *workbook) find(wanted string) (sheet, error) {
 	var names []string
 	for _, s := range b.sheets {
-		if names = append(names, s.Name); strings.EqualFold(strings.TrimSpace(s.Name), wanted) {
+		names = append(names, s.Name)
+		if strings.EqualFold(strings.TrimSpace(s.Name), wanted) {
 			return s, nil
 		}
 	}

@@ -1,12 +1,12 @@
 package tableformat
 
 import (
-	"errors"
 	"io"
 	"math"
 	"time"
 
 	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/note"
 )
 
 // A Value is one cell. Int holds an Integer, a Bool, any time in Unix nanoseconds, or the bits of
@@ -45,53 +45,9 @@ type Table struct {
 }
 
 // Write stores the table in a format other than Text.
-func (t *Table) Write(w io.Writer, format Format) error {
+func (t *Table) Write(w io.Writer, format *Format) error {
 	if len(t.Columns) == 0 {
-		return errors.New("there is no column to write")
+		return note.Fail(note.BadData, "there is no column to write")
 	}
-	switch format {
-	case Excel:
-		return t.writeExcel(w)
-	case Parquet:
-		return t.writeParquet(w)
-	case NumPy:
-		return t.writeNumPy(w)
-	}
-	return t.writeJSON(w, format == JSONArray)
-}
-
-// A RowWriter formats rows in parallel pieces, and writes those in order.
-type RowWriter struct {
-	w      io.Writer
-	team   parallel.Team
-	size   int // rows in a piece
-	pieces [][]byte
-}
-
-// NewRowWriter returns a writer of rows that have so many columns.
-func NewRowWriter(w io.Writer, team parallel.Team, columns int) *RowWriter {
-	return &RowWriter{w, team, max(16, 8192/max(1, columns)), make([][]byte, 8*team.Size())}
-}
-
-// Write writes the rows 0 to rows−1. It keeps nothing back.
-func (r *RowWriter) Write(rows int, appendRow func(text []byte, i int) []byte) error {
-	for start := 0; start < rows; start += r.size * len(r.pieces) {
-		n := min(rows-start, r.size*len(r.pieces))
-		err := r.team.Chunks(n, r.size, func(_, lo, hi int) {
-			piece := r.pieces[lo/r.size][:0]
-			for i := start + lo; i < start+hi; i++ {
-				piece = appendRow(piece, i)
-			}
-			r.pieces[lo/r.size] = piece
-		})
-		if err != nil {
-			return err
-		}
-		for _, piece := range r.pieces[:(n+r.size-1)/r.size] {
-			if _, err := r.w.Write(piece); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return format.write(t, w)
 }

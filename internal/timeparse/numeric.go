@@ -6,6 +6,14 @@ import (
 	"time"
 )
 
+// The sizes that tell the kinds of number apart.
+const (
+	LeastSerial = 1e4 // in 1927
+	mostSerial  = 8e4 // in 2119
+	LeastUnix   = 1e8 // seconds, in 1973
+	mostUnix    = 5e9 // in 2128
+)
+
 // FromNumber reads a date that is written as a number, telling the kinds apart by size: a year
 // with a fraction, a spreadsheet's serial day, or Unix time in seconds down to nanoseconds. The
 // cell is x as written, which can have more digits than x.
@@ -16,11 +24,11 @@ func FromNumber(x float64, cell []byte) (unixNano int64, ok bool) {
 		start, _ := Midnight(int(year), 1, 1)
 		end, _ := Midnight(int(year)+1, 1, 1)
 		return start + int64(fraction*float64((end-start)/1e9))*1e9, true
-	case 1e4 <= x && x < 8e4:
+	case LeastSerial <= x && x < mostSerial:
 		return FromDays(x-SerialEpoch, len(cell) > len("45000.12345678")), true
 	}
 	for unit := int64(1e9); unit >= 1; unit /= 1000 {
-		if seconds := x * float64(unit) / 1e9; 1e8 <= seconds && seconds < 5e9 {
+		if seconds := x * float64(unit) / 1e9; LeastUnix <= seconds && seconds < mostUnix {
 			if whole, err := strconv.ParseInt(string(cell), 10, 64); err == nil {
 				return whole * unit, true
 			}
@@ -50,10 +58,11 @@ func ToNumber(unixNano int64, like float64) (whole int64, fraction float64) {
 		start, _ := Midnight(year, 1, 1)
 		end, _ := Midnight(year+1, 1, 1)
 		return int64(year), float64(unixNano-start) / float64(end-start)
-	case like < 8e4:
-		unixNano, unit = unixNano+SerialEpoch*Day, Day
+	case like < mostSerial:
+		unixNano += SerialEpoch * Day
+		unit = Day
 	}
-	for ; like >= 5e9 && unit > 1; like /= 1000 {
+	for ; like >= mostUnix && unit > 1; like /= 1000 {
 		unit /= 1000
 	}
 	return unixNano / unit, float64(unixNano%unit) / float64(unit)

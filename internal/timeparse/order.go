@@ -15,6 +15,19 @@ const (
 	YMD Order = "ymd"
 )
 
+// Orders are all of them, from the most usual on.
+var Orders = []Order{DMY, MDY, YMD}
+
+const (
+	// manyRowsADay is more than a daily log with some repeated rows has.
+	manyRowsADay = 1.5
+	// longestPause is how long a log of many rows a day may stop, as over holidays.
+	longestPause = 7 * Day
+	// Months differ in length, by monthsDiffer at most.
+	shortestMonth = 28 * Day
+	monthsDiffer  = 3 * Day
+)
+
 func (o Order) positions() (year, month, day int) {
 	switch o {
 	case YMD:
@@ -33,7 +46,7 @@ func ChooseOrder(dates iter.Seq[Date], rowsPerDay float64) (order Order, sure bo
 	readings := map[Order][]int64{}
 	var fitting []Order
 	var separator byte
-	for _, o := range []Order{DMY, MDY, YMD} {
+	for _, o := range Orders {
 		for date := range dates {
 			if midnight, ok := date.Midnight(o); ok {
 				readings[o] = append(readings[o], midnight)
@@ -47,7 +60,7 @@ func ChooseOrder(dates iter.Seq[Date], rowsPerDay float64) (order Order, sure bo
 			fitting = append(fitting, o)
 		}
 	}
-	regular := slices.DeleteFunc(slices.Clone(fitting), func(o Order) bool { return !isRegular(readings[o], rowsPerDay > 1.5) })
+	regular := slices.DeleteFunc(slices.Clone(fitting), func(o Order) bool { return !isRegular(readings[o], rowsPerDay > manyRowsADay) })
 	if len(regular) > 0 {
 		fitting = regular
 	}
@@ -64,16 +77,15 @@ func isRegular(midnights []int64, manyADay bool) bool {
 	if len(midnights) < 2 || len(midnights) < 3 && !manyADay {
 		return false
 	}
-	const month = 28 * Day
 	first := midnights[1] - midnights[0]
 	for i := 1; i < len(midnights); i++ {
 		gap := midnights[i] - midnights[i-1]
 		var fits bool
 		switch {
 		case manyADay:
-			fits = gap <= 7*Day
-		case first >= month: // months differ in length
-			fits = max(gap-first, first-gap) <= 3*Day
+			fits = gap <= longestPause
+		case first >= shortestMonth:
+			fits = max(gap-first, first-gap) <= monthsDiffer
 		default:
 			fits = gap == first
 		}
@@ -87,7 +99,7 @@ func isRegular(midnights []int64, manyADay bool) bool {
 // OrderWithin returns the order that puts more of the dates within a period than any other does.
 func OrderWithin(dates iter.Seq[Date], start, end int64) (best Order, found bool) {
 	most := 0
-	for _, order := range []Order{DMY, MDY, YMD} {
+	for _, order := range Orders {
 		within := 0
 		for date := range dates {
 			if midnight, ok := date.Midnight(order); ok && start-Day < midnight && midnight <= end+Day {
@@ -95,7 +107,9 @@ func OrderWithin(dates iter.Seq[Date], start, end int64) (best Order, found bool
 			}
 		}
 		if within >= most {
-			best, found, most = order, within > most, within
+			best = order
+			found = within > most
+			most = within
 		}
 	}
 	return best, found

@@ -14,9 +14,13 @@ func (s *Stamp) Respell(text []byte, order Order, t time.Time) string {
 	var values [fieldCount]int
 	var names [fieldCount]string
 	y, m, d := order.positions()
-	values[y], values[m], values[d] = t.Year(), int(t.Month()), t.Day()
+	values[y] = t.Year()
+	values[m] = int(t.Month())
+	values[d] = t.Day()
 	values[hourField], values[minuteField], values[secondField] = t.Clock()
-	names[m], names[weekdayField], names[meridiemField] = t.Month().String(), t.Weekday().String(), t.Format("PM")
+	names[m] = t.Month().String()
+	names[weekdayField] = t.Weekday().String()
+	names[meridiemField] = t.Format("PM")
 	if s.Date.shortYear {
 		values[y] %= 100
 	}
@@ -37,8 +41,8 @@ func (s *Stamp) Respell(text []byte, order Order, t time.Time) string {
 			out = append(out, fmt.Sprintf("%09d", t.Nanosecond())[:width]...)
 		case isDigit(text[at]):
 			out = fmt.Appendf(out, "%0*d", width, values[field])
-		case width == 3:
-			out = append(out, names[field][:3]...)
+		case width == shortName:
+			out = append(out, names[field][:shortName]...)
 		default:
 			out = append(out, names[field]...)
 		}

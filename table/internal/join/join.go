@@ -1,0 +1,106 @@
+// Package join gives the samples of a file of labels to the rows of a log.
+package join
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/mercer/mercer/note"
+	"github.com/mercer/mercer/table/internal/frame"
+	"github.com/mercer/mercer/table/internal/settings"
+)
+
+// Options say how samples are matched to rows.
+type Options struct {
+	// Columns names the columns to take from the file of labels.
+	Columns []string
+	// Group names the column, in both files, that marks separate series.
+	Group string
+	// Tolerance is how much later than its row a sample may be. 0 is the log's usual step.
+	Tolerance time.Duration
+	// Delay is how long before its written time each sample was taken.
+	Delay time.Duration
+	// AllowNone accepts labels of which none finds a row, as when all are for an earlier log.
+	AllowNone bool
+	// Read says how the file of labels is read.
+	Read settings.Options
+}
+
+// Labels reads a file of samples and joins them to the log.
+func Labels(ctx context.Context, log frame.Source, path string, options Options) (*Joined, error) {
+	if len(options.Columns) == 0 {
+		return nil, frame.BadOption("Labels", path, "name the column of labels with {@Targets}")
+	}
+	lab, err := readSheet(ctx, log, path, options)
+	if err != nil {
+		return nil, err
+	}
+	defer lab.file.Close()
+	by, err := chooseRule(ctx, log, lab, options)
+	if err != nil {
+		return nil, err
+	}
+	samples, err := lab.samples(by)
+	if err != nil {
+		return nil, err
+	}
+	j := &Joined{log: log, file: lab.file.First().Info}
+	if err := j.addColumns(lab); err != nil {
+		return nil, err
+	}
+	distinct := lab.dropRepeats(samples)
+	logged, err := match(ctx, log, by, distinct)
+	if err != nil {
+		return nil, err
+	}
+	counts := j.collect(lab, distinct, options.Delay)
+	counts.repeats = len(samples) - len(distinct)
+	if counts.matched == 0 && !options.AllowNone {
+		return nil, nothingMatched(lab, by, distinct, logged, options)
+	}
+	j.report(lab, by, counts)
+	return j, nil
+}
+
+type counts struct {
+	matched int // samples that found a row
+	repeats int // samples that were sent again and count once
+	shared  int // rows with several samples
+}
+
+func (j *Joined) report(lab *sheet, by *rule, n counts) {
+	add := func(kind note.Kind, template string, values ...any) {
+		j.OwnNotes = append(j.OwnNotes, note.New(kind, template, values...))
+	}
+	j.OwnNotes = frame.NotesOf(lab.file)
+	add(note.SamplesJoined, "joined {samples:sample} from {file} to the log, {rule}", n.matched, lab.name, by.words)
+	if left := j.Unmatched.All(); left.Len > 0 {
+		add(note.SamplesUnmatched, "{samples:sample} found no row (first at {place})", left.Len, left.Where(0))
+	}
+	if n.repeats > 0 {
+		add(note.SamplesRepeated, "{samples:sample} sent again counted once", n.repeats)
+	}
+	if n.shared > 0 {
+		add(note.SamplesAveraged, "{rows:row} took the mean of several samples", n.shared)
+	}
+	own := j.log.Schema().Columns
+	for _, at := range j.targets {
+		if at < len(own) && own[at].Type == frame.Number {
+			add(note.OwnValuesKept, "the log has its own values of {column:quoted}, which stand where no sample replaces them", own[at].Name)
+		}
+	}
+}
+
+func nothingMatched(lab *sheet, by *rule, samples []sample, logged span, options Options) error {
+	if len(samples) == 0 {
+		return note.Fail(note.BadData, "{file} has no value in {columns}", lab.name, fmt.Sprintf("%q", options.Columns))
+	}
+	if !by.isTime {
+		return note.Fail(note.BadData, "{file}: no sample finds a row {rule}; are these the labels of this log?", lab.name, by.words)
+	}
+	spelled := func(at int64) string { return time.Unix(0, at).UTC().Format(time.DateTime) }
+	return note.Fail(note.BadData, "{file}: no sample finds a row within {tolerance}: the log runs from {start} to {end}, "+
+		"and the first sample is at {first}; check the dates, or pass {@Tolerance} or {@Delay}",
+		lab.name, frame.Spoken(by.tolerance), spelled(logged.first), spelled(logged.last), spelled(samples[0].key))
+}

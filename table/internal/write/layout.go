@@ -1,0 +1,45 @@
+package write
+
+import (
+	"slices"
+
+	"github.com/mercer/mercer/internal/tableformat"
+	"github.com/mercer/mercer/table/internal/frame"
+	"github.com/mercer/mercer/table/internal/recognise"
+	"github.com/mercer/mercer/table/internal/transcript"
+)
+
+// A layout describes the table to be written.
+type layout struct {
+	from    *transcript.Transcript
+	columns []transcript.Column
+	names   []string
+	dialect transcript.Dialect
+
+	titles, units []recognise.Record // that stay around the header
+}
+
+func newLayout(schema *frame.Schema, t *transcript.Transcript, a *Annotation) *layout {
+	l := &layout{from: t, dialect: transcript.CSV}
+	if a.KeepAll {
+		l.dialect = t.Dialect
+		l.titles, l.units = t.Heading.Titles, t.Heading.Units
+	}
+	for _, j := range a.Keep {
+		column := t.Columns[j]
+		if slices.Contains(a.Fill, j) {
+			column.Stored = tableformat.Float
+		}
+		if !a.KeepAll {
+			column.Heading = nil
+		}
+		l.columns = append(l.columns, column)
+		l.names = append(l.names, schema.Columns[j].Name)
+	}
+	for _, column := range a.Add {
+		l.columns = append(l.columns, transcript.NewColumn(column.Type))
+		l.names = append(l.names, column.Name)
+	}
+	l.names = frame.DistinctNames(l.names)
+	return l
+}
