@@ -7,7 +7,8 @@ import (
 
 func TestFind(t *testing.T) {
 	schema := &Schema{Columns: []Column{{Name: "time"}, {Name: "T °C"}, {Name: "flow"}, {Name: "ab"}, {Name: "AB"}}}
-	for name, want := range map[string]int{" t  °c": 1, "flow": 2, "AB": 4} {
+	const sloppy = " t  °c"
+	for name, want := range map[string]int{sloppy: 1, "flow": 2, "AB": 4} {
 		if got, err := schema.Find(name); got != want {
 			t.Errorf("%q is column %d (%v), want %d", name, got, err, want)
 		}
