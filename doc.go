@@ -6,4 +6,6 @@
 //
 // A prediction depends only on the model and on the inputs of its own and earlier rows. On one
 // machine, the same data, options and seed give the same bytes at any number of threads.
+//
+// Notes and errors are values with a kind and fields: see package [note].
 package mercer

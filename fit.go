@@ -2,136 +2,96 @@ package mercer
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"math"
 	"slices"
+	"strings"
 
-	"github.com/mercer/mercer/internal/ensemble"
-	"github.com/mercer/mercer/internal/exclude"
-	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/estimate"
+	"github.com/mercer/mercer/internal/job"
+	"github.com/mercer/mercer/internal/model"
+	"github.com/mercer/mercer/internal/survey"
+	"github.com/mercer/mercer/internal/train"
+	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
 )
 
 // Fit learns the targets from the data, and estimates how well it has.
 func Fit(ctx context.Context, data table.Source, options Options) (*Model, error) {
-	f, err := newFitter(ctx, data, options)
-	if err != nil {
-		return nil, err
-	}
-	return f.fit()
-}
-
-func (f *fitter) fit() (*Model, error) {
-	if err := f.survey(); err != nil {
-		return nil, err
-	}
-	tune := f.tuneOnGrid
-	if f.options.Method == Auto {
-		tune = f.tuneViews
-	}
-	problems, err := tune()
-	if err != nil {
-		return nil, err
-	}
-	for _, p := range problems {
-		if err := f.solveAndValidate(p); err != nil {
-			return nil, err
-		}
-	}
-	return f.finish(problems)
-}
-
-// A fitter carries one fit from rows to a model.
-type fitter struct {
-	*job
-	content
-	data    table.Source
-	options Options
-	found   *features.Survey
-	last    closing
-	filled  []int64 // for each input, the rows where it was blank
-	// probing is set for the fit that shows what the error would be without inputs that give the target away.
-	probing bool
-}
-
-func newFitter(ctx context.Context, data table.Source, options Options) (*fitter, error) {
 	options, err := options.settled()
 	if err != nil {
 		return nil, err
 	}
-	f := &fitter{data: data, options: options}
-	if f.Solver, f.Seed = options.Solver, options.Seed; !options.NoValidate {
-		f.Level = options.Level
-	}
-	f.job, err = options.start(ctx)
-	return f, err
-}
-
-// survey reads the data once, and again if it must leave out strays.
-func (f *fitter) survey() (err error) {
-	o := f.options
-	f.Stated.Warnings = slices.Concat(readingNotes(f.data), o.Notes)
-	roles := features.Roles{Targets: o.Targets, Features: o.Features, Ignore: o.Ignore, Group: o.Group, Weight: o.Weight, Exclude: o.Exclude, Independent: o.Independent}
-	var times gaps
-	read := func(see func(*table.Batch)) {
-		f.found, err = features.NewSurvey(f.ctx, f.team, observed{observed{f.watched("reading", f.data), see}, f.last.add}, roles)
-	}
-	if read(times.add); err == nil && !o.Independent {
-		if rest := f.withoutStrays(f.data, &times); rest != nil {
-			f.data = rest
-			read(func(*table.Batch) {})
-		}
-	}
-	if errors.As(err, new(features.RoleError)) {
-		return OptionError{err}
-	}
-	if err == nil {
-		f.beginSummary()
-	}
-	return err
-}
-
-// finish drops the features that no member reads, and the columns that the model does not.
-func (f *fitter) finish(problems []*problem) (*Model, error) {
-	read := map[string]bool{}
-	for _, p := range problems {
-		p.Reads(read)
-		f.Ensembles = append(f.Ensembles, p.Ensemble)
-	}
-	if err := f.nameGiveaways(problems); err != nil {
-		return nil, err
-	}
-	if width, columns := f.Plan.Width(), f.Plan.Keep(read); len(columns) < width {
-		for _, e := range f.Ensembles {
-			e.KeepColumns(columns)
-		}
-	}
-	f.Tail.Trim()
-	f.close(f.data.Schema(), f.last)
-	f.noteFilled(f.filled)
-	f.Schema = *f.data.Schema()
-	f.Schema.Columns = nil
-	var tested []int
-	if len(f.Plan.Exclude) > 0 {
-		exclusion, err := exclude.Parse(f.data.Schema(), f.Plan.Exclude)
+	return job.Run(ctx, options.job(), func(j *job.Job) (*Model, error) {
+		content, err := fit(j, data, options)
 		if err != nil {
 			return nil, err
 		}
-		tested = exclusion.Columns()
-	}
-	for j, c := range f.data.Schema().Columns {
-		if c.Type == table.Time || slices.Contains(tested, j) || f.place(c.Name) >= 0 || c.Name == f.Plan.Group || c.Name == f.Plan.Weight || slices.Contains(f.Stated.Features, c.Name) {
-			f.Schema.Columns = append(f.Schema.Columns, c)
-		}
-	}
-	return newModel(f.content), checkFinite(f.Ensembles)
+		content, err = testGiveaways(j, data, options, content)
+		return newModel(content), err
+	})
 }
 
-func checkFinite(ensembles []*ensemble.Ensemble) error {
-	for _, e := range ensembles {
-		if !e.IsFinite() {
-			return fmt.Errorf("the fit of %q overflowed; rescale the columns with the largest values, even out any weights, or leave out --raw", e.Targets[0].Name)
+// fit is the pipeline. Each stage passes a value to the next:
+//
+//	rows → survey → features → admitted labels → store → method → solver → model
+func fit(j *job.Job, data table.Source, options Options) (model.Content, error) {
+	// What is the log like?
+	found, err := survey.Read(j, data, options.roles())
+	if err != nil {
+		return model.Content{}, err
+	}
+	// The method chooses features, has the labels admitted to stores, and tunes members for them.
+	task := train.Task{Job: j, Options: options.training(), Survey: found}
+	proposal, err := task.Method().Propose(task)
+	if err != nil {
+		return model.Content{}, err
+	}
+	// A solver fits the members. Validation weighs them, and sets the errors and intervals.
+	fits := make([]train.Fitted, len(proposal.Candidates))
+	for i, candidate := range proposal.Candidates {
+		if fits[i], err = task.Finish(proposal, candidate); err != nil {
+			return model.Content{}, err
 		}
 	}
-	return nil
+	return task.Assemble(proposal, fits, table.NotesOf(data).With(note.Remarks(options.Notes)...))
+}
+
+// testGiveaways fits a target again without the one or two inputs that all but reproduce it, and says what that costs.
+func testGiveaways(j *job.Job, data table.Source, options Options, c model.Content) (model.Content, error) {
+	c.Summary.Targets = slices.Clone(c.Summary.Targets)
+	for t, stated := range c.Summary.Targets {
+		if stated.Giveaways == nil {
+			continue
+		}
+		options.Targets = []string{stated.Name}
+		options.Ignore = nil
+		options.Features = slices.DeleteFunc(slices.Clone(c.Summary.Features), func(name string) bool { return slices.Contains(stated.Giveaways, name) })
+		without, err := fit(j, data, options)
+		if err != nil {
+			return c, err
+		}
+		errors, later := without.Summary.Targets[0].Error, math.NaN()
+		if errors.Later != nil {
+			later = *errors.Later
+		}
+		c.Summary.Targets[t].WithoutGiveaways = &errors
+		c.Summary.Notes.Add(note.Giveaway, "{target} is all but reproduced by {inputs}. If that will not be known in time, pass {@Ignore}: the error on later rows is then {error:figure}.",
+			stated.Name, strings.Join(stated.Giveaways, " and "), later)
+	}
+	return c, nil
+}
+
+// Fill fits a model, and writes the data with the targets' blanks filled and every other cell as it
+// was. For each target COL it adds the columns COL_filled, COL_low, COL_high and COL_status. On a
+// labelled row, the interval and the status are those of the model's own prediction.
+func Fill(ctx context.Context, data table.Source, to table.Destination, options Options) (*Model, error) {
+	m, err := Fit(ctx, data, options)
+	if err != nil {
+		return nil, err
+	}
+	run := RunOptions{State: m.Start(), Exclude: options.Exclude, Resources: options.Resources}
+	return apply(ctx, m, data, run, func(r *estimate.Run) (*Model, error) {
+		notes, err := r.Fill(data, to)
+		return (*Model)(m.inner().Noting(notes...)), err
+	})
 }

@@ -2,34 +2,37 @@ package mercer
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"math"
 	"slices"
 
-	"github.com/mercer/mercer/internal/ensemble"
+	"github.com/mercer/mercer/internal/estimate"
+	"github.com/mercer/mercer/internal/labels"
+	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/internal/solve"
-	"github.com/mercer/mercer/internal/validate"
+	"github.com/mercer/mercer/internal/summary"
+	"github.com/mercer/mercer/internal/survey"
+	"github.com/mercer/mercer/internal/train"
 	"github.com/mercer/mercer/kernel"
+	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/theory"
 )
 
 // A Method is an estimator.
-type Method string
+type Method = summary.Method
 
 // The methods. With n rows, m of them labelled, λ is that of the mean loss.
 const (
 	// Auto is ridge with kernels built for logs, on several views of the inputs and their past.
-	Auto Method = ensemble.Auto
+	Auto Method = "auto"
 	// Ridge solves (K + mλI)c = y on the labelled rows (Sun and Wu 2010).
-	Ridge Method = ensemble.Ridge
+	Ridge Method = "ridge"
 	// Semi solves (K + nλI)c = y′ on all rows, where y′ is (n/m)·y, or 0 without a label (Tong and Ng 2018).
-	Semi Method = ensemble.Semi
+	Semi Method = "semi"
 )
 
 // A Solver is a way to find the coefficients.
-type Solver string
+type Solver = summary.Solver
 
 // The solvers.
 const (
@@ -90,102 +93,118 @@ type Options struct {
 }
 
 // An OptionError is an option that is out of range or cannot apply, as opposed to bad data.
-// Its message spells options as the command line does.
-type OptionError struct{ error }
-
-func optionErrorf(format string, args ...any) error { return OptionError{fmt.Errorf(format, args...)} }
+type OptionError = note.OptionError
 
 const (
 	defaultLevel = 0.9
 	mostFolds    = 50
 )
 
-// settled returns the options with their defaults filled in.
+// usualDegrees has the kinds of kernel that take one.
+var usualDegrees = map[kernel.Kind]int{kernel.KindPolynomial: 3, kernel.KindCircle: 2}
+
+// settled returns the options with their defaults filled in, if they are sound.
 func (o Options) settled() (Options, error) {
-	o.Lengthscales, o.Lambdas = append([]float64(nil), o.Lengthscales...), append([]float64(nil), o.Lambdas...) // nil if empty
-	scheduled := o.Smoothness != 0 || o.Capacity != 0 || o.Mixing.Law != theory.IID
-	textbook := o.Kernel.Kind != "" || o.Lengthscales != nil || o.ColumnLengthscales != nil || o.Lambdas != nil || scheduled || o.Raw
+	o.Lengthscales = append([]float64(nil), o.Lengthscales...) // nil if empty
+	o.Lambdas = append([]float64(nil), o.Lambdas...)
+	textbook := o.Kernel.Kind != "" || o.Lengthscales != nil || o.ColumnLengthscales != nil || o.Lambdas != nil || o.isScheduled() || o.Raw
+	if textbook && o.Method == Auto {
+		return o, note.Fail(note.BadOption, "{@Method=auto} builds its own kernels; {@Kernel}, {@Lengthscales}, {@Lambdas}, {@Smoothness} and {@Raw} need ridge or semi")
+	}
+	if textbook {
+		o.Method = cmp.Or(o.Method, Ridge)
+	}
+	if o.Centres > 0 {
+		o.Solver = cmp.Or(o.Solver, Nystrom)
+	}
 	if o.Targets == nil {
 		o.Targets = []string{"y"}
 	}
-	if o.Method == "" {
-		if o.Method = Auto; textbook {
-			o.Method = Ridge
-		}
-	}
-	if o.Kernel.Kind == "" {
-		o.Kernel.Kind = kernel.KindGaussian
-	}
-	usualDegree, takesDegree := map[kernel.Kind]int{kernel.KindPolynomial: 3, kernel.KindCircle: 2}[o.Kernel.Kind]
-	o.Kernel.Degree = cmp.Or(o.Kernel.Degree, usualDegree)
-	if o.Solver == "" {
-		if o.Solver = AutoSolver; o.Centres > 0 {
-			o.Solver = Nystrom
-		}
-	}
-	notPositive := func(v float64) bool { return !(v > 0) || math.IsInf(v, 0) }
-	for _, rule := range []struct {
-		broken  bool
-		message string
-	}{
-		{!slices.Contains([]Method{Auto, Ridge, Semi}, o.Method), fmt.Sprintf("--method %q: choose auto, ridge or semi", o.Method)},
-		{!slices.Contains([]Solver{AutoSolver, Exact, Iterative, Nystrom}, o.Solver), fmt.Sprintf("--solver %q: choose auto, exact, iterative or nystrom", o.Solver)},
-		{o.Method == Auto && textbook, "--method auto builds its own kernels; --kernel, --lengthscale, --lambda, --smoothness and --raw need ridge or semi"},
-		{o.Kernel.Degree != 0 && !takesDegree, "--degree applies only to the polynomial and circle kernels"},
-		{(o.Kernel.Period != 0) != (o.Kernel.Kind == kernel.KindPeriodic), "--period and the periodic kernel need each other"},
-		{slices.ContainsFunc(slices.AppendSeq(slices.Clone(o.Lengthscales), maps.Values(o.ColumnLengthscales)), notPositive), "--lengthscale must be positive"},
-		{slices.ContainsFunc(o.Lambdas, func(v float64) bool { return v != 0 && notPositive(v) }), "--lambda must be 0 or more"},
-		{o.ColumnLengthscales != nil && (o.Kernel.Parts != nil || o.Kernel.Lengthscales != nil), "ColumnLengthscales needs a single kernel without lengthscales"},
-		{(o.Lengthscales != nil || o.ColumnLengthscales != nil) && !o.Kernel.NeedsLengthscale(), fmt.Sprintf("--lengthscale: the %s kernel takes none", o.Kernel)},
-		{scheduled && o.Lambdas != nil, "--smoothness sets λ, so --lambda cannot apply"},
-		{scheduled && o.Smoothness == 0, "--capacity and --mixing need --smoothness"},
-		{o.Mixing.Law != theory.IID && o.Mixing.Law != theory.Geometric && (o.Method == Semi || o.Capacity != 0),
-			"--mixing: Tong and Ng's schedule, which semi and --capacity use, holds only for iid or geometric mixing"},
-		{o.Range != nil && !(o.Range[0] < o.Range[1]), "--range must be LOW,HIGH with LOW below HIGH"},
-		{o.Folds != 0 && (o.Folds < 2 || o.Folds > mostFolds), fmt.Sprintf("--folds must be from 2 to %d", mostFolds)},
-		{o.NoValidate && o.Level != 0, "--no-validate gives no intervals, so --level cannot apply"},
-		{o.NoValidate && o.Folds != 0 && o.Method != Auto && o.isFixed(), "--no-validate with nothing to tune uses no folds, so --folds cannot apply"},
-		{o.Centres < 0, "--centers must be positive"},
-		{o.Centres > 0 && o.Solver != Nystrom, "--centers applies only to --solver nystrom"},
-	} {
-		if rule.broken {
-			return o, OptionError{errors.New(rule.message)}
-		}
-	}
-	if err := o.Kernel.Check(); err != nil {
-		return o, OptionError{err}
-	}
-	if scheduled {
-		if _, err := o.schedule(3); err != nil {
-			return o, OptionError{err}
-		}
+	o.Method = cmp.Or(o.Method, Auto)
+	o.Solver = cmp.Or(o.Solver, AutoSolver)
+	o.Kernel.Kind = cmp.Or(o.Kernel.Kind, kernel.KindGaussian)
+	o.Kernel.Degree = cmp.Or(o.Kernel.Degree, usualDegrees[o.Kernel.Kind])
+	if err := o.check(); err != nil {
+		return o, err
 	}
 	var err error
-	o.Level, err = settledLevel(o.Level, defaultLevel)
+	if !o.NoValidate {
+		o.Level, err = estimate.Level(o.Level, defaultLevel)
+	}
 	return o, err
 }
 
-func settledLevel(level, otherwise float64) (float64, error) {
-	if level == 0 {
-		return otherwise, nil
-	}
-	if !(level > 0 && level <= validate.MaxLevel) {
-		return 0, optionErrorf("--level must be above 0 and at most %g, such as 0.9", validate.MaxLevel)
-	}
-	return level, nil
+func (o Options) isScheduled() bool {
+	return o.Smoothness != 0 || o.Capacity != 0 || o.Mixing.Law != theory.IID
 }
 
 // isFixed reports whether nothing is left to tune.
 func (o Options) isFixed() bool {
-	return (len(o.Lambdas) == 1 || o.Smoothness != 0) && (len(o.Lengthscales) == 1 || !o.Kernel.NeedsLengthscale())
+	return o.Method != Auto && (len(o.Lambdas) == 1 || o.Smoothness != 0) && (len(o.Lengthscales) == 1 || !o.Kernel.NeedsLengthscale())
 }
 
-func (o Options) schedule(labels int64) (theory.Schedule, error) {
+func (o Options) check() error {
+	wrong := func(template string, values ...any) error { return note.Fail(note.BadOption, template, values...) }
+	notPositive := func(v float64) bool { return !(v > 0) || math.IsInf(v, 0) }
+	lengthscales := slices.AppendSeq(slices.Clone(o.Lengthscales), maps.Values(o.ColumnLengthscales))
+	_, isMethod := model.EstimatorNamed(string(o.Method))
 	switch {
-	case o.Capacity != 0:
-		return theory.TongNgSchedule(float64(labels), o.Smoothness, o.Capacity)
-	case o.Method == Semi:
-		return theory.TongNgSchedule(float64(labels), o.Smoothness, 1)
+	case !isMethod:
+		return wrong("{@Method} {method:quoted}: choose auto, ridge or semi", o.Method)
+	case !slices.Contains(solve.Names(), string(o.Solver)):
+		return wrong("{@Solver} {solver:quoted}: choose auto, exact, iterative or nystrom", o.Solver)
+	case o.Kernel.Degree != 0 && usualDegrees[o.Kernel.Kind] == 0:
+		return wrong("{@Degree} applies only to the polynomial and circle kernels")
+	case (o.Kernel.Period != 0) != (o.Kernel.Kind == kernel.KindPeriodic):
+		return wrong("{@Period} and the periodic kernel need each other")
+	case slices.ContainsFunc(lengthscales, notPositive):
+		return wrong("{@Lengthscales} must be positive")
+	case slices.ContainsFunc(o.Lambdas, func(v float64) bool { return v != 0 && notPositive(v) }):
+		return wrong("{@Lambdas} must be 0 or more")
+	case o.ColumnLengthscales != nil && (o.Kernel.Parts != nil || o.Kernel.Lengthscales != nil):
+		return wrong("{@ColumnLengthscales} needs a single kernel without lengthscales")
+	case (o.Lengthscales != nil || o.ColumnLengthscales != nil) && !o.Kernel.NeedsLengthscale():
+		return wrong("{@Lengthscales}: the {kernel} kernel takes none", o.Kernel)
+	case o.isScheduled() && o.Lambdas != nil:
+		return wrong("{@Smoothness} sets λ, so {@Lambdas} cannot apply")
+	case o.isScheduled() && o.Smoothness == 0:
+		return wrong("{@Capacity} and {@Mixing} need {@Smoothness}")
+	case o.Mixing.Law != theory.IID && o.Mixing.Law != theory.Geometric && (o.Method == Semi || o.Capacity != 0):
+		return wrong("{@Mixing}: Tong and Ng's schedule, which semi and {@Capacity} use, holds only for iid or geometric mixing")
+	case o.Range != nil && !(o.Range[0] < o.Range[1]):
+		return wrong("{@Range} must be LOW,HIGH with LOW below HIGH")
+	case o.Folds != 0 && (o.Folds < 2 || o.Folds > mostFolds):
+		return wrong("{@Folds} must be from 2 to {most}", mostFolds)
+	case o.NoValidate && o.Level != 0:
+		return wrong("{@NoValidate} gives no intervals, so {@Level} cannot apply")
+	case o.NoValidate && o.Folds != 0 && o.isFixed():
+		return wrong("{@NoValidate} with nothing to tune uses no folds, so {@Folds} cannot apply")
+	case o.Centres < 0:
+		return wrong("{@Centres} must be positive")
+	case o.Centres > 0 && o.Solver != Nystrom:
+		return wrong("{@Centres} applies only to {@Solver=nystrom}")
 	}
-	return theory.SunWuSchedule(float64(labels), o.Smoothness, o.Mixing)
+	err := o.Kernel.Check()
+	if err == nil && o.isScheduled() {
+		const someLabels = 3 // the schedule's parameters are checked for any number
+		_, err = o.training().Schedule(someLabels)
+	}
+	if err != nil {
+		return wrong("{cause}", err)
+	}
+	return nil
+}
+
+func (o Options) roles() survey.Roles {
+	return survey.Roles{Targets: o.Targets, Features: o.Features, Ignore: o.Ignore, Group: o.Group, Weight: o.Weight, Exclude: o.Exclude, Independent: o.Independent}
+}
+
+func (o Options) training() train.Options {
+	estimator, _ := model.EstimatorNamed(string(o.Method)) // check has found it
+	return train.Options{
+		Estimator: estimator, Scaling: labels.Scaling{Raw: o.Raw, Range: o.Range},
+		Kernel: o.Kernel, Lengthscales: o.Lengthscales, Lambdas: o.Lambdas, ColumnLengthscales: o.ColumnLengthscales,
+		Smoothness: o.Smoothness, Capacity: o.Capacity, Mixing: o.Mixing,
+		Folds: o.Folds, Level: o.Level, Solver: string(o.Solver), Centres: o.Centres, Seed: o.Seed,
+	}
 }

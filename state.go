@@ -2,12 +2,12 @@ package mercer
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"hash/crc64"
 
-	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/estimate"
+	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/internal/modelfile"
+	"github.com/mercer/mercer/note"
+	"github.com/mercer/mercer/table"
 )
 
 // A State carries the memory of the inputs from one run to the next. A run that is given one starts
@@ -15,34 +15,22 @@ import (
 // It stays valid when its model is updated.
 //
 // That of a [Stream] also holds what its labels have shown, for another stream of the very same model.
-type State struct{ saved savedState }
+type State struct{ state model.State }
 
-type savedState struct {
-	Plan   uint64          `json:"plan"`
-	Memory *features.State `json:"memory"`
-	Lab    *savedLab       `json:"lab,omitempty"`
-}
-
-var errForeignState = errors.New("the state belongs to another model; delete it to start afresh")
-
-// identity is the same for plans whose states are interchangeable.
-func identity(plan *features.Plan) uint64 {
-	text := fmt.Append(nil, plan.Inputs, plan.Filters, plan.Origin, plan.Step, plan.Depth)
-	for _, c := range plan.Channels {
-		text = fmt.Append(text, c.Centre, c.Scale)
+func (s *State) inner() *model.State {
+	if s == nil {
+		return nil
 	}
-	return crc64.Checksum(text, crcTable)
+	return &s.state
 }
-
-const stateFormat = "mercer state"
 
 // MarshalBinary returns the state's file.
-func (s *State) MarshalBinary() ([]byte, error) { return modelfile.Encode(stateFormat, &s.saved) }
+func (s *State) MarshalBinary() ([]byte, error) { return modelfile.EncodeState(s.state) }
 
 // UnmarshalBinary is the inverse of [State.MarshalBinary].
-func (s *State) UnmarshalBinary(file []byte) error {
-	s.saved = savedState{}
-	return modelfile.Decode(file, stateFormat, &s.saved)
+func (s *State) UnmarshalBinary(file []byte) (err error) {
+	s.state, err = modelfile.DecodeState(file)
+	return err
 }
 
 // Save writes the state's file, whole or not at all.
@@ -56,25 +44,26 @@ func LoadState(path string) (*State, error) {
 	})
 }
 
-// memory returns a copy of the memory from which a run starts. Rows with times resume the training
-// log's if they follow it, and the reader drops it if they do not.
-func (m *Model) memory(state *State, timed, continues bool) (*features.State, error) {
-	switch {
-	case state != nil && state.saved.Memory != nil:
-		if state.saved.Plan != identity(m.saved.Plan) || state.saved.Memory.Check(m.saved.Plan) != nil {
-			return nil, errForeignState
-		}
-		return state.saved.Memory.Clone().Following(m.saved.State), nil
-	case continues || timed && m.saved.Plan.Timed:
-		return m.saved.State.Clone().Against(m.saved.State), nil
-	case m.saved.Plan.NeedsCalendar():
-		return nil, fmt.Errorf("the model needs each row's time, in %q; add it, or pass --continues if the rows follow the training log step by step", m.saved.Schema.TimeName())
-	}
-	return m.saved.State.Cleared(features.Unplaced), nil
+// Start returns the state at the training log's first row: no memory, and rows without times count
+// from there.
+func (m *Model) Start() *State {
+	c := m.content()
+	return &State{model.StateOf(c.Plan, c.Memory.Cleared(0))}
 }
 
-func (s *State) keep(reader *features.Reader) {
-	if s != nil {
-		s.saved = savedState{Plan: identity(reader.Plan), Memory: reader.State}
+// Advance takes rows into the options' State as [Model.Predict] would, and predicts nothing.
+func (m *Model) Advance(ctx context.Context, data table.Source, options RunOptions) error {
+	if options.State == nil {
+		return note.Fail(note.BadOption, "the rows can only advance a State, and the options have none")
 	}
+	_, err := apply(ctx, m, data, options, func(r *estimate.Run) (any, error) { return nil, r.Advance(data) })
+	return err
+}
+
+// History returns how far back the memory reaches, in nanoseconds, or in rows of a series for a
+// model without times. Older rows weigh under 10⁻¹² in any feature. So the state at a cut in a log
+// with times is what [Model.Advance] makes of that much of the log, and parts need not wait for each other.
+func (m *Model) History() float64 {
+	plan := m.content().Plan
+	return plan.History() * plan.Step
 }

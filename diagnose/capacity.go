@@ -57,8 +57,8 @@ func (f *fit) capacity(sample rows, target mercer.TargetSummary) (Capacity, erro
 
 // spectrum returns the eigenvalues of K/n on n rows, and how many of the rows the kernel tells apart.
 func (f *fit) spectrum(sample rows) (eigenvalues []float64, distinct int, err error) {
-	e, n := f.Ensembles[0], sample.Count
-	points := cpu.Compile[float64](e.Members[e.Leader()].Kernel, f.Plan.Names(), sample.Row(n/2)).Pack(nil, sample)
+	n := sample.Count
+	points := cpu.Compile[float64](f.Leader().Kernel, f.plan.Names(), sample.Row(n/2)).Pack(nil, sample)
 	packed := linalg.New[float64](linalg.Full, n, n)
 	if err := points.Fill(f.team, packed, points); err != nil {
 		return nil, 0, err

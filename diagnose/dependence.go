@@ -1,12 +1,12 @@
 package diagnose
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/mercer/mercer"
 	"github.com/mercer/mercer/mixing"
+	"github.com/mercer/mercer/note"
 )
 
 // studyDependence fills in the series and the spacing. ranked are the inputs with their importance.
@@ -15,9 +15,9 @@ func (d *Diagnosis) studyDependence(f *fit, inputs *recording, ranked []mercer.I
 	if err != nil {
 		return err
 	}
-	d.Inputs = make([]Series, len(f.Plan.Inputs))
+	d.Inputs = make([]Series, len(f.plan.Inputs))
 	err = f.team.For(len(d.Inputs), func(_, j int) {
-		input := f.Plan.Inputs[j]
+		input := f.plan.Inputs[j]
 		d.Inputs[j], _ = inputs.describe(j, input.Name)
 		if input.Levels == nil { // the mean of a category's codes says nothing
 			d.Inputs[j].Changes = inputs.changes(j, inputs)
@@ -36,7 +36,7 @@ func (d *Diagnosis) studyDependence(f *fit, inputs *recording, ranked []mercer.I
 		Doubled: float64(d.Labelled+d.Unlabelled) / float64(2*d.Labelled),
 	}
 	if int64(len(inputs.head)) < inputs.seen {
-		d.Warnings = append(d.Warnings, fmt.Sprintf("The inputs' correlations are from the first %d rows.", len(inputs.head)))
+		d.Notes.Add(note.Approximation, "The inputs' correlations are from the first {count} rows.", len(inputs.head))
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ package diagnose
 
 import (
 	"github.com/mercer/mercer/mixing"
+	"github.com/mercer/mercer/note"
 )
 
 // A Diagnosis is what [Run] finds for one target. All its numbers are finite.
@@ -34,7 +35,9 @@ type Diagnosis struct {
 	Later   *Curve   `json:"later"`
 	Spacing *Spacing `json:"spacing"` // nil without Residuals
 
-	Warnings []string `json:"warnings"` // the fit's, and what the diagnosis left out
+	// Notes are the fit's, and what the diagnosis left out. Warnings are their sentences.
+	Warnings []string  `json:"warnings"`
+	Notes    note.List `json:"notes,omitempty"`
 }
 
 // A Series describes how one column depends on its own past.

@@ -5,63 +5,58 @@ import (
 
 	"github.com/mercer/mercer"
 	"github.com/mercer/mercer/internal/drift"
-	"github.com/mercer/mercer/internal/ensemble"
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/linalg"
-	"github.com/mercer/mercer/internal/modelfile"
+	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/table"
 )
 
 type rows = linalg.Rows[float64]
 
-// A fit is the inside of a model of one target. It is read from the model's file, which keeps
-// those parts out of the public API, and whose keys no release may change.
+// A fit is the inside of a model of one target.
 type fit struct {
-	Plan      *features.Plan       `json:"plan"`
-	State     *features.State      `json:"state"`
-	Ensembles []*ensemble.Ensemble `json:"ensembles"`
-
-	team parallel.Team
+	*model.Predictor
+	plan   *features.Plan
+	memory *features.Memory
+	team   parallel.Team
 }
 
-func openFit(model *mercer.Model, team parallel.Team) (*fit, error) {
-	file, err := model.MarshalBinary()
+func openFit(m *mercer.Model, team parallel.Team) (*fit, error) {
+	inside := (*model.Model)(m)
+	predictors, err := inside.Predictors()
 	if err != nil {
 		return nil, err
 	}
-	f := &fit{team: team}
-	return f, modelfile.Decode(file, "mercer model", f)
+	return &fit{predictors[0], inside.Content().Plan, inside.Content().Memory, team}, nil
 }
 
-// each visits the rows that are not excluded, with the decoder on that row.
-func (f *fit) each(ctx context.Context, data table.Source, exclude []string, visit func(d *features.Decoder, b *table.Batch, i int, raw []float64, flags features.Flags) error) error {
-	decoder, err := features.NewReader(f.Plan, f.State.Cleared(0)).Bind(data.Schema(), exclude)
+// each visits the rows that are not excluded, with the reader on that row.
+func (f *fit) each(ctx context.Context, data table.Source, exclude []string, visit func(*features.Reader, features.Row) error) error {
+	decoder, err := features.NewDecoder(f.plan, f.memory.Cleared(0), data.Schema(), exclude)
 	if err != nil {
 		return err
 	}
-	return decoder.Each(ctx, data, func(b *table.Batch, i int, raw []float64, flags features.Flags) error {
-		if flags&features.Excluded != 0 {
+	return data.Scan(ctx, decoder.Each(func(row features.Row) error {
+		if row.Excluded {
 			return nil
 		}
-		return visit(decoder, b, i, raw, flags)
-	})
+		return visit(decoder.Reader, row)
+	}))
 }
 
 // read returns the inputs, and the features of an even sample of all rows.
 func (f *fit) read(ctx context.Context, data table.Source, exclude []string, count int64) (*recording, rows, error) {
-	var (
-		inputs = newRecording(count, len(f.Plan.Inputs))
-		sample rows
-		row    = make([]float64, f.Plan.Width())
-		stride = 1 + count/(8*sampleRows) // excluded rows may leave far fewer than count
-	)
-	err := f.each(ctx, data, exclude, func(d *features.Decoder, _ *table.Batch, _ int, raw []float64, _ features.Flags) error {
+	const spare = 8 // times as many rows are taken, since exclusions may leave far fewer than count
+	inputs, x := newRecording(count, len(f.plan.Inputs)), make([]float64, f.plan.Width())
+	stride := 1 + count/(spare*sampleRows)
+	var sample rows
+	err := f.each(ctx, data, exclude, func(r *features.Reader, row features.Row) error {
 		if inputs.seen%stride == 0 {
-			d.Features(row)
-			sample.Append(row)
+			r.Features(x)
+			sample.Append(x)
 		}
-		inputs.add(raw, features.RawInputs(raw))
+		inputs.add(row.Place, row.Inputs)
 		return nil
 	})
 	return inputs, sample.Pick(linalg.Spread(sample.Count, sampleRows)), err
@@ -69,17 +64,13 @@ func (f *fit) read(ctx context.Context, data table.Source, exclude []string, cou
 
 // misses returns the standardised labels y less the predictions for the features x.
 func (f *fit) misses(x rows, y []float64) ([]float64, error) {
-	e := f.Ensembles[0]
-	predictor, err := e.Predictor(f.Plan.Names())
-	if err != nil {
-		return nil, err
-	}
-	result, scratch := ensemble.NewResult(x.Count, false), make([]ensemble.Scratch, f.team.Size())
-	err = f.team.Chunks(x.Count, 64, func(worker, lo, hi int) {
-		predictor.Predict([]ensemble.Result{result.Slice(lo, hi)}, x.Slice(lo, hi), make([]features.Flags, hi-lo), 0, &scratch[worker])
+	const chunkRows = 64
+	result, scratch := model.NewResult(x.Count, false), make([]model.Scratch, f.team.Size())
+	err := f.team.Chunks(x.Count, chunkRows, func(worker, lo, hi int) {
+		f.Predict([]model.Result{result.Slice(lo, hi)}, x.Slice(lo, hi), make([]features.Flags, hi-lo), 0, &scratch[worker])
 	})
 	for i, value := range result.Value {
-		result.Value[i] = y[i] - e.Targets[0].Standard(value)
+		result.Value[i] = y[i] - f.Targets[0].Standard(value)
 	}
 	return result.Value, err
 }
@@ -87,16 +78,16 @@ func (f *fit) misses(x rows, y []float64) ([]float64, error) {
 // residuals returns what the inputs leave of the labels. The rows are predicted as if far from
 // every label, since the model's drift would otherwise absorb just the noise that is dependent.
 func (f *fit) residuals() (*recording, error) {
-	e := f.Ensembles[0]
-	labelled := e.Labelled()
-	x := e.X.Pick(labelled)
+	set := f.Store.Set()
+	labelled := set.Labelled()
+	x := set.X.Pick(labelled)
 	for i := range x.Count {
 		x.Row(i)[drift.TimeColumn] = features.Unplaced
 	}
-	misses, err := f.misses(x, linalg.Pick(e.Y.Row(0), labelled))
+	misses, err := f.misses(x, linalg.Pick(set.Y.Row(0), labelled))
 	residuals := newRecording(int64(len(labelled)), 1)
 	for i, miss := range misses {
-		residuals.add(e.X.Row(labelled[i]), []float64{miss})
+		residuals.add(features.PlaceOf(set.X.Row(labelled[i])), []float64{miss})
 	}
 	return residuals, err
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/mercer/mercer"
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/linalg"
-	"github.com/mercer/mercer/table"
 )
 
 // optimism returns the factor, 1 or more, by which the whole fit's error is likely too low, as it
@@ -36,31 +36,38 @@ func (l *learner) optimism(ctx context.Context, halves []*mercer.Model) (float64
 // errorOnRest scores a half's fit on the labels of the other part. It returns 0 if those lie
 // farther from the fit's labels than blank rows do, and so would be harder than the gaps.
 func (l *learner) errorOnRest(ctx context.Context, half *mercer.Model, part int) (float64, error) {
-	const mostScored, fair = 4000, 1.25
+	const mostScored = 4000
+	const fair = 1.25 // times the mean distance of all rows; set by judgement
 	f, err := openFit(half, l.whole.team)
 	if err != nil {
 		return 0, err
 	}
+	columns, err := labels.Bind(l.data.Schema(), f.Names(), f.plan.Weight)
+	if err != nil {
+		return 0, err
+	}
+	whole := l.whole.Store.Set()
+	used := linalg.Pick(whole.Y.Row(0), whole.Labelled())
+	known := labels.Range{Low: slices.Min(used), High: slices.Max(used)} // beyond it lie the slips that the whole fit left out
 	var (
-		e, whole       = f.Ensembles[0], l.whole.Ensembles[0]
-		used           = linalg.Pick(whole.Y.Row(0), whole.Labelled())
-		low, high      = slices.Min(used), slices.Max(used) // beyond them lie the slips that the whole fit left out
-		timeline       = drift.NewTimeline(e.Places())
-		judge          = features.Counter([]int{l.column})
+		gate           = labels.NewGate(l.whole.Scales(), known)
+		timeline       = drift.NewTimeline(f.Store.Set().Places())
 		stride         = 1 + l.summary.Targets[0].Labelled/(2*mostScored)
 		x              rows
 		y, weights     []float64
-		row            = make([]float64, f.Plan.Width())
+		next           = make([]float64, f.plan.Width())
 		rest, anywhere meanDistance
 	)
-	err = f.each(ctx, thinned{l.data, l.column, part, 2}, l.options.Exclude, func(d *features.Decoder, b *table.Batch, i int, raw []float64, flags features.Flags) error {
-		v, err := judge.Judge(d, b, i, flags)
-		distance, label := timeline.Around(raw).Distance(), b.Columns[l.column].Numbers[i]
+	err = f.each(ctx, thinned{l.data, l.column, part, 2}, l.options.Exclude, func(r *features.Reader, row features.Row) error {
+		verdict, weight, err := columns.Pass(gate, row)
+		row.Put(next)
+		distance := timeline.Around(next).Distance()
 		anywhere.add(distance)
-		if z := whole.Targets[0].Standard(label); v.Labelled && v.Usable && judge.Labels%stride == 0 && low <= z && z <= high {
-			d.Features(row)
-			x.Append(row)
-			y, weights = append(y, e.Targets[0].Standard(label)), append(weights, v.Weight)
+		if verdict == labels.Admitted && (gate.Labels+gate.Wild)%stride == 0 {
+			r.Features(next)
+			x.Append(next)
+			y = append(y, f.Targets[0].Standard(row.Batch.Columns[l.column].Numbers[row.Index]))
+			weights = append(weights, weight)
 			rest.add(distance)
 		}
 		return err
@@ -73,7 +80,7 @@ func (l *learner) errorOnRest(ctx context.Context, half *mercer.Model, part int)
 		return 0, err
 	}
 	linalg.Multiply(misses, misses, misses)
-	return e.Targets[0].Scale * math.Sqrt(stat.Mean(misses, weights)), nil
+	return f.Targets[0].Scale * math.Sqrt(stat.Mean(misses, weights)), nil
 }
 
 // A meanDistance leaves out the rows of series that have no label.

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/mercer/mercer/internal/drift"
+	"github.com/mercer/mercer/internal/features"
 )
 
 // Limits on a recording, and on the grid that a column is laid on. They bound memory and time.
@@ -43,9 +43,9 @@ func newRecording(count int64, columns int) *recording {
 }
 
 // add takes the values of a row, which starts with its time and its series.
-func (r *recording) add(row, values []float64) {
-	time := row[drift.TimeColumn]
-	copied := func() record { return record{time, row[drift.GroupColumn], slices.Clone(values)} }
+func (r *recording) add(place features.Place, values []float64) {
+	time := place.Time
+	copied := func() record { return record{time, float64(place.Series), slices.Clone(values)} }
 	if len(r.head) < r.room {
 		r.head = append(r.head, copied())
 	}

@@ -31,10 +31,10 @@ func Run(ctx context.Context, data table.Source, options mercer.Options) (*Diagn
 	target := summary.Targets[0]
 	d := &Diagnosis{
 		Target: target.Name, Rows: summary.Rows, Labelled: target.Labelled, Unlabelled: target.Unlabelled,
-		EffectiveLabels: target.EffectiveLabels, Inputs: []Series{}, Stationary: true, Warnings: summary.Warnings,
+		EffectiveLabels: target.EffectiveLabels, Inputs: []Series{}, Stationary: true, Notes: summary.Notes,
 	}
-	if f.Plan.Timed {
-		d.StepSeconds = f.Plan.Step / float64(time.Second)
+	if f.plan.Timed {
+		d.StepSeconds = f.plan.Step / float64(time.Second)
 	}
 	inputs, sample, err := f.read(ctx, data, options.Exclude, summary.Rows)
 	if err != nil {
@@ -53,5 +53,6 @@ func Run(ctx context.Context, data table.Source, options mercer.Options) (*Diagn
 		return nil, err
 	}
 	d.Findings = d.findings()
+	d.Warnings = d.Notes.Spell(note.InGo)
 	return d, nil
 }

@@ -15,7 +15,7 @@ var registry sync.Map
 func Register(name string, f Func) { registry.Store(name, f) }
 
 // Named is a registered kernel. Its Func gets the columns in the order of [Kernel.On], or else in
-// the order of their names.
+// the order of their names as text, in which x10 comes before x2.
 func Named(name string) Kernel { return Kernel{Kind: KindNamed, Name: name} }
 
 // Func returns what computes a named kernel, and nil for any other.

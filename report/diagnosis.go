@@ -24,8 +24,8 @@ func Diagnosis(w io.Writer, d *diagnose.Diagnosis, options Options) error {
 		p.Sections = append(p.Sections, dependence(d))
 	}
 	p.Sections = append(p.Sections, capacity(d.Capacity))
-	if len(d.Warnings) > 0 {
-		p.Sections = append(p.Sections, notes(d.Warnings))
+	if len(d.Notes) > 0 {
+		p.Sections = append(p.Sections, notes(d.Notes.Spell(options.spelling())))
 	}
 	return p.write(w, options)
 }

@@ -29,7 +29,7 @@ const (
 // Fit writes the report on a model. The data is the log that it was fitted on, which is read once
 // more with the run's resources and exclusions.
 func Fit(ctx context.Context, w io.Writer, model *mercer.Model, data table.Source, run mercer.RunOptions, options Options) error {
-	summary := model.Summary()
+	summary := model.Summary().Spelled(options.spelling())
 	drawn := min(len(summary.Targets), mostTargets)
 	explanations, err := model.Explain(ctx, data, min(mostRows/drawn, mostExplained/len(summary.Targets)), run)
 	if err != nil {

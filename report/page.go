@@ -14,12 +14,23 @@ import (
 	"unicode"
 
 	"github.com/mercer/mercer/internal/phrase"
+
+	"github.com/mercer/mercer/note"
 )
 
-// Options describe where the results came from. Either may be empty.
+// Options describe where the results came from. Any may be empty.
 type Options struct {
 	Source  string // names the data
 	Command string // reproduces the results
+	// Spelling names the options in notes. By default it is Go's.
+	Spelling note.Spelling
+}
+
+func (o Options) spelling() note.Spelling {
+	if o.Spelling == nil {
+		return note.InGo
+	}
+	return o.Spelling
 }
 
 var (

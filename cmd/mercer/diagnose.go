@@ -48,6 +48,7 @@ of the labels. The correlation lengths, the capacity β and the forecast are tho
 		if err != nil {
 			return err
 		}
+		diagnosis.Warnings = diagnosis.Notes.Spell(asFlag)
 		reported, err := page.write(c, append(paths, f.labels), func(w io.Writer, o report.Options) error { return report.Diagnosis(w, diagnosis, o) })
 		return cmp.Or(err, f.print(c.OutOrStdout(), diagnosis, reported))
 	}

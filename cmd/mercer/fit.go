@@ -50,7 +50,7 @@ func fitCommand() *cobra.Command {
 			return err
 		}
 		reported, err := page.writeFit(c, &f, paths, model, in)
-		return cmp.Or(err, f.print(c.OutOrStdout(), model.Summary(), output, reported))
+		return cmp.Or(err, f.print(c.OutOrStdout(), model.Summary().Spelled(asFlag), output, reported))
 	}
 	return c
 }
@@ -94,7 +94,7 @@ func fillCommand() *cobra.Command {
 			return err
 		}
 		reported, err := page.writeFit(c, &f, paths, model, in)
-		return cmp.Or(err, f.print(aside(c, output), model.Summary(), reported))
+		return cmp.Or(err, f.print(aside(c, output), model.Summary().Spelled(asFlag), reported))
 	}
 	return c
 }

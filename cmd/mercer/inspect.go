@@ -41,7 +41,7 @@ func inspectCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return f.print(c.OutOrStdout(), model.Summary())
+			return f.print(c.OutOrStdout(), model.Summary().Spelled(asFlag))
 		}
 		file, err := table.Open(c.Context(), paths, f.read)
 		if err != nil {

@@ -16,7 +16,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mercer/mercer"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
 )
@@ -130,6 +129,5 @@ func explain(stderr io.Writer, err error, command string) int {
 func isWrongCall(err error) bool {
 	return errors.As(err, new(usageError)) ||
 		errors.As(err, new(note.OptionError)) ||
-		errors.As(err, new(mercer.OptionError)) ||
 		errors.As(err, new(*table.OptionError))
 }

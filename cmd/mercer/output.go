@@ -82,5 +82,5 @@ func (f *common) saveModel(c *cobra.Command, model *mercer.Model, path string) e
 	if err := model.Save(c.Context(), path); err != nil {
 		return err
 	}
-	return f.print(c.OutOrStdout(), model.Summary(), path)
+	return f.print(c.OutOrStdout(), model.Summary().Spelled(asFlag), path)
 }

@@ -53,7 +53,7 @@ func predictCommand() *cobra.Command {
 			defer cancel()
 			c.SetContext(ctx)
 		}
-		warnings, err := model.Write(c.Context(), data, table.Destination{Path: output, Writer: c.OutOrStdout()}, f.options)
+		remarks, err := model.Write(c.Context(), data, table.Destination{Path: output, Writer: c.OutOrStdout()}, f.options)
 		if err != nil {
 			return err
 		}
@@ -64,7 +64,7 @@ func predictCommand() *cobra.Command {
 		if f.json {
 			to = aside(c, output)
 		}
-		warnings = append(notesOf(data), warnings...)
+		warnings := append(notesOf(data), remarks.Spell(asFlag)...)
 		return cmp.Or(f.print(to, notes{warnings}), reading.Err())
 	}
 	return c
@@ -103,7 +103,7 @@ func scoreCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		scores.Warnings = append(scores.Warnings, notesOf(in.Source)...)
+		scores.Warnings = scores.Notes.Spell(asFlag)
 		// The state moves on only once the result is out, so that a failed run can be repeated.
 		if err := f.print(c.OutOrStdout(), scores); err != nil {
 			return err

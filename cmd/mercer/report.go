@@ -46,7 +46,7 @@ func (r *reportFlag) write(c *cobra.Command, data []string, render func(io.Write
 			names = append(names, filepath.Base(path))
 		}
 	}
-	options := report.Options{Source: strings.Join(names, ", "), Command: commandLine(os.Args[1:])}
+	options := report.Options{Source: strings.Join(names, ", "), Command: commandLine(os.Args[1:]), Spelling: asFlag}
 	if err := atomicfile.Write(c.Context(), r.path, func(w io.Writer) error { return render(w, options) }); err != nil {
 		return "", err
 	}

@@ -22,8 +22,8 @@ const (
 
 // A Term is one time scale of drift.
 type Term struct {
-	Variance float64 `json:"variance"`
-	Scale    float64 `json:"scale"`
+	Variance float64
+	Scale    float64
 }
 
 // Terms are a whole drift.

@@ -12,8 +12,8 @@ const MaxTerms = 3
 // A Filter is the Kalman filter of drift plus independent noise. Its innovations, each divided by
 // its spread, are L⁻¹y for the Cholesky factor L of that covariance.
 type Filter struct {
-	Terms  Terms                 `json:"terms"`
-	Series map[int]*SeriesBelief `json:"series"`
+	Terms  Terms
+	Series map[int]*SeriesBelief
 }
 
 // A SeriesBelief is the covariance of the terms' values given the rows so far.

@@ -1,12 +1,13 @@
 // Package features turns a table's columns into the numbers that kernels read.
 //
-// A Plan is frozen when a model is fitted. With a State, which remembers each series' recent
+// A Plan is frozen when a model is fitted. With a Memory, which remembers each series' recent
 // inputs, a Reader applies it to rows in time order: for fits, predictions and live streams alike.
 package features
 
 import (
 	"errors"
 	"fmt"
+	"hash/crc64"
 	"math"
 	"slices"
 	"strings"
@@ -24,58 +25,79 @@ const (
 	leading   = 3
 )
 
+// A Place is when a row was, in steps, and in which series.
+type Place struct {
+	Time   float64
+	Series int
+}
+
+// PlaceOf returns the place of a row of features.
+func PlaceOf(row []float64) Place { return Place{row[drift.TimeColumn], int(row[drift.GroupColumn])} }
+
+// Put writes the place into a row of features.
+func (p Place) Put(row []float64) {
+	row[drift.TimeColumn] = p.Time
+	row[drift.GroupColumn] = float64(p.Series)
+}
+
 // A Plan says how rows become features.
 type Plan struct {
-	Inputs   []Input   `json:"inputs"`
-	Channels []Channel `json:"channels"`
-	Filters  []Filter  `json:"filters,omitempty"`
-	Features []Feature `json:"features"`
+	Inputs   []Input
+	Channels []Channel
+	Filters  []Filter
+	Features []Feature
 
-	Group   string   `json:"group,omitempty"`
-	Weight  string   `json:"weight,omitempty"`
-	Exclude []string `json:"exclude,omitempty"`
+	Group   string
+	Weight  string
+	Exclude []string
 
-	Timed       bool    `json:"timed"`
-	Calendar    bool    `json:"calendar"`
-	Independent bool    `json:"independent"`
-	Origin      int64   `json:"origin"` // the first row's time
-	Step        float64 `json:"step"`   // in nanoseconds
-	Pause       float64 `json:"pause"`  // the steps without a row after which the memory warms up again
-	Depth       int     `json:"depth"`  // steps of history that a series keeps
+	Timed       bool
+	Calendar    bool
+	Independent bool
+	Origin      int64   // the first row's time
+	Step        float64 // in nanoseconds
+	Pause       float64 // the steps without a row after which the memory warms up again
+	Depth       int     // steps of history that a series keeps
 }
 
 // An Input is a column that the model reads.
 type Input struct {
-	Name   string   `json:"name"`
-	Levels []string `json:"levels,omitempty"` // of a category, whose value is then an index
+	Name   string
+	Levels []string // of a category, whose value is then an index
 	// CorrelationLength is the lag at which its autocorrelation falls to 1/e.
-	CorrelationLength float64 `json:"correlation_length"`
+	CorrelationLength float64
 	// StaleAfter is how long a value is carried over blanks. If it is 0, a blank is just the mean.
-	StaleAfter float64 `json:"stale_after"`
+	StaleAfter float64
 	// StuckAfter, unless it is 0, is how often a value may repeat before the sensor counts as stuck.
-	StuckAfter int `json:"stuck_after,omitempty"`
+	StuckAfter int
 }
 
 // A Channel is one number made from an input's current value x: (x − Centre)/Scale, held within
 // Floor and Ceiling; or whether x is a Level; or the cosine of 2πx/Period − Phase.
 type Channel struct {
-	Name    string  `json:"name"`
-	Input   int     `json:"input"`
-	Centre  float64 `json:"centre"`
-	Scale   float64 `json:"scale"`
-	Floor   float64 `json:"floor"`
-	Ceiling float64 `json:"ceiling"`
-	Level   int     `json:"level"` // −1 for none
-	Period  float64 `json:"period,omitempty"`
-	Phase   float64 `json:"phase,omitempty"`
-	Blank   float64 `json:"blank"` // its value where the input has none
+	Name    string
+	Input   int
+	Centre  float64
+	Scale   float64
+	Floor   float64
+	Ceiling float64
+	Level   int // −1 for none
+	Period  float64
+	Phase   float64
+	Blank   float64 // its value where the input has none
 	// Low and High are its extremes on the labelled rows.
-	Low  float64 `json:"low"`
-	High float64 `json:"high"`
+	Low  float64
+	High float64
 }
 
-// farthest bounds a channel, so that its square is finite.
-const farthest = 1e150
+// Farthest bounds a channel, so that its square is finite.
+const Farthest = 1e150
+
+// Bounded leaves room for sums and differences of a few values.
+func Bounded(v float64) float64 { return min(max(v, -1e305), 1e305) }
+
+// LeastStuck is the fewest repeats of a value that can count as a stuck sensor.
+const LeastStuck = 30
 
 // ChannelName is a column's name, unless that starts with "@" as the names of derived features do.
 func ChannelName(column string) string {
@@ -91,7 +113,7 @@ func (c *Channel) special(x float64) float64 {
 	case math.IsNaN(x):
 		return c.Blank
 	case c.Period > 0:
-		return math.Sqrt2 * wave(bounded((x-c.Centre)/c.Period), c.Phase)
+		return math.Sqrt2 * wave(Bounded((x-c.Centre)/c.Period), c.Phase)
 	case x == float64(c.Level):
 		return 1
 	}
@@ -100,9 +122,9 @@ func (c *Channel) special(x float64) float64 {
 
 // A Filter is a channel as it was Delay steps ago, under an exponential moving average if it has a HalfLife.
 type Filter struct {
-	Channel  int     `json:"channel"`
-	Delay    int     `json:"delay,omitempty"`
-	HalfLife float64 `json:"half_life,omitempty"`
+	Channel  int
+	Delay    int
+	HalfLife float64
 }
 
 // Reach is how much history the filter needs before its value means much.
@@ -120,22 +142,26 @@ const (
 	Weekdays Kind = "weekdays" // 1 on the days A to B of the week, Monday being 0
 )
 
+// Kinds lists every kind that a Reader computes.
+var Kinds = []Kind{Signal, Clock, Cycle, Elapsed, Weekdays}
+
 // A Feature is a column that kernels read. Signals are numbered through the channels and then the filters.
 type Feature struct {
-	Name   string  `json:"name"`
-	Kind   Kind    `json:"kind"`
-	A      int     `json:"a"`
-	B      int     `json:"b"`
-	Period float64 `json:"period,omitempty"`
-	Phase  float64 `json:"phase,omitempty"`
-	Scale  float64 `json:"scale"`
+	Name   string
+	Kind   Kind
+	A      int
+	B      int
+	Period float64
+	Phase  float64
+	Scale  float64
 	// Squash, if not 0, is a bound that the scaled value only approaches.
-	Squash float64 `json:"squash,omitempty"`
+	Squash float64
 }
 
-// Shaped applies the feature's scale and squash.
+// Shaped applies the feature's scale, and its squash s as v/√(1 + v²/s²).
 func (f *Feature) Shaped(v float64) float64 {
-	if v *= f.Scale; f.Squash > 0 {
+	v *= f.Scale
+	if f.Squash > 0 {
 		return v / math.Sqrt(1+v*v/(f.Squash*f.Squash))
 	}
 	return v
@@ -166,7 +192,9 @@ func (p *Plan) Signal(f Filter) int {
 	}
 	i := slices.Index(p.Filters, f)
 	if i < 0 {
-		i, p.Filters, p.Depth = len(p.Filters), append(p.Filters, f), max(p.Depth, f.Delay+1)
+		i = len(p.Filters)
+		p.Filters = append(p.Filters, f)
+		p.Depth = max(p.Depth, f.Delay+1)
 	}
 	return len(p.Channels) + i
 }
@@ -187,6 +215,17 @@ func (p *Plan) InputOf(f Feature) int {
 	return p.Channels[p.Filter(f.A).Channel].Input
 }
 
+// Replacing returns a copy of some rows in which each has one input's features from another row.
+func (p *Plan) Replacing(x linalg.Rows[float64], input int, other func(i int) []float64) linalg.Rows[float64] {
+	replaced := x.Pick(linalg.Count(x.Count))
+	for k, f := range p.Features {
+		for i := 0; p.InputOf(f) == input && i < x.Count; i++ {
+			replaced.Row(i)[Column(k)] = other(i)[Column(k)]
+		}
+	}
+	return replaced
+}
+
 // NeedsCalendar reports whether some feature reads the wall clock.
 func (p *Plan) NeedsCalendar() bool {
 	return slices.ContainsFunc(p.Features, func(f Feature) bool { return f.Kind == Clock || f.Kind == Weekdays })
@@ -195,21 +234,72 @@ func (p *Plan) NeedsCalendar() bool {
 // Clone returns a plan that can be changed without changing p.
 func (p *Plan) Clone() *Plan {
 	clone := *p
-	clone.Channels, clone.Filters, clone.Features = slices.Clone(p.Channels), slices.Clone(p.Filters), slices.Clone(p.Features)
+	clone.Channels = slices.Clone(p.Channels)
+	clone.Filters = slices.Clone(p.Filters)
+	clone.Features = slices.Clone(p.Features)
 	return &clone
 }
 
-// Keep drops all features but those named. It returns the former places of a row's remaining columns.
-func (p *Plan) Keep(names map[string]bool) []int {
-	columns := linalg.Count(leading)
-	var kept []Feature
+// Keeping returns a plan with only the named features, and the former places of its rows' columns.
+func (p *Plan) Keeping(names map[string]bool) (kept *Plan, columns []int) {
+	kept = p.Clone()
+	kept.Features = nil
+	columns = linalg.Count(leading)
 	for i, f := range p.Features {
 		if names[f.Name] {
-			kept, columns = append(kept, f), append(columns, Column(i))
+			kept.Features = append(kept.Features, f)
+			columns = append(columns, Column(i))
 		}
 	}
-	p.Features = kept
-	return columns
+	return kept, columns
+}
+
+// Covering returns a plan whose labelled ranges also hold those of another with the same channels.
+func (p *Plan) Covering(other *Plan) *Plan {
+	wider := p.Clone()
+	for i := range min(len(wider.Channels), len(other.Channels)) {
+		mine, theirs := &wider.Channels[i], other.Channels[i]
+		mine.Low = min(mine.Low, theirs.Low)
+		mine.High = max(mine.High, theirs.High)
+	}
+	return wider
+}
+
+// Identity is the same for plans whose memories are interchangeable. Saved states hold it, so the
+// text that it hashes must never change: a new field may add to it only where that field is set.
+func (p *Plan) Identity() uint64 {
+	var inputs, filters []string
+	for _, in := range p.Inputs {
+		inputs = append(inputs, fmt.Sprintf("{%s %v %v %v %d}", in.Name, in.Levels, in.CorrelationLength, in.StaleAfter, in.StuckAfter))
+	}
+	for _, f := range p.Filters {
+		filters = append(filters, fmt.Sprintf("{%d %d %v}", f.Channel, f.Delay, f.HalfLife))
+	}
+	text := fmt.Appendf(nil, "%v %v %d %v %d", inputs, filters, p.Origin, p.Step, p.Depth)
+	for _, c := range p.Channels {
+		text = fmt.Appendf(text, "%v %v", c.Centre, c.Scale)
+	}
+	return crc64.Checksum(text, crc64.MakeTable(crc64.ECMA))
+}
+
+const (
+	// forgottenAfter is the half-lives after which a value weighs under 10⁻¹² in an average.
+	forgottenAfter = 40
+	// longPause is the steps without a row after which a series' memory is taken to count as new.
+	longPause = 256
+)
+
+// History returns how far back any feature reads, in steps.
+func (p *Plan) History() float64 {
+	var carried, filtered float64
+	for _, input := range p.Inputs {
+		carried = max(carried, input.StaleAfter, 2*float64(input.StuckAfter))
+	}
+	for _, f := range p.Filters {
+		// A delay reads steps that may have been drawn across a gap as long again.
+		filtered = max(filtered, longPause+2*float64(p.Depth)+forgottenAfter*f.HalfLife)
+	}
+	return carried + filtered
 }
 
 // MaxDepth is the most history that a plan may keep.

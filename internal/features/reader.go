@@ -1,19 +1,6 @@
 package features
 
-import (
-	"math"
-	"slices"
-	"time"
-
-	"github.com/mercer/mercer/internal/drift"
-)
-
-// A raw row holds a time, a series, the wall clock in days, whether the row is excluded, and the inputs.
-const (
-	wallColumn     = 2
-	excludedColumn = 3
-	firstInput     = 4
-)
+import "math"
 
 // Flags say what is unusual about a row.
 type Flags uint8
@@ -27,25 +14,26 @@ const (
 
 // A Reader takes rows in time order.
 type Reader struct {
-	Plan  *Plan
-	State *State
-	// Filled, Stuck and Outside count, for each input, the rows where it was blank, stuck or out of range.
-	Filled, Stuck, Outside []int64
+	Plan   *Plan
+	Memory *Memory
+	Counts
 	// Restarts counts the series whose memory was dropped because their time went back.
 	Restarts int
 
-	series  map[string]int
-	levels  []map[string]int
-	beyond  []reading // the last row's channels that are past their labelled ranges
-	counted int       // its last input that counts as outside
-	sticks  bool      // some input can
-	copied  int       // the first so many features are the channels themselves
+	series map[string]int
+	levels []map[string]int
+	sticks bool // some input can
+	copied int  // the first so many features are the channels themselves
+
+	// These are of the last row.
+	raw     Raw
+	current *Series
+	filled  []float64 // its inputs, with blanks carried over
 	signals []float64
-	spare   []float64 // the signals of an excluded row
-	filled  []float64
-	raw     []float64
-	memory  *Series
-	gap     float64
+	spare   []float64 // the signals, if it is excluded
+	beyond  []reading // its channels that are past their labelled ranges
+	counted int       // its last input that counts as outside
+	gap     float64   // since the row before
 	shares  []float64 // what each filter takes of a new value after that gap
 }
 
@@ -54,12 +42,19 @@ type reading struct {
 	value float64
 }
 
-// NewReader returns a reader that goes on from the state, and changes it.
-func NewReader(plan *Plan, state *State) *Reader {
+// NewReader returns a reader that goes on from the memory, and changes it.
+func NewReader(plan *Plan, memory *Memory) *Reader {
+	inputs := len(plan.Inputs)
 	r := &Reader{
-		Plan: plan, State: state, Filled: make([]int64, len(plan.Inputs)), Outside: make([]int64, len(plan.Inputs)),
-		Stuck: make([]int64, len(plan.Inputs)), series: map[string]int{}, levels: make([]map[string]int, len(plan.Inputs)), gap: math.NaN(),
-		beyond: make([]reading, 0, len(plan.Channels)), filled: make([]float64, len(plan.Inputs)), shares: make([]float64, len(plan.Filters)),
+		Plan:   plan,
+		Memory: memory,
+		Counts: Counts{make([]int64, inputs), make([]int64, inputs), make([]int64, inputs)},
+		series: memory.numbers(),
+		levels: make([]map[string]int, inputs),
+		filled: make([]float64, inputs),
+		beyond: make([]reading, 0, len(plan.Channels)),
+		gap:    math.NaN(),
+		shares: make([]float64, len(plan.Filters)),
 	}
 	for _, f := range plan.Features {
 		if f != (Feature{Name: f.Name, Kind: Signal, A: r.copied, B: -1, Scale: 1}) {
@@ -67,11 +62,9 @@ func NewReader(plan *Plan, state *State) *Reader {
 		}
 		r.copied++
 	}
-	for i, series := range state.Series {
-		r.series[series.Name] = i
-	}
 	for j, input := range plan.Inputs {
-		if r.sticks = r.sticks || input.StuckAfter > 0; input.Levels != nil {
+		r.sticks = r.sticks || input.StuckAfter > 0
+		if input.Levels != nil {
 			r.levels[j] = make(map[string]int, len(input.Levels))
 		}
 		for i, level := range input.Levels {
@@ -81,138 +74,84 @@ func NewReader(plan *Plan, state *State) *Reader {
 	return r
 }
 
-// RawWidth is the length of a raw row.
-func (p *Plan) RawWidth() int { return firstInput + len(p.Inputs) }
-
-// RawInputs returns the part of a raw row that holds the inputs. A blank is NaN.
-func RawInputs(raw []float64) []float64 { return raw[firstInput:] }
-
-// SameRow reports whether two raw rows have the same time, series and inputs.
-func SameRow(a, b []float64) bool {
-	return slices.Equal(a[:wallColumn], b[:wallColumn]) && slices.Compare(RawInputs(a), RawInputs(b)) == 0
-}
-
-// Level returns the raw value of a category's word: −1 for one that the plan does not know.
-func (r *Reader) Level(input int, word string) float64 {
-	if word == "" {
-		return math.NaN()
-	}
-	if level, ok := r.levels[input][word]; ok {
-		return float64(level)
-	}
-	return -1
-}
-
-// SeriesOf returns the number of a group's series, which it adds if it is new.
-func (r *Reader) SeriesOf(group string) int {
-	index, ok := r.series[group]
-	if !ok {
-		index, r.series[group] = len(r.State.Series), len(r.State.Series)
-		r.State.Series = append(r.State.Series, &Series{Name: group})
-	}
-	return index
-}
-
-// Steps converts Unix nanoseconds to the plan's time.
-func (p *Plan) Steps(unixNano int64) float64 {
-	if gap := unixNano - p.Origin; (gap < 0) == (unixNano < p.Origin) {
-		return float64(gap) / p.Step
-	}
-	return (float64(unixNano) - float64(p.Origin)) / p.Step
-}
-
-const day = float64(24 * time.Hour)
-
-// Stamp fills in all of a raw row but its inputs.
-func (r *Reader) Stamp(raw []float64, series int, unixNano, wall int64, excluded bool) {
-	m := r.State.Series[series]
-	m.Next, m.Zone = r.Plan.Steps(unixNano), float64(wall-unixNano)
-	r.StampNext(raw, series, excluded)
-	raw[wallColumn] = float64(wall) / day
-}
-
-// StampNext is Stamp for a row without a time, which comes one step after its series' last.
-func (r *Reader) StampNext(raw []float64, series int, excluded bool) {
-	m := r.State.Series[series]
-	raw[drift.TimeColumn], raw[drift.GroupColumn], raw[excludedColumn] = m.Next, float64(series), 0
-	raw[wallColumn] = (float64(r.Plan.Origin) + m.Next*r.Plan.Step + m.Zone) / day
-	if m.Next++; excluded {
-		raw[excludedColumn] = 1
-	}
-}
-
 // Advance takes the next raw row into its series' memory, unless it is excluded.
-func (r *Reader) Advance(raw []float64) (flags Flags) {
-	p, now := r.Plan, raw[drift.TimeColumn]
-	m := r.State.Series[int(raw[drift.GroupColumn])]
-	excluded := raw[excludedColumn] != 0
-	if m.Started && now < m.Time && !excluded {
-		m.Started = false
+func (r *Reader) Advance(raw *Raw) (flags Flags) {
+	s := r.Memory.Series[raw.Series]
+	if s.Started && raw.Time < s.Time && !raw.Excluded {
+		s.Started = false
 		r.Restarts++
 	}
-	if !m.Started {
-		m.reset(p)
+	if !s.Started {
+		s.reset(r.Plan)
 	}
-	r.raw, r.memory = raw, m
-	if r.sticks && !excluded {
-		flags = r.countRepeats(m)
+	r.raw = *raw
+	r.current = s
+	r.signals = s.Signals
+	if raw.Excluded {
+		r.spare = append(r.spare[:0], s.Signals...)
+		r.signals = r.spare
+		flags = Excluded
+	} else if r.sticks {
+		flags = r.countRepeats()
 	}
-	flags |= r.fillBlanks(m, now, excluded)
-	if r.signals = m.Signals; excluded {
-		r.spare = append(r.spare[:0], m.Signals...)
-		r.signals, flags = r.spare, flags|Excluded
-	}
+	flags |= r.fillBlanks()
 	flags |= r.setChannels()
-	if !m.Started {
-		for k, f := range p.Filters {
-			r.signals[len(p.Channels)+k] = r.signals[f.Channel]
+	if !s.Started { // its first row stands for all of its past
+		for k, f := range r.Plan.Filters {
+			r.signals[len(r.Plan.Channels)+k] = r.signals[f.Channel]
 		}
 	}
-	if !excluded {
-		r.remember(m, now)
+	if !raw.Excluded {
+		r.remember()
 	}
 	return flags
 }
 
-func (m *Series) reset(p *Plan) {
-	sized := func(values []float64, n int) []float64 { return append(values[:0], make([]float64, n)...) }
-	m.Values, m.Seen = sized(m.Values, len(p.Inputs)), sized(m.Seen, len(p.Inputs))
-	m.Signals, m.History = sized(m.Signals, len(p.Channels)+len(p.Filters)), sized(m.History, p.Depth*len(p.Channels))
-	m.Depth = p.Depth
-	clear(m.Repeats)
-	for j := range m.Seen {
-		m.Seen[j] = -math.MaxFloat64
+func (s *Series) reset(p *Plan) {
+	zeros := func(values []float64, n int) []float64 { return append(values[:0], make([]float64, n)...) }
+	s.Values = zeros(s.Values, len(p.Inputs))
+	s.Seen = zeros(s.Seen, len(p.Inputs))
+	s.Signals = zeros(s.Signals, len(p.Channels)+len(p.Filters))
+	s.History = zeros(s.History, p.Depth*len(p.Channels))
+	s.Depth = p.Depth
+	clear(s.Repeats)
+	for j := range s.Seen {
+		s.Seen[j] = -math.MaxFloat64
 	}
 }
 
-func (r *Reader) countRepeats(m *Series) (flags Flags) {
-	inputs := RawInputs(r.raw)
-	if len(m.Repeats) != len(inputs) {
-		m.Repeats = make([]int, len(inputs))
+func (r *Reader) countRepeats() (flags Flags) {
+	s, inputs := r.current, r.raw.Inputs
+	if len(s.Repeats) != len(inputs) {
+		s.Repeats = make([]int, len(inputs))
 	}
 	for j, x := range inputs {
-		if x == m.Values[j] {
-			m.Repeats[j]++
+		if x == s.Values[j] {
+			s.Repeats[j]++
 		} else if !math.IsNaN(x) {
-			m.Repeats[j] = 0
+			s.Repeats[j] = 0
 		}
-		if m.Repeats[j] >= leastStuck {
-			if limit := r.Plan.Inputs[j].StuckAfter; limit > 0 && m.Repeats[j] >= limit {
-				flags, m.Repeats[j] = Stale, limit
-				r.Stuck[j]++
-			}
+		if s.Repeats[j] < LeastStuck {
+			continue
+		}
+		if limit := r.Plan.Inputs[j].StuckAfter; limit > 0 && s.Repeats[j] >= limit {
+			s.Repeats[j] = limit
+			r.Stuck[j]++
+			flags = Stale
 		}
 	}
 	return flags
 }
 
-func (r *Reader) fillBlanks(m *Series, now float64, excluded bool) (flags Flags) {
-	inputs := RawInputs(r.raw)
-	filled, values, seen := r.filled[:len(inputs)], m.Values[:len(inputs)], m.Seen[:len(inputs)]
+func (r *Reader) fillBlanks() (flags Flags) {
+	inputs, now, excluded := r.raw.Inputs, r.raw.Time, r.raw.Excluded
+	filled, values, seen := r.filled[:len(inputs)], r.current.Values[:len(inputs)], r.current.Seen[:len(inputs)]
 	for j, x := range inputs {
-		if filled[j] = x; !math.IsNaN(x) {
+		filled[j] = x
+		if !math.IsNaN(x) {
 			if !excluded {
-				values[j], seen[j] = x, now
+				values[j] = x
+				seen[j] = now
 			}
 			continue
 		}
@@ -228,17 +167,22 @@ func (r *Reader) fillBlanks(m *Series, now float64, excluded bool) (flags Flags)
 	return flags
 }
 
+// margin is the share of its labelled range by which a channel may leave that range unremarked.
+const margin = 0.05
+
 // setChannels sets the first signals, each a channel within its limits.
 func (r *Reader) setChannels() (flags Flags) {
 	channels := r.Plan.Channels
 	filled, signals := r.filled, r.signals[:len(channels)]
-	r.beyond, r.counted = r.beyond[:0], -1
+	r.beyond = r.beyond[:0]
+	r.counted = -1
 	for c := range channels {
 		channel := &channels[c]
 		x := filled[channel.Input]
 		v := (x - channel.Centre) / channel.Scale
 		if channel.Level >= 0 || channel.Period > 0 || math.IsNaN(x) {
-			if v = channel.special(x); channel.Level >= 0 && x < 0 { // a word that the plan does not know
+			v = channel.special(x)
+			if channel.Level >= 0 && x <= unknownLevel {
 				flags |= r.countOutside(channel)
 			}
 		}
@@ -258,12 +202,9 @@ func (r *Reader) setChannels() (flags Flags) {
 	return flags
 }
 
-// margin is the share of its labelled range by which a channel may leave that range unremarked.
-const margin = 0.05
-
 // countOutside counts a channel's input once a row, unless it is blank.
 func (r *Reader) countOutside(channel *Channel) Flags {
-	if channel.Input == r.counted || math.IsNaN(RawInputs(r.raw)[channel.Input]) {
+	if channel.Input == r.counted || math.IsNaN(r.raw.Inputs[channel.Input]) {
 		return 0
 	}
 	r.counted = channel.Input
@@ -271,95 +212,30 @@ func (r *Reader) countOutside(channel *Channel) Flags {
 	return Outside
 }
 
-// Cover widens the plan's labelled ranges to take in the last row.
+// Cover widens the labelled ranges to take in the last row. It changes the plan, which must be the reader's own.
 func (r *Reader) Cover() {
 	for _, at := range r.beyond {
-		v := min(max(at.value, -farthest), farthest)
-		at.Low, at.High = min(at.Low, v), max(at.High, v)
-	}
-}
-
-// slot returns the channels that a series had at a step.
-func (r *Reader) slot(m *Series, step int64) []float64 {
-	depth, width := int64(r.Plan.Depth), len(r.Plan.Channels)
-	return m.History[int((step%depth+depth)%depth)*width:][:width]
-}
-
-func (r *Reader) remember(m *Series, now float64) {
-	p, gap := r.Plan, now-m.Time
-	fresh := !m.Started
-	if fresh || gap > p.Pause {
-		m.Start = now
-	}
-	last, step := int64(math.Round(m.Time)), int64(math.Round(now))
-	if m.Started, m.Time = true, now; p.Depth == 0 {
-		return
-	}
-	channels := m.Signals[:len(p.Channels)]
-	if fresh || step-last >= int64(p.Depth) {
-		last = step - int64(p.Depth)
-		copy(r.slot(m, last), channels)
-	}
-	for absent := last + 1; absent < step; absent++ { // a straight line across steps that had no row
-		before, to := r.slot(m, absent-1), r.slot(m, absent)
-		for c, v := range channels {
-			to[c] = before[c] + (v-before[c])/float64(step-absent+1)
-		}
-	}
-	copy(r.slot(m, step), channels)
-	if fresh {
-		return
-	}
-	if gap != r.gap {
-		r.setShares(gap)
-	}
-	delay, delayed, averages := 0, channels, m.Signals[len(channels):]
-	for k := range p.Filters {
-		f := &p.Filters[k]
-		if f.Delay != delay {
-			delay, delayed = f.Delay, r.slot(m, step-int64(f.Delay))
-		}
-		averages[k] += r.shares[k] * (delayed[f.Channel] - averages[k])
-	}
-}
-
-func (r *Reader) setShares(gap float64) {
-	r.gap = gap
-	halfLife, share := 0.0, 1.0
-	for k, f := range r.Plan.Filters {
-		if f.HalfLife != halfLife {
-			if halfLife, share = f.HalfLife, 1; halfLife > 0 {
-				share = 1 - math.Exp2(-gap/halfLife)
-			}
-		}
-		r.shares[k] = share
-	}
-}
-
-// Past sets dst[lag] to a channel's value that many steps before the last row, up to the plan's depth.
-func (r *Reader) Past(dst []float32, channel int) {
-	depth, width := r.Plan.Depth, len(r.Plan.Channels)
-	at := int((int64(math.Round(r.memory.Time))%int64(depth) + int64(depth)) % int64(depth))
-	for lag := range dst {
-		dst[lag] = float32(r.memory.History[at*width+channel])
-		if at--; at < 0 {
-			at = depth - 1
-		}
+		v := min(max(at.value, -Farthest), Farthest)
+		at.Low = min(at.Low, v)
+		at.High = max(at.High, v)
 	}
 }
 
 // Features writes those of the last row.
 func (r *Reader) Features(dst []float64) {
-	now, days := r.raw[drift.TimeColumn], r.raw[wallColumn]
-	dst[drift.TimeColumn], dst[drift.GroupColumn], dst[AgeColumn] = now, r.raw[drift.GroupColumn], 0
-	if r.memory.Started {
-		dst[AgeColumn] = max(0, now-r.memory.Start)
+	now, days := r.raw.Time, r.raw.Wall
+	r.raw.Put(dst)
+	dst[AgeColumn] = 0
+	if r.current.Started {
+		dst[AgeColumn] = max(0, now-r.current.Start)
 	}
 	for i := copy(dst[leading:], r.signals[:r.copied]); i < len(r.Plan.Features); i++ {
-		f, v := &r.Plan.Features[i], 0.0
+		f := &r.Plan.Features[i]
+		var v float64
 		switch f.Kind {
 		case Signal:
-			if v = r.signals[f.A]; f.B >= 0 {
+			v = r.signals[f.A]
+			if f.B >= 0 {
 				v -= r.signals[f.B]
 			}
 		case Clock:
@@ -373,7 +249,7 @@ func (r *Reader) Features(dst []float64) {
 				v = now - f.Phase
 			}
 		case Weekdays:
-			if weekday := (int(math.Floor(days+1e-9))%7 + 10) % 7; f.A <= weekday && weekday <= f.B { // 1970 began on a Thursday
+			if day := weekday(days); f.A <= day && day <= f.B {
 				v = 1
 			}
 		}
@@ -382,3 +258,10 @@ func (r *Reader) Features(dst []float64) {
 }
 
 func wave(turns, phase float64) float64 { return math.Cos(2*math.Pi*(turns-math.Floor(turns)) - phase) }
+
+// weekday returns 0 for a Monday, given the days since 1970 began.
+func weekday(days float64) int {
+	const week, thursday = 7, 3 // 1970 began on one
+	const rounding = 1e-9       // which could put midnight in the day before
+	return (int(math.Floor(days+rounding))%week + week + thursday) % week
+}

@@ -17,23 +17,23 @@ import (
 //
 // V, and the quantiles of errors in units of the spread, differ between gaps and later rows.
 type Calibration struct {
-	Near    float64 `json:"near"`
-	Scale   float64 `json:"scale"`
-	Nearest float64 `json:"nearest"` // shorter distances count as this
-	Slope   float64 `json:"slope"`
-	Centre  float64 `json:"centre"`
-	Horizon float64 `json:"horizon"`         // the farthest ahead that was tested
-	Unseen  float64 `json:"unseen"`          // the share of later errors that were in series without a label
-	Lapse   float64 `json:"lapse,omitempty"` // from inputs that are fresher on labelled rows than on others
-	Gaps    Spread  `json:"gaps"`
-	Later   Spread  `json:"later"`
+	Near    float64
+	Scale   float64
+	Nearest float64 // shorter distances count as this
+	Slope   float64
+	Centre  float64
+	Horizon float64 // the farthest ahead that was tested
+	Unseen  float64 // the share of later errors that were in series without a label
+	Lapse   float64 // from inputs that are fresher on labelled rows than on others
+	Gaps    Spread
+	Later   Spread
 }
 
 // A Spread is V, and how many spreads an interval reaches on either side at each of the levels.
 type Spread struct {
-	Variance float64              `json:"variance"`
-	Below    [len(levels)]float64 `json:"below"`
-	Above    [len(levels)]float64 `json:"above"`
+	Variance float64
+	Below    [len(levels)]float64
+	Above    [len(levels)]float64
 }
 
 var levels = [...]float64{0, 0.3, 0.5, 0.68, 0.8, 0.9, 0.95, 0.98, 0.99, 0.999}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"syscall"
 
-	"github.com/mercer/mercer/internal/solve"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
 )
@@ -74,7 +73,7 @@ func failure(err error) header {
 	case fromSystem:
 		h.Kind = "os"
 		h.Errno = int(errno)
-	case kind == note.TooLarge, errors.As(err, new(*solve.MemoryError)):
+	case kind == note.TooLarge:
 		h.Kind = "memory"
 	}
 	return h

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/report"
 	"github.com/mercer/mercer/theory"
@@ -47,7 +48,7 @@ func (reply *Reply) adopt(model *mercer.Model, err error) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	summary := model.Summary()
+	summary := model.Summary().Spelled(asKeyword)
 	reply.Model = newModel(model, summary)
 	return map[string]any{"summary": summary, "text": summary.String(), "schema": model.Like(true), "history": model.History()}, nil
 }
@@ -93,7 +94,7 @@ func (r *request) run(o runOptions) (mercer.RunOptions, error) {
 }
 
 // statuses are in the order of their codes in a reply.
-var statuses = []mercer.Status{mercer.OK, mercer.WarmUp, mercer.Outside, mercer.Stale, mercer.Excluded}
+var statuses = model.Statuses
 
 // predict replies with each target's values, lows, highs and status codes.
 func predict(r *request, o runOptions, reply *Reply) (any, error) {
@@ -115,12 +116,12 @@ func predict(r *request, o runOptions, reply *Reply) (any, error) {
 	if o.KeepState {
 		err = reply.attach(options.State)
 	}
-	return map[string]any{"statuses": statuses, "warnings": append([]string{}, all.Warnings...)}, err
+	return map[string]any{"statuses": statuses, "warnings": all.Notes.Spell(asKeyword)}, err
 }
 
 func writeReport(r *request, options mercer.RunOptions, reply *Reply) (any, error) {
 	var page bytes.Buffer
-	err := report.Fit(r.ctx, &page, r.model.Model, r.data, options, report.Options{})
+	err := report.Fit(r.ctx, &page, r.model.Model, r.data, options, report.Options{Spelling: asKeyword})
 	reply.Buffers = append(reply.Buffers, page.Bytes())
 	return nil, err
 }

@@ -4,7 +4,6 @@ import ctypes
 import functools
 import json
 import os
-import re
 import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from ctypes import c_int64, c_size_t, c_void_p
@@ -121,12 +120,7 @@ def _encode(request: Mapping[str, Any]) -> bytes:
         raise MercerError(f"an option is invalid: {error}") from None
 
 
-_SPELLINGS = {"lambda": "lam", "range": "limits", "no-validate": "validate=False"}
-
-
 def _exception(reply: Mapping[str, Any]) -> Exception:
-    """Go spells options as the command line does."""
-    message = re.sub(r"--([a-z][a-z-]*)", lambda m: f"`{_SPELLINGS.get(m[1], m[1].replace('-', '_'))}`", reply["error"])
     if reply["kind"] == "os":
         return OSError(reply["errno"], reply["error"])
-    return {"value": MercerError, "memory": MemoryError, "bug": RuntimeError}[reply["kind"]](message)
+    return {"value": MercerError, "memory": MemoryError, "bug": RuntimeError}[reply["kind"]](reply["error"])

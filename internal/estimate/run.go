@@ -1,0 +1,265 @@
+// Package estimate applies a model to the rows of a table: to predict, fill, score or draw them.
+package estimate
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/job"
+	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/model"
+	"github.com/mercer/mercer/internal/validate"
+	"github.com/mercer/mercer/note"
+	"github.com/mercer/mercer/table"
+)
+
+type rows = linalg.Rows[float64]
+
+// Options are the root package's RunOptions, which describes them.
+type Options struct {
+	Continues  bool
+	State      *model.State
+	Level      float64
+	ValuesOnly bool
+	Exclude    []string
+}
+
+// Level checks that of intervals. For 0 it returns the default.
+func Level(level, otherwise float64) (float64, error) {
+	if level == 0 {
+		return otherwise, nil
+	}
+	if !(level > 0 && level <= validate.MaxLevel) {
+		return 0, note.Fail(note.BadOption, "{@Level} must be above 0 and at most {most}, such as 0.9", validate.MaxLevel)
+	}
+	return level, nil
+}
+
+// A Run applies a model to the batches of one source.
+type Run struct {
+	Model   model.Content
+	Decoder *features.Decoder
+
+	job        *job.Job
+	options    Options
+	predictors []*model.Predictor
+	places     [][]int // of each predictor's targets in results
+	timed      bool    // the rows have times
+	pieces     [2]piece
+	workers    []worker
+	warming    int64 // the first target's rows that were warming up
+}
+
+// A piece is the features of some rows.
+type piece struct {
+	x     rows
+	flags []features.Flags
+}
+
+type worker struct {
+	scratch model.Scratch
+	parts   []model.Result
+}
+
+// Start returns a run on rows with the schema.
+func Start(j *job.Job, m *model.Model, schema *table.Schema, o Options) (r *Run, err error) {
+	c := m.Content()
+	if c.Level == 0 && o.Level != 0 {
+		return nil, note.Fail(note.BadOption, "the model was fitted with {@NoValidate} and has no intervals, so {@Level} cannot apply")
+	}
+	if o.Level, err = Level(o.Level, c.Level); err != nil {
+		return nil, err
+	}
+	if o.ValuesOnly {
+		o.Level = 0
+	}
+	r = &Run{Model: c, job: j, options: o, timed: schema.HasTime() && c.Plan.Timed, workers: make([]worker, j.Team.Size())}
+	if r.predictors, err = m.Predictors(); err != nil {
+		return nil, err
+	}
+	for _, p := range r.predictors {
+		var places []int
+		for _, t := range p.Targets {
+			places = append(places, c.Index(t.Name))
+		}
+		r.places = append(r.places, places)
+	}
+	memory, err := c.Resume(o.State, schema.HasTime(), o.Continues)
+	if err != nil {
+		return nil, err
+	}
+	r.Decoder, err = features.NewDecoder(c.Plan, memory, schema, slices.Concat(c.Plan.Exclude, o.Exclude))
+	return r, err
+}
+
+// NewResults returns room for each target's predictions of n rows.
+func (r *Run) NewResults(n int) []model.Result {
+	results := make([]model.Result, len(r.Model.Summary.Targets))
+	for t := range results {
+		results[t] = model.NewResult(n, r.options.Level != 0)
+	}
+	return results
+}
+
+// A piece has about pieceCells features, so that it stays in cache, and is shared out in chunks of rows.
+const pieceCells, leastPiece, mostPiece, chunkRows = 1 << 17, 512, 4096, 64
+
+// predict returns new results for each target. If only is set, they are for those rows of the batch.
+func (r *Run) predict(b *table.Batch, only []int) ([]model.Result, error) {
+	if only == nil {
+		only = linalg.Count(b.Len)
+	}
+	results, width := r.NewResults(len(only)), r.Model.Plan.Width()
+	size := min(mostPiece, max(leastPiece, pieceCells/width))
+	// Features come in order, so one piece is made while the last is evaluated.
+	next, relay := r.Decoder.Rows(b), r.job.Team.Relay()
+	taken := 0
+	for lo := 0; lo < len(only); lo += size {
+		p := &r.pieces[lo/size%2]
+		p.x.Resize(min(size, len(only)-lo), width)
+		p.flags = p.flags[:0]
+		for ; len(p.flags) < p.x.Count; taken++ {
+			flags := r.Decoder.Advance(next())
+			if taken == only[lo+len(p.flags)] {
+				r.Decoder.Features(p.x.Row(len(p.flags)))
+				p.flags = append(p.flags, flags)
+			}
+		}
+		if err := relay.Pass(func() error { return r.evaluate(results, lo, p) }); err != nil {
+			return nil, err
+		}
+	}
+	for ; taken < b.Len; taken++ {
+		r.Decoder.Advance(next())
+	}
+	if err := relay.Wait(); err != nil {
+		return nil, err
+	}
+	for _, status := range results[0].Status {
+		if status == model.WarmUp {
+			r.warming++
+		}
+	}
+	if i := overflowed(results); i >= 0 {
+		return nil, note.Fail(note.BadData, "{where}: {cause}", b.Where(only[i]), errOverflow)
+	}
+	return results, nil
+}
+
+var errOverflow = note.Fail(note.BadData, "an input is so large that the prediction overflows; check the row")
+
+// overflowed returns a row whose prediction has, or −1.
+func overflowed(results []model.Result) int {
+	for _, result := range results {
+		if i := slices.IndexFunc(result.Value, func(v float64) bool { return !(math.Abs(v) < math.MaxFloat64) }); i >= 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+// evaluate fills in the results for a piece, from their row at on.
+func (r *Run) evaluate(results []model.Result, at int, p *piece) error {
+	return r.job.Team.Chunks(p.x.Count, chunkRows, func(w, lo, hi int) {
+		r.evaluateRows(&r.workers[w], results, at+lo, p.x.Slice(lo, hi), p.flags[lo:hi])
+	})
+}
+
+func (r *Run) evaluateRows(w *worker, results []model.Result, at int, x rows, flags []features.Flags) {
+	for k, predictor := range r.predictors {
+		w.parts = w.parts[:0]
+		for _, place := range r.places[k] {
+			w.parts = append(w.parts, results[place].Slice(at, at+x.Count))
+		}
+		predictor.Predict(w.parts, x, flags, r.options.Level, &w.scratch)
+	}
+}
+
+// PredictLast fills in results of one row for the row that the decoder is on, and does not allocate.
+func (r *Run) PredictLast(results []model.Result, flags features.Flags) error {
+	p := &r.pieces[0]
+	p.x.Resize(1, r.Model.Plan.Width())
+	p.flags = append(p.flags[:0], flags)
+	r.Decoder.Features(p.x.Row(0))
+	r.evaluateRows(&r.workers[0], results, 0, p.x, p.flags)
+	if overflowed(results) >= 0 {
+		return errOverflow
+	}
+	return nil
+}
+
+// finish hands the memory on, and returns the notes on the rows.
+func (r *Run) finish() note.List {
+	o := r.options
+	if o.State != nil {
+		*o.State = model.StateOf(r.Model.Plan, r.Decoder.Memory)
+	}
+	notes := r.Decoder.Counts.Notes(r.Model.Plan)
+	if r.Decoder.Restarts > 0 && (o.State != nil || o.Continues) {
+		notes.Add(note.FreshMemory, "The rows start before the memory ends, so it began afresh.")
+	}
+	switch {
+	case r.warming == 0:
+	case r.timed || o.Continues:
+		notes.Add(note.WarmingUp, "The memory was warming up for {count:row}; start the file earlier, or carry the memory over with {@State}.", r.warming)
+	default:
+		notes.Add(note.WarmingUp, "The memory was warming up for {count:row}; {@Continues} or {@State} carries it over from earlier rows.", r.warming)
+	}
+	return notes
+}
+
+// Advance takes the data into the memory, and predicts nothing.
+func (r *Run) Advance(data table.Source) error {
+	if err := data.Scan(r.job.Context(), r.Decoder.Each(func(features.Row) error { return nil })); err != nil {
+		return err
+	}
+	r.finish()
+	return nil
+}
+
+// Predict returns each target's results for all of the data, in the order in which its rows were given.
+func (r *Run) Predict(data table.Source) ([]model.Result, note.List, error) {
+	all := make([]model.Result, len(r.Model.Summary.Targets))
+	var given []int64
+	err := data.Scan(r.job.Context(), func(b *table.Batch) error {
+		results, err := r.predict(b, nil)
+		for t, result := range results {
+			all[t].Value = append(all[t].Value, result.Value...)
+			all[t].Low = append(all[t].Low, result.Low...)
+			all[t].High = append(all[t].High, result.High...)
+			all[t].Status = append(all[t].Status, result.Status...)
+		}
+		for i := range b.Len {
+			given = append(given, b.Row(i))
+		}
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	if inserted := slices.Contains(given, -1); !inserted && !slices.IsSorted(given) {
+		order := linalg.Count(len(given))
+		slices.SortStableFunc(order, func(a, b int) int { return int(given[a] - given[b]) })
+		for t, p := range all {
+			all[t] = model.Result{Value: linalg.Pick(p.Value, order), Low: linalg.Pick(p.Low, order), High: linalg.Pick(p.High, order), Status: linalg.Pick(p.Status, order)}
+		}
+	}
+	return all, r.finish(), nil
+}
+
+// An Estimate is one target's prediction for one row. A model that was not validated gives no interval or status.
+type Estimate struct {
+	Value, Low, High float64
+	Status           model.Status
+	// Correction is what a stream's labels have added to the value and the interval.
+	Correction float64
+}
+
+// Of returns a result's estimate for one row.
+func Of(r model.Result, i int) Estimate {
+	if r.Status == nil {
+		return Estimate{Value: r.Value[i], Low: math.NaN(), High: math.NaN()}
+	}
+	return Estimate{Value: r.Value[i], Low: r.Low[i], High: r.High[i], Status: r.Status[i]}
+}

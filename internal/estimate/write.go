@@ -1,0 +1,98 @@
+package estimate
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/model"
+	"github.com/mercer/mercer/note"
+	"github.com/mercer/mercer/table"
+)
+
+// Write writes the data's time and group columns, and each target's predictions.
+func (r *Run) Write(data table.Source, to table.Destination) (note.List, error) {
+	a := table.Annotation{Keep: data.Schema().TimeColumns()}
+	if r.Decoder.GroupColumn >= 0 {
+		a.Keep = append(a.Keep, r.Decoder.GroupColumn)
+	}
+	for _, name := range r.Model.Targets() {
+		a.Add = append(a.Add, table.Column{Name: name + "_pred", Type: table.Number})
+		a.Add = append(a.Add, r.intervalColumns(name)...)
+	}
+	count := r.job.Counting("predicting", data)
+	a.Compute = func(b *table.Batch) (cells []table.Cells, err error) {
+		count(b)
+		results, err := r.predict(b, nil)
+		for _, result := range results {
+			cells = append(cells, table.Cells{Numbers: result.Value})
+			cells = append(cells, intervalCells(result)...)
+		}
+		return cells, err
+	}
+	if err := table.Annotate(r.job.Context(), data, to, a); err != nil {
+		return nil, err
+	}
+	return r.finish(), nil
+}
+
+// Fill writes the training log with the targets' blanks filled. Its notes name any target that had none.
+func (r *Run) Fill(data table.Source, to table.Destination) (notes note.List, err error) {
+	a, targets := table.Annotation{KeepAll: true}, r.Model.Targets()
+	for _, name := range targets {
+		a.Fill = append(a.Fill, slices.IndexFunc(data.Schema().Columns, func(c table.Column) bool { return c.Name == name }))
+		a.Add = append(a.Add, table.Column{Name: name + "_filled", Type: table.Flag})
+		a.Add = append(a.Add, r.intervalColumns(name)...)
+	}
+	count, anyBlank := r.job.Counting("filling", data), make([]bool, len(targets))
+	a.Compute = func(b *table.Batch) ([]table.Cells, error) {
+		count(b)
+		results, err := r.predict(b, nil)
+		cells := make([]table.Cells, len(results))
+		for t, result := range results {
+			filled := linalg.Filled(b.Len, true)
+			for i, label := range b.Columns[a.Fill[t]].Numbers {
+				if !math.IsNaN(label) {
+					result.Value[i] = math.NaN() // which leaves the cell as it is
+					filled[i] = false
+				}
+			}
+			anyBlank[t] = anyBlank[t] || slices.Contains(filled, true)
+			cells[t].Numbers = result.Value
+			cells = append(cells, table.Cells{Flags: filled})
+			cells = append(cells, intervalCells(result)...)
+		}
+		return cells, err
+	}
+	if err := table.Annotate(r.job.Context(), data, to, a); err != nil {
+		return nil, err
+	}
+	for t, name := range targets {
+		if !anyBlank[t] {
+			notes.Add(note.NothingToFill, "There was nothing to fill: every row has a value of {target}.", name)
+		}
+	}
+	return notes, nil
+}
+
+func (r *Run) intervalColumns(target string) []table.Column {
+	if r.options.Level == 0 {
+		return nil
+	}
+	return []table.Column{
+		{Name: target + "_low", Type: table.Number},
+		{Name: target + "_high", Type: table.Number},
+		{Name: target + "_status", Type: table.Category},
+	}
+}
+
+func intervalCells(r model.Result) []table.Cells {
+	if r.Status == nil {
+		return nil
+	}
+	words := make([]string, len(r.Status))
+	for i, status := range r.Status {
+		words[i] = string(status)
+	}
+	return []table.Cells{{Numbers: r.Low}, {Numbers: r.High}, {Strings: words}}
+}

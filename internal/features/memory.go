@@ -1,0 +1,180 @@
+package features
+
+import (
+	"errors"
+	"math"
+	"slices"
+)
+
+// A Memory is what has been seen of each series. Only a [Reader] changes one.
+type Memory struct {
+	Series []*Series
+}
+
+// A Series is the memory of one group's rows.
+type Series struct {
+	Name    string
+	Started bool
+	Next    float64 // the next row's time, where rows have none of their own
+	Base    float64 // the model's Next when this memory last met it
+	Zone    float64 // nanoseconds by which the wall clock is ahead
+	Start   float64 // when the memory began
+	Time    float64 // of the last row remembered
+	// Values and Seen hold each input's last value and its time.
+	Values  []float64
+	Seen    []float64
+	Repeats []int // of each input's last value
+	Signals []float64
+	Depth   int
+	History []float64 // a ring of Depth steps, each with every channel
+}
+
+// Unplaced is where the times of rows begin whose place relative to the training log is unknown.
+// It is far enough from every label for the drift to have faded.
+const Unplaced = -1e13
+
+// IsPlaced reports whether a time is on the training log's clock.
+func IsPlaced(time float64) bool { return time > Unplaced/2 }
+
+// Clone returns a memory that can be changed without changing m.
+func (m *Memory) Clone() *Memory {
+	clone := &Memory{}
+	for _, s := range m.Series {
+		clone.Series = append(clone.Series, s.clone())
+	}
+	return clone
+}
+
+func (s Series) clone() *Series {
+	s.Values = slices.Clone(s.Values)
+	s.Seen = slices.Clone(s.Seen)
+	s.Repeats = slices.Clone(s.Repeats)
+	s.Signals = slices.Clone(s.Signals)
+	s.History = slices.Clone(s.History)
+	return &s
+}
+
+// Cleared returns a memory that knows the same series and remembers nothing. Rows without times
+// count from start.
+func (m *Memory) Cleared(start float64) *Memory {
+	cleared := &Memory{}
+	for _, s := range m.Series {
+		cleared.Series = append(cleared.Series, &Series{Name: s.Name, Next: start})
+	}
+	return cleared
+}
+
+// Check reports a memory, read from a file, that does not belong to the plan.
+func (m *Memory) Check(p *Plan) error {
+	if len(m.Series) == 0 {
+		return errors.New("the memory has no series")
+	}
+	for _, s := range m.Series {
+		hasInputs := len(s.Values) == len(p.Inputs) && len(s.Seen) == len(p.Inputs)
+		hasSignals := len(s.Signals) == len(p.Channels)+len(p.Filters)
+		hasHistory := s.Depth == p.Depth && len(s.History) == p.Depth*len(p.Channels)
+		if s.Started && (!hasInputs || !hasSignals || !hasHistory) {
+			return errors.New("the memory does not fit the model's inputs")
+		}
+	}
+	return nil
+}
+
+// Has reports whether a number is that of one of the series.
+func (m *Memory) Has(series int) bool { return series >= 0 && series < len(m.Series) }
+
+func (m *Memory) numbers() map[string]int {
+	numbers := make(map[string]int, len(m.Series))
+	for i, s := range m.Series {
+		numbers[s.Name] = i
+	}
+	return numbers
+}
+
+// Following returns a copy whose series are numbered as a model's memory has them. It takes the
+// model's memory of any series that it lacks, or that an update has since carried past it.
+func (m *Memory) Following(model *Memory) *Memory {
+	merged, numbers := model.Clone(), model.numbers()
+	for _, s := range m.Series {
+		i, known := numbers[s.Name]
+		if !known {
+			merged.Series = append(merged.Series, s.clone())
+			continue
+		}
+		now := model.Series[i].Next
+		overtaken := s.Base != 0 && s.Base != now && s.Next < now && IsPlaced(s.Next)
+		if !overtaken {
+			merged.Series[i] = s.clone()
+		}
+	}
+	for i, s := range model.Series {
+		merged.Series[i].Base = s.Next
+	}
+	return merged
+}
+
+// End is the time of the series' last row, excluded or not.
+func (s *Series) End() float64 {
+	if s.Started {
+		return max(s.Time, s.Next-1)
+	}
+	return s.Next - 1
+}
+
+// Rebased returns a copy of an unplaced memory in which every series' next row has the time 0.
+func (m *Memory) Rebased() *Memory {
+	rebased := m.Clone()
+	for _, s := range rebased.Series {
+		s.shift(-s.Next)
+	}
+	return rebased
+}
+
+// shift moves a series in time, by whole steps.
+func (s *Series) shift(steps float64) {
+	s.Next += steps
+	s.Start += steps
+	s.Time += steps
+	for j := range s.Seen {
+		s.Seen[j] += steps
+	}
+	if s.Depth > 0 && len(s.History) > 0 {
+		depth := float64(s.Depth)
+		slots := int(math.Mod(math.Mod(steps, depth)+depth, depth))
+		cut := len(s.History) - slots*(len(s.History)/s.Depth)
+		s.History = slices.Concat(s.History[cut:], s.History[:cut])
+	}
+}
+
+// A Move takes a place from one memory's times and series to another's.
+type Move func(Place) Place
+
+// Joined returns the memory after other rows too, with each series' later one. If follow, those rows
+// counted from 0 and come after the ones here.
+func (m *Memory) Joined(other *Memory, follow bool) (*Memory, Move) {
+	joined, numbers := m.Clone(), m.numbers()
+	origins := make([]Place, len(other.Series)) // where each of the other's series has its time 0
+	for k, theirs := range other.Clone().Series {
+		i, known := numbers[theirs.Name]
+		if !known {
+			origins[k].Series = len(joined.Series)
+			joined.Series = append(joined.Series, theirs)
+			continue
+		}
+		mine := joined.Series[i]
+		origins[k].Series = i
+		if follow {
+			origins[k].Time = mine.Next
+			theirs.shift(mine.Next)
+		}
+		if theirs.Started && (!mine.Started || theirs.Next > mine.Next) {
+			joined.Series[i] = theirs
+		}
+	}
+	return joined, func(p Place) Place {
+		if !other.Has(p.Series) {
+			return p
+		}
+		return Place{p.Time + origins[p.Series].Time, origins[p.Series].Series}
+	}
+}

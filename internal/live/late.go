@@ -1,0 +1,224 @@
+package live
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/mercer/mercer/internal/drift"
+	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/labels"
+	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/model"
+	"github.com/mercer/mercer/note"
+	"github.com/mercer/mercer/table"
+)
+
+// A lateLabel is for a row that the model has seen.
+type lateLabel struct {
+	features.Raw // its row; of one from a sheet, only the sample's place
+	fromSheet    bool
+	values       []float64 // of each target, standardised; NaN where none was admitted
+	weight       float64
+	x            []float64 // its features, once they are known
+}
+
+// offerLate sets aside a label, if the gates admit any of its values. It returns nil if they do not.
+func (u *updater) offerLate(raw features.Raw, offer labels.Offer) *lateLabel {
+	if !slices.ContainsFunc(offer.Values, isNumber) {
+		return nil
+	}
+	label := &lateLabel{Raw: raw, weight: offer.Weight}
+	for t, value := range offer.Values {
+		label.values = append(label.values, u.admit(t, value, offer.Weight, offer.Flags))
+	}
+	if !slices.ContainsFunc(label.values, isNumber) {
+		return nil
+	}
+	label.Inputs = slices.Clone(raw.Inputs)
+	u.late = append(u.late, label)
+	return label
+}
+
+func isNumber(v float64) bool { return !math.IsNaN(v) }
+
+// takeSeen takes the labels of a row that is not new. A second memory runs through such rows, for
+// labels that the tail does not reach.
+func (u *updater) takeSeen(row features.Row, columns *labels.Columns, replay *features.Reader) error {
+	flags := replay.Advance(row.Raw)
+	row.Flags = flags & features.Excluded // an input that is stale to this memory may not be to the tail's
+	offer, err := columns.Offer(row)
+	if err != nil {
+		return err
+	}
+	if label := u.offerLate(*row.Raw, offer); label != nil {
+		label.x = u.usableFeatures(replay, flags, row.Time > 0)
+	}
+	return nil
+}
+
+// usableFeatures returns those of a reader's last row, unless it is unfit to train on. If the reader may
+// lack rows that the log had, it must have run for twice the longest reach of any member.
+func (u *updater) usableFeatures(r *features.Reader, flags features.Flags, lacksRows bool) []float64 {
+	var reach float64
+	for _, e := range u.before.Ensembles {
+		for _, m := range e.Members {
+			reach = max(reach, m.Reach)
+		}
+	}
+	x := make([]float64, r.Plan.Width())
+	r.Features(x)
+	cold := lacksRows && x[features.AgeColumn] < min(2*reach, features.PlaceOf(x).Time)
+	if cold || !labels.Usable(flags) {
+		return nil
+	}
+	return x
+}
+
+// readSheet sets aside the lab values of a table that has only times, groups and targets.
+func (u *updater) readSheet(sheet table.Source) error {
+	if sheet == nil {
+		return nil
+	}
+	schema, plan := sheet.Schema(), u.before.Plan
+	columns, err := labels.Bind(schema, u.before.Targets(), "")
+	if err != nil {
+		return err
+	}
+	if columns.Lacking != nil {
+		return columns.Lacking
+	}
+	group := -1
+	if plan.Group != "" {
+		if group, err = schema.Find(plan.Group); err != nil {
+			return err
+		}
+	}
+	return sheet.Scan(u.job.Context(), func(b *table.Batch) error {
+		for i := range b.Len {
+			var name string
+			if group >= 0 {
+				name = b.Columns[group].Word(i)
+			}
+			var sample features.Raw
+			sample.Time = nowhere
+			if plan.Timed && b.Time != nil {
+				sample.Place = u.placeOf(name, b.Time[i])
+			}
+			values, _ := columns.Values(b, i)
+			if label := u.offerLate(sample, labels.Offer{Values: values, Weight: 1}); label != nil {
+				label.fromSheet = true
+			}
+		}
+		return nil
+	})
+}
+
+// placeLate rebuilds the features of late labels from the tail, wherever that has their rows.
+func (u *updater) placeLate() {
+	c := u.content
+	if len(u.late) == 0 || c.Tail == nil {
+		return
+	}
+	u.inOrder = slices.IsSortedFunc(c.Tail.Stamps, func(a, b features.Stamp) int { return cmp.Compare(a.Time, b.Time) })
+	wanted := map[int][]*lateLabel{}
+	for _, label := range u.late {
+		if label.x == nil || len(c.Plan.Filters) > 0 { // the tail's memory is the longer
+			row := u.tailRow(label)
+			wanted[row] = append(wanted[row], label)
+		}
+	}
+	replay := features.NewReader(c.Plan, c.Memory.Cleared(0))
+	for i := range c.Tail.Len() {
+		flags := replay.Advance(new(c.Tail.At(i)))
+		if wanted[i] == nil {
+			continue
+		}
+		if x := u.usableFeatures(replay, flags, c.Tail.Cut); x != nil {
+			replay.Cover()
+			for _, label := range wanted[i] {
+				label.x = x
+			}
+		}
+	}
+}
+
+// tailRow returns a late label's, or −1. Among rows of one time, the one with its inputs is meant.
+func (u *updater) tailRow(label *lateLabel) int {
+	if label.fromSheet {
+		return u.rowOf(label.Place, usualTolerance, 0)
+	}
+	for i := range u.rowsOf(label.Place, 0) {
+		if u.content.Tail.At(i).Same(label.Raw) {
+			return i
+		}
+	}
+	return u.rowOf(label.Place, 0, 0)
+}
+
+// relabel closes an intake, with its late labels. It returns how many of those are new to it.
+func (u *updater) relabel(in *intake, onlyLate bool) (e model.Ensemble, added int64, err error) {
+	whole := in.ensemble.Store.Whole() && !in.outgrown
+	late, lost, err := u.lateChunk(&in.ensemble, whole)
+	if err != nil {
+		return e, 0, err
+	}
+	in.widenBounds(late)
+	e = in.close()
+	name := e.Targets[0].Name
+	if held, ok := e.Store.(*labels.Held); ok && late.X.Count > 0 {
+		var changed int64
+		e.Store, added, changed = held.Relabelled(late, u.content.Tail == nil || labels.HasTies(u.content.Tail))
+		if changed > 0 {
+			u.notes.Add(note.ChangedLabels, "{count:label} of {target} replaced earlier values.", changed, name)
+		}
+	}
+	if lost == 0 {
+		return e, added, nil
+	}
+	template := "{count:late label} of {target} found no row, neither excluded nor stale, among those that the model remembers; for older rows, pass the log around them as DATA"
+	if !whole {
+		template = "{count:late label} of {target} went unused: a model this large keeps sums, not rows, so only a new fit can take labels for the past"
+	}
+	if onlyLate && late.X.Count == 0 {
+		return e, 0, note.Fail(note.BadData, template, lost, name)
+	}
+	u.notes.Add(note.LostLabels, template+".", lost, name)
+	return e, added, nil
+}
+
+// lateChunk returns an ensemble's late labels whose features are known, and counts the others that it does not have.
+func (u *updater) lateChunk(e *model.Ensemble, whole bool) (chunk labels.Chunk, lost int64, err error) {
+	if len(u.late) == 0 {
+		return chunk, 0, nil
+	}
+	timeline, row := drift.NewTimeline(e.Store.Set().Places()), make([]float64, features.AgeColumn)
+	has := func(p features.Place) bool {
+		p.Put(row)
+		return timeline.Around(row).Since == 0
+	}
+	var targets []int
+	for _, name := range e.Names() {
+		targets = append(targets, u.content.Index(name))
+	}
+	for _, label := range u.late {
+		z, weight := linalg.Pick(label.values, targets), label.weight/e.WeightUnit
+		if label.fromSheet {
+			weight = 1
+		}
+		switch weightColumn := u.content.Plan.Weight; {
+		case !slices.ContainsFunc(z, isNumber):
+		case slices.ContainsFunc(z, math.IsNaN):
+			return chunk, 0, labels.ErrUnshared
+		case label.x == nil || !whole:
+			if !has(label.Place) {
+				lost++
+			}
+		case label.fromSheet && weightColumn != "" && !has(features.PlaceOf(label.x)):
+			return chunk, 0, note.Fail(note.BadData, "the model weighs its labels by {column:quoted}, which a file of lab values lacks; pass the log's rows with them", weightColumn)
+		default:
+			chunk.Append(label.x, z, weight)
+		}
+	}
+	return chunk, lost, nil
+}

@@ -1,0 +1,183 @@
+package live
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/job"
+	"github.com/mercer/mercer/internal/labels"
+	"github.com/mercer/mercer/internal/model"
+	"github.com/mercer/mercer/internal/survey"
+	"github.com/mercer/mercer/internal/train"
+	"github.com/mercer/mercer/note"
+	"github.com/mercer/mercer/table"
+)
+
+// An Update is rows that follow a model's log, and lab values for rows that it has seen. Either may be nil.
+type Update struct {
+	Data, Late table.Source
+	Exclude    []string
+	Notes      note.List // on the data
+}
+
+// Apply returns the model that has also learned from the update. Targets that no longer share their rows are parted.
+func (u Update) Apply(j *job.Job, c model.Content) (model.Content, error) {
+	updated, err := u.apply(j, c)
+	if !errors.Is(err, labels.ErrUnshared) {
+		return updated, err
+	}
+	var apart []model.Ensemble
+	for _, e := range c.Ensembles {
+		for t := range e.Targets {
+			apart = append(apart, e.Keeping(labels.Selection{Targets: []int{t}}))
+		}
+	}
+	c.Ensembles = apart
+	return u.apply(j, c)
+}
+
+// An updater is a learner that also takes labels for rows that the model has seen.
+type updater struct {
+	*learner
+	before model.Content
+	notes  note.List
+	late   []*lateLabel
+}
+
+func (u Update) apply(j *job.Job, c model.Content) (model.Content, error) {
+	up := &updater{learner: newLearner(j, c, c.Memory.Clone(), c.Tail.Clone()), before: c, notes: u.Notes}
+	options := j.Solving("solving", c.Solver, c.Seed)
+	for _, e := range c.Ensembles {
+		if err := up.open(e, e.Gate(), options); err != nil {
+			return c, err
+		}
+	}
+	data, sheets := u.Data, []table.Source{u.Late}
+	if data != nil && isSheet(c.Plan, data.Schema()) {
+		sheets = append(sheets, data)
+		data = nil
+	}
+	if data != nil {
+		if err := up.readLog(data, u.Exclude); err != nil {
+			return c, err
+		}
+	}
+	for _, sheet := range sheets {
+		if err := up.readSheet(sheet); err != nil {
+			return c, err
+		}
+	}
+	up.placeLate()
+	for i := range up.intakes {
+		if err := up.closeIntake(i, data == nil); err != nil {
+			return c, err
+		}
+	}
+	up.content.Tail.Trim()
+	up.content.Summary.Rows += up.taken
+	up.content.Summary.Notes = up.notes
+	updated, err := train.Refit(up.content, options)
+	updated.Summary.Notes.Add(note.EarlierErrors, "The errors and intervals are those of the fit; mercer score tests them on new labels.")
+	return updated, err
+}
+
+// isSheet reports a table of lab values: it has times, and none of the inputs.
+func isSheet(plan *features.Plan, schema *table.Schema) bool {
+	hasInput := slices.ContainsFunc(plan.Inputs, func(input features.Input) bool {
+		_, err := schema.Find(input.Name)
+		return err == nil
+	})
+	return plan.Timed && schema.HasTime() && len(plan.Inputs) > 0 && !hasInput
+}
+
+// readLog takes the new rows, and sets aside the labels of those that are not new.
+func (u *updater) readLog(data table.Source, exclude []string) error {
+	c, schema := u.before, data.Schema()
+	if !schema.HasTime() && c.Plan.NeedsCalendar() {
+		return note.Fail(note.Mismatch, "the model needs each row's time, in {column:quoted}; add it", c.Schema.TimeName())
+	}
+	seen := labels.NewSeen(c.Plan.Timed && schema.HasTime(), c.Memory, c.Tail, c.Closing())
+	data, err := u.trim(data, seen)
+	if err != nil {
+		return err
+	}
+	columns, err := labels.Bind(schema, c.Targets(), c.Plan.Weight)
+	if err != nil {
+		return err
+	}
+	if columns.Lacking != nil {
+		u.notes.Add(note.NoLabels, "The rows have no labels: {cause}.", columns.Lacking)
+	}
+	var old int64
+	replay := features.NewReader(c.Plan, c.Memory.Cleared(0))
+	err = u.read(data, exclude, func(row features.Row) (bool, error) {
+		if !seen.Has(row.Raw) {
+			return false, nil
+		}
+		old++
+		return true, u.takeSeen(row, columns, replay)
+	})
+	if err != nil {
+		return err
+	}
+	for i, end := range seen.Ends() { // which an old row may have set back
+		series := u.content.Memory.Series[i]
+		series.Next = max(series.Next, end+1)
+	}
+	u.notes = u.notes.With(features.Counts{Filled: u.reader.Filled, Stuck: u.reader.Stuck}.Notes(c.Plan)...)
+	if old > 0 {
+		u.notes.Add(note.SeenRows, "Only the labels count of the {count:row} up to the model's last, at {time}.", old, c.Plan.Moment(slices.Max(seen.Ends()), u.content.Memory))
+	}
+	return nil
+}
+
+// trim leaves out strays or, where rows have no times, those that the model already has.
+func (u *updater) trim(data table.Source, seen *labels.Seen) (table.Source, error) {
+	var spacing survey.Spacing
+	var last survey.LastRows
+	err := u.job.Scan("reading", data, func(b *table.Batch) error {
+		last.Add(b)
+		spacing.Add(b)
+		seen.Watch(data.Schema(), b)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	u.content.Hashes = u.before.Closing().After(data.Schema(), last)
+	if leading := seen.Leading(); leading > 0 {
+		u.notes.Add(note.SeenRows, "The model had the first {count:row} already. Without times it takes no late labels among them.", leading)
+		return survey.RowRange{Source: data, From: leading, To: math.MaxInt64}, nil
+	}
+	if seen.Ends() == nil {
+		return data, nil
+	}
+	plan := u.before.Plan
+	start := float64(plan.Origin)
+	data, strays, err := spacing.WithoutStrays(data, &survey.Earlier{Start: start, End: start + slices.Max(seen.Ends())*plan.Step, Step: plan.Step})
+	u.notes = u.notes.With(strays...)
+	return data, err
+}
+
+// closeIntake gives an ensemble its new rows and its late labels, and says what became of them.
+func (u *updater) closeIntake(i int, onlyLate bool) error {
+	in := u.intakes[i]
+	if in.outgrown {
+		u.notes.Add(note.Approximation, "Size has turned the model of {target} into a Nyström approximation.", in.ensemble.Targets[0].Name)
+	}
+	e, added, err := u.relabel(in, onlyLate)
+	if err != nil {
+		return err
+	}
+	u.content.Ensembles[i] = e
+	for _, name := range e.Names() {
+		t := u.content.Index(name)
+		stated := &u.content.Summary.Targets[t]
+		stated.Unlabelled = max(0, stated.Unlabelled+in.gate.Unlabelled-added)
+		u.notes = u.notes.With(in.gate.Unused.Plus(labels.Unused{Wild: u.gates[t].Wild}).Notes(name)...)
+		u.notes.Add(note.AddedLabels, "The update added {count:label} of {target}.", in.gate.Labels+added, name)
+	}
+	return nil
+}

@@ -1,0 +1,195 @@
+package model
+
+import (
+	"math"
+
+	"github.com/mercer/mercer/internal/device/cpu"
+	"github.com/mercer/mercer/internal/drift"
+	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/linalg"
+)
+
+// A Predictor is an ensemble made ready to predict. It is safe for concurrent use.
+type Predictor struct {
+	*Ensemble
+	members  []member
+	timeline *drift.Timeline // of the labels
+	gauge    gauge
+	settled  int     // the labels from which a series' own level is known
+	warm     float64 // the age from which a row is no longer warming up
+}
+
+type member struct {
+	*Member
+	centres      *cpu.Points[float64]
+	coefficients cpu.Coefficients[float64]
+	slopes       rows          // for each target, of the linear terms that centres leaves out
+	curves       []drift.Curve // for each target
+	unwarp       Unwarp
+}
+
+// A series is settled from mostToSettle labels, or from a quarter of the usual number if that is less.
+const mostToSettle = 12
+
+// NewPredictor compiles an ensemble for rows whose columns have the given names.
+func NewPredictor(e *Ensemble, names []string) (_ *Predictor, err error) {
+	p := &Predictor{Ensemble: e, timeline: drift.NewTimeline(e.Store.Set().Places())}
+	p.settled = min(mostToSettle, 1+p.timeline.MeanCount()/4)
+	for i := range e.Members {
+		rest, slopes := e.foldLinear(e.Members[i], names)
+		m := member{
+			Member: &e.Members[i], centres: e.Points(rest, names), coefficients: cpu.NewCoefficients(rest.Coefficients),
+			slopes: slopes, unwarp: rest.Warp.Inverse(),
+		}
+		for t := 0; len(m.Drift) > 0 && t < len(e.Targets); t++ {
+			m.curves = append(m.curves, p.timeline.Curve(m.Drift, m.DriftCoefficients.Row(t)))
+		}
+		p.members = append(p.members, m)
+		p.warm += m.Reach * m.Weight() / 2
+	}
+	if e.Novelty != nil {
+		p.gauge, err = e.newGauge(names, e.Novelty.Noise)
+	}
+	return p, err
+}
+
+// A Result is one target's predictions for some rows. Without intervals only Value is set.
+type Result struct {
+	Value, Low, High []float64
+	Status           []Status
+}
+
+// NewResult returns room for n rows.
+func NewResult(n int, intervals bool) Result {
+	if !intervals {
+		return Result{Value: make([]float64, n)}
+	}
+	return Result{make([]float64, n), make([]float64, n), make([]float64, n), make([]Status, n)}
+}
+
+// Slice returns the rows lo to hi−1.
+func (r Result) Slice(lo, hi int) Result {
+	if r.Status == nil {
+		return Result{Value: r.Value[lo:hi]}
+	}
+	return Result{r.Value[lo:hi], r.Low[lo:hi], r.High[lo:hi], r.Status[lo:hi]}
+}
+
+// Scratch is one goroutine's working memory. The zero value is ready.
+type Scratch struct {
+	blocks          cpu.Scratch[float64]
+	values, novelty rows
+	weights         []float64
+}
+
+// A situation is where a row lies among the labels.
+type situation struct {
+	drift.Neighbours
+	later  float64 // from 0 in a gap to 1 far beyond the labels
+	placed bool
+}
+
+// Predict fills in a result for each target, for a few rows of features. Intervals have the given
+// level, and are left out where a result has no Status.
+func (p *Predictor) Predict(results []Result, x rows, flags []features.Flags, level float64, s *Scratch) {
+	targets, intervals := len(p.Targets), results[0].Status != nil
+	s.values.Resize(len(p.members)*targets, x.Count)
+	for k, m := range p.members {
+		m.centres.Evaluate(s.values.Slice(k*targets, (k+1)*targets), m.coefficients, x, &s.blocks)
+	}
+	s.novelty.Resize(1, x.Count)
+	if intervals && p.Novelty != nil {
+		p.gauge.measure(s.novelty.Data, x, &s.blocks)
+	}
+	for i := range x.Count {
+		row := x.Row(i)
+		var at situation
+		if intervals || p.Estimator.Process { // otherwise nothing depends on it
+			at = p.situate(row)
+		}
+		p.weigh(s, at.later, row[features.AgeColumn])
+		for t, r := range results {
+			mean, dissent := p.average(s, t, i, row, &at)
+			r.Value[i] = p.Targets[t].Value(mean)
+			if intervals {
+				d := p.judge(flags[i], row[features.AgeColumn], s.novelty.Data[i])
+				r.Low[i], r.High[i], r.Status[i] = p.interval(&p.Targets[t], mean, dissent, d, &at, level)
+			}
+		}
+	}
+}
+
+func (p *Predictor) situate(row []float64) situation {
+	at := situation{Neighbours: p.timeline.Around(row), placed: features.IsPlaced(row[drift.TimeColumn])}
+	if math.IsInf(at.Since+at.Until, 1) {
+		at.later = -math.Expm1(-at.Distance() / p.GapScale)
+	}
+	return at
+}
+
+// weigh sets the members' weights. While a row has less history than a member needs, that member
+// keeps (age/reach)² of its weight, and hands the rest to those that need less.
+func (p *Predictor) weigh(s *Scratch, later, age float64) {
+	const moment = 0.01 // steps, so that some weight is left at the age 0
+	s.weights = s.weights[:0]
+	var whole, kept float64
+	for k := range p.members {
+		m := &p.members[k]
+		w := m.Gaps + later*(m.Later-m.Gaps)
+		whole += w
+		if age < m.Reach {
+			w *= (age + moment) / (m.Reach + moment) * (age + moment) / (m.Reach + moment)
+		}
+		s.weights = append(s.weights, w)
+		kept += w
+	}
+	if kept < whole {
+		linalg.Scale(s.weights, whole/kept)
+	}
+}
+
+// average returns the members' weighted mean for target t on row i, and their variance about it.
+func (p *Predictor) average(s *Scratch, t, i int, row []float64, at *situation) (mean, dissent float64) {
+	var square float64
+	for k := range p.members {
+		m := &p.members[k]
+		z := s.values.Row(k*len(p.Targets) + t)[i]
+		if m.slopes.Count > 0 {
+			z += linalg.Dot(m.slopes.Row(t), row)
+		}
+		if m.curves != nil {
+			z += m.curves[t].At(at.Neighbours)
+		}
+		z = m.unwarp.Mean(z, at.later)
+		mean += s.weights[k] * z
+		square += s.weights[k] * z * z
+	}
+	return p.Targets[t].Tempered(mean), max(0, square-mean*mean)
+}
+
+// testedUnseen is the share of validation's errors that must be in series without a label, for them to speak for a new one.
+const testedUnseen = 0.1
+
+// interval returns that of a standardised prediction, in the target's units. Its variance is the
+// calibration's, plus the members' dissent, plus the doubt's share of the baseline's.
+func (p *Predictor) interval(target *Target, mean, dissent float64, d doubt, at *situation, level float64) (low, high float64, status Status) {
+	c := target.Calibration
+	if c == nil {
+		return math.NaN(), math.NaN(), d.status
+	}
+	if at.Count < p.settled && c.Unseen < testedUnseen {
+		d.raise(Outside, newcomerShare)
+	}
+	distance := math.Inf(1)
+	if at.placed {
+		distance = at.Distance()
+	}
+	mean = target.Held(mean)
+	variance := c.Variance(mean, distance, at.later) + dissent + d.extra*target.Baseline
+	if d.status != OK {
+		variance *= doubtedRatio
+	}
+	spread := math.Sqrt(variance)
+	below, above := c.Reach(level, at.later)
+	return target.Value(mean - below*spread), target.Value(mean + above*spread), d.status
+}

@@ -1,0 +1,73 @@
+package model
+
+import (
+	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/labels"
+	"github.com/mercer/mercer/note"
+)
+
+// A State carries the memory of the inputs from one run to the next. The zero State is no memory yet.
+type State struct {
+	Plan   uint64 // see [features.Plan.Identity]
+	Memory *features.Memory
+	Book   *Book // of a stream
+}
+
+// StateOf returns a state with a memory under a plan.
+func StateOf(plan *features.Plan, memory *features.Memory) State {
+	return State{Plan: plan.Identity(), Memory: memory}
+}
+
+// HasMemory reports whether a state, which may be nil, has any.
+func (s *State) HasMemory() bool { return s != nil && s.Memory != nil }
+
+// A Book is a stream's recent predictions, and how far its labels lay from them.
+type Book struct {
+	Model  float64 // tells the model from its updates
+	Rows   []Predicted
+	Misses []Miss
+}
+
+// Predicted is a row's uncorrected prediction of each target, which is NaN if the row can take no label.
+type Predicted struct {
+	features.Place
+	Values []float64
+}
+
+// A Miss is a standardised label less its prediction.
+type Miss struct {
+	features.Place
+	Target int
+	Size   float64
+}
+
+// ErrForeignState reports a state that another model made.
+var ErrForeignState = note.Fail(note.Mismatch, "the state belongs to another model; delete it to start afresh")
+
+// Resume returns a new memory from which a run starts. Rows with times resume the training log's if
+// they follow it, and the reader drops it if they do not.
+func (c Content) Resume(state *State, timed, continues bool) (*features.Memory, error) {
+	switch {
+	case state.HasMemory():
+		if state.Plan != c.Plan.Identity() || state.Memory.Check(c.Plan) != nil {
+			return nil, ErrForeignState
+		}
+		return state.Memory.Following(c.Memory), nil
+	case continues || timed && c.Plan.Timed:
+		return new(features.Memory).Following(c.Memory), nil
+	case c.Plan.NeedsCalendar():
+		return nil, note.Fail(note.Mismatch, "the model needs each row's time, in {column:quoted}; add it, or pass {@Continues} if the rows follow the training log step by step", c.Schema.TimeName())
+	}
+	return c.Memory.Cleared(features.Unplaced), nil
+}
+
+// A Part is the additive statistics of some rows: content whose stores are sums, and are not solved.
+type Part struct {
+	Template string          // a hash of the scaling, kernels and centres
+	Sources  []string        // a hash for each table that it includes
+	Adrift   bool            // its rows have no times, and count from 0
+	Afresh   int             // how many of those tables began without any memory
+	Filled   []int64         // for each input, the rows where it was blank
+	Unused   []labels.Unused // for each ensemble
+	Content  Content
+}

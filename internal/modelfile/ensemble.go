@@ -1,0 +1,253 @@
+package modelfile
+
+import (
+	"github.com/mercer/mercer/internal/drift"
+	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/labels"
+	"github.com/mercer/mercer/internal/model"
+	"github.com/mercer/mercer/internal/validate"
+	"github.com/mercer/mercer/kernel"
+)
+
+type ensembleFile struct {
+	Method      string       `json:"method"`
+	Lambda      float64      `json:"lambda"`
+	Targets     []targetFile `json:"targets"`
+	Members     []memberFile `json:"members"`
+	WeightUnit  float64      `json:"weight_unit"`
+	Doubted     [][3]float64 `json:"doubted,omitempty"` // each a time, a series and a value
+	Totals      totalsFile   `json:"totals"`
+	Summed      bool         `json:"sampled"`
+	Thinning    int          `json:"thinning,omitempty"`
+	Orthonormal bool         `json:"orthonormal,omitempty"`
+	GapScale    float64      `json:"gap_scale"`
+	Novelty     *noveltyFile `json:"novelty,omitempty"`
+
+	set, extremes labels.Set
+}
+
+type totalsFile struct {
+	Labels      int64   `json:"labels"`
+	LabelWeight float64 `json:"label_weight"`
+	BlankWeight float64 `json:"blank_weight"`
+}
+
+type noveltyFile struct {
+	Noise float64 `json:"noise"`
+	Unit  float64 `json:"unit"`
+	Usual float64 `json:"usual"`
+	Most  float64 `json:"most"`
+}
+
+func (e *ensembleFile) arrays(v visitor) {
+	for t := range e.Targets {
+		v.item("targets", t).matrix("held_out", &e.Targets[t].heldOut)
+	}
+	for k := range e.Members {
+		e.Members[k].arrays(v.item("members", k))
+	}
+	setArrays(v, &e.set)
+	setArrays(v.within("extremes"), &e.extremes)
+}
+
+func setArrays(v visitor, s *labels.Set) {
+	v.matrix("x", &s.X)
+	v.matrix("y", &s.Y)
+	v.vector("weights", &s.Weights)
+}
+
+func saveEnsemble(e model.Ensemble) ensembleFile {
+	saved := ensembleFile{
+		Method: e.Estimator.Name, Lambda: e.Lambda,
+		Targets: each(e.Targets, saveTarget), Members: each(e.Members, saveMember),
+		WeightUnit: e.WeightUnit, Totals: totalsFile(e.Store.Totals()), GapScale: e.GapScale,
+		Novelty: (*noveltyFile)(e.Novelty), set: *e.Store.Set(),
+	}
+	for _, slip := range saved.set.Doubted {
+		saved.Doubted = append(saved.Doubted, [3]float64{slip.Time, float64(slip.Series), slip.Value})
+	}
+	sums, summed := e.Store.(*labels.Sums)
+	if !summed {
+		return saved
+	}
+	saved.Summed = true
+	saved.Thinning = sums.Thinning
+	saved.Orthonormal = sums.Orthonormal
+	for k, normal := range sums.Normal {
+		saved.Members[k].sums = normal
+	}
+	if sums.Extremes != nil {
+		saved.extremes = *sums.Extremes
+	}
+	return saved
+}
+
+func (e ensembleFile) load() model.Ensemble {
+	estimator, _ := model.EstimatorNamed(e.Method) // it is among the file's needs
+	return model.Ensemble{
+		Estimator: estimator, Lambda: e.Lambda,
+		Targets: each(e.Targets, targetFile.load), Members: each(e.Members, memberFile.load),
+		Store: e.store(), WeightUnit: e.WeightUnit, GapScale: e.GapScale, Novelty: (*model.Novelty)(e.Novelty),
+	}
+}
+
+func (e ensembleFile) store() labels.Store {
+	set, totals := e.set, labels.Totals(e.Totals)
+	set.Doubted = each(e.Doubted, func(cells [3]float64) labels.Slip {
+		return labels.Slip{Place: features.PlaceOf(cells[:]), Value: cells[2]}
+	})
+	if !e.Summed {
+		return labels.NewHeld(&set, totals)
+	}
+	sums := &labels.Sums{
+		Sample: &set, Summed: totals, Thinning: e.Thinning, Orthonormal: e.Orthonormal,
+		Normal: each(e.Members, func(m memberFile) []float64 { return m.sums }),
+	}
+	if e.extremes.Len() > 0 {
+		sums.Extremes = new(e.extremes)
+	}
+	return sums
+}
+
+type targetFile struct {
+	Name        string           `json:"name"`
+	Centre      float64          `json:"centre"`
+	Scale       float64          `json:"scale"`
+	Floor       float64          `json:"floor"`
+	Ceiling     float64          `json:"ceiling"`
+	Knees       [2]float64       `json:"knees"`
+	Piled       bool             `json:"piled,omitempty"`
+	Baseline    float64          `json:"baseline"`
+	Calibration *calibrationFile `json:"calibration,omitempty"`
+
+	heldOut rows // each a time, a series, a label, its prediction, and 1 if that looked forward
+}
+
+const heldOutWidth = 5
+
+func saveTarget(t model.Target) targetFile {
+	saved := targetFile{t.Name, t.Centre, t.Scale, t.Floor, t.Ceiling, t.Knees, t.Piled, t.Baseline, optional(t.Calibration, saveCalibration), rows{}}
+	for _, h := range t.HeldOut {
+		saved.heldOut.Append([]float64{h.Time, float64(h.Series), h.Label, h.Prediction, asNumber(h.Forward)})
+	}
+	return saved
+}
+
+func (t targetFile) load() model.Target {
+	loaded := model.Target{
+		Target:   labels.Target{Name: t.Name, Centre: t.Centre, Scale: t.Scale, Floor: t.Floor, Ceiling: t.Ceiling, Knees: t.Knees, Piled: t.Piled},
+		Baseline: t.Baseline, Calibration: optional(t.Calibration, calibrationFile.load),
+	}
+	for i := range t.heldOut.Count {
+		cells := t.heldOut.Row(i)
+		loaded.HeldOut = append(loaded.HeldOut, model.HeldOut{Place: features.PlaceOf(cells), Label: cells[2], Prediction: cells[3], Forward: cells[4] != 0})
+	}
+	return loaded
+}
+
+type calibrationFile struct {
+	Near    float64    `json:"near"`
+	Scale   float64    `json:"scale"`
+	Nearest float64    `json:"nearest"`
+	Slope   float64    `json:"slope"`
+	Centre  float64    `json:"centre"`
+	Horizon float64    `json:"horizon"`
+	Unseen  float64    `json:"unseen"`
+	Lapse   float64    `json:"lapse,omitempty"`
+	Gaps    spreadFile `json:"gaps"`
+	Later   spreadFile `json:"later"`
+}
+
+type spreadFile struct {
+	Variance float64     `json:"variance"`
+	Below    [10]float64 `json:"below"`
+	Above    [10]float64 `json:"above"`
+}
+
+func saveCalibration(c validate.Calibration) calibrationFile {
+	return calibrationFile{c.Near, c.Scale, c.Nearest, c.Slope, c.Centre, c.Horizon, c.Unseen, c.Lapse, spreadFile(c.Gaps), spreadFile(c.Later)}
+}
+
+func (c calibrationFile) load() validate.Calibration {
+	return validate.Calibration{
+		Near: c.Near, Scale: c.Scale, Nearest: c.Nearest, Slope: c.Slope, Centre: c.Centre, Horizon: c.Horizon,
+		Unseen: c.Unseen, Lapse: c.Lapse, Gaps: validate.Spread(c.Gaps), Later: validate.Spread(c.Later),
+	}
+}
+
+type memberFile struct {
+	View   string     `json:"view"`
+	Kernel kernelFile `json:"kernel"`
+	Drift  []termFile `json:"drift,omitempty"`
+	Noise  float64    `json:"noise,omitempty"`
+	Warp   *warpFile  `json:"warp,omitempty"`
+	Reach  float64    `json:"reach,omitempty"`
+	Gaps   float64    `json:"gaps"`
+	Later  float64    `json:"later"`
+	Solver string     `json:"solver"`
+
+	centres, coefficients, driftCoefficients rows
+	sums                                     []float64
+}
+
+type termFile struct {
+	Variance float64 `json:"variance"`
+	Scale    float64 `json:"scale"`
+}
+
+type warpFile struct {
+	Sign   float64 `json:"sign"`
+	Shift  float64 `json:"shift"`
+	Power  float64 `json:"power"`
+	Centre float64 `json:"centre"`
+	Scale  float64 `json:"scale"`
+	Low    float64 `json:"low"`
+	High   float64 `json:"high"`
+	Gaps   float64 `json:"gaps"`
+	Later  float64 `json:"later"`
+}
+
+func (m *memberFile) arrays(v visitor) {
+	v.matrix("centres", &m.centres)
+	v.matrix("coefficients", &m.coefficients)
+	v.matrix("drift_coefficients", &m.driftCoefficients)
+	v.vector("sums", &m.sums)
+}
+
+func saveMember(m model.Member) memberFile {
+	return memberFile{
+		m.View, saveKernel(m.Kernel), each(m.Drift, func(t drift.Term) termFile { return termFile(t) }),
+		m.Noise, (*warpFile)(m.Warp), m.Reach, m.Gaps, m.Later, m.Solver,
+		m.Centres, m.Coefficients, m.DriftCoefficients, nil,
+	}
+}
+
+func (m memberFile) load() model.Member {
+	return model.Member{
+		View: m.View, Kernel: m.Kernel.load(), Drift: each(m.Drift, func(t termFile) drift.Term { return drift.Term(t) }),
+		Noise: m.Noise, Warp: (*model.Warp)(m.Warp), Reach: m.Reach, Gaps: m.Gaps, Later: m.Later, Solver: m.Solver,
+		Centres: m.centres, Coefficients: m.coefficients, DriftCoefficients: m.driftCoefficients,
+	}
+}
+
+type kernelFile struct {
+	Kind         kernel.Kind  `json:"kind"`
+	Variance     float64      `json:"variance,omitempty"`
+	Columns      []string     `json:"columns,omitempty"`
+	Lengthscales []float64    `json:"lengthscales,omitempty"`
+	Degree       int          `json:"degree,omitempty"`
+	Period       float64      `json:"period,omitempty"`
+	Name         string       `json:"name,omitempty"`
+	Parts        []kernelFile `json:"parts,omitempty"`
+}
+
+func saveKernel(k kernel.Kernel) kernelFile {
+	return kernelFile{k.Kind, k.Variance, k.Columns, k.Lengthscales, k.Degree, k.Period, k.Name, each(k.Parts, saveKernel)}
+}
+
+func (k kernelFile) load() kernel.Kernel {
+	return kernel.Kernel{
+		Kind: k.Kind, Variance: k.Variance, Columns: k.Columns, Lengthscales: k.Lengthscales,
+		Degree: k.Degree, Period: k.Period, Name: k.Name, Parts: each(k.Parts, kernelFile.load),
+	}
+}

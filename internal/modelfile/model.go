@@ -1,0 +1,139 @@
+package modelfile
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+
+	"github.com/mercer/mercer/internal/labels"
+	"github.com/mercer/mercer/internal/model"
+	"github.com/mercer/mercer/note"
+)
+
+const (
+	modelFormat = "mercer model"
+	partFormat  = "mercer summary"
+)
+
+// EncodeModel returns a model's file.
+func EncodeModel(c model.Content) ([]byte, error) { return encode(modelFormat, new(saveContent(c))) }
+
+// DecodeModel is the inverse of EncodeModel. It refuses a model that could not predict.
+func DecodeModel(file []byte) (model.Content, error) {
+	var saved contentFile
+	if err := decode(file, modelFormat, &saved); err != nil {
+		return model.Content{}, err
+	}
+	c, err := saved.load(true)
+	if err != nil {
+		return c, note.Fail(note.BadFile, "the model cannot be used: {cause}", err)
+	}
+	return c, nil
+}
+
+type contentFile struct {
+	Schema    schemaFile     `json:"schema"`
+	Plan      *planFile      `json:"plan"`
+	Memory    *memoryFile    `json:"state"`
+	Tail      *tailFile      `json:"tail"`
+	Ensembles []ensembleFile `json:"ensembles"`
+	Level     float64        `json:"level"`
+	Solver    string         `json:"solver"`
+	Seed      uint64         `json:"seed"`
+	Summary   summaryFile    `json:"summary"`
+	Hashes    []uint64       `json:"closing,omitempty"`
+}
+
+func (c *contentFile) arrays(v visitor) {
+	c.Memory.arrays(v.within("state"))
+	if c.Tail != nil {
+		v.matrix("tail.rows", &c.Tail.rows)
+	}
+	for i := range c.Ensembles {
+		c.Ensembles[i].arrays(v.item("ensembles", i))
+	}
+}
+
+func saveContent(c model.Content) contentFile {
+	return contentFile{
+		saveSchema(c.Schema), optional(c.Plan, savePlan), optional(c.Memory, saveMemory), optional(c.Tail, saveTail),
+		each(c.Ensembles, saveEnsemble), c.Level, c.Solver, c.Seed, saveSummary(c.Summary), c.Hashes,
+	}
+}
+
+var errWidth = errors.New("an array has the wrong width")
+
+func (c *contentFile) load(solved bool) (model.Content, error) {
+	if c.Tail != nil && c.Tail.rows.Count > 0 && c.Tail.rows.Length < stampWidth {
+		return model.Content{}, errWidth
+	}
+	for _, e := range c.Ensembles {
+		for _, t := range e.Targets {
+			if t.heldOut.Count > 0 && t.heldOut.Length != heldOutWidth {
+				return model.Content{}, errWidth
+			}
+		}
+	}
+	loaded := model.Content{
+		Schema: c.Schema.load(), Plan: optional(c.Plan, planFile.load), Memory: optional(c.Memory, memoryFile.load),
+		Tail: optional(c.Tail, tailFile.load), Hashes: c.Hashes, Ensembles: each(c.Ensembles, ensembleFile.load),
+		Level: c.Level, Solver: c.Solver, Seed: c.Seed, Summary: c.Summary.load(),
+	}
+	return loaded, loaded.Check(solved)
+}
+
+// Digest returns a hash of some content, as a part's file has it.
+func Digest(c model.Content) (string, error) { return digest(saveContent(c)) }
+
+// TemplateDigest returns a hash of only the plan and the ensembles. Parts add only if theirs agree, so
+// a new field must stay out of the JSON where it is not set.
+func TemplateDigest(c model.Content) (string, error) {
+	return digest(contentFile{Plan: optional(c.Plan, savePlan), Ensembles: each(c.Ensembles, saveEnsemble)})
+}
+
+func digest(c contentFile) (string, error) {
+	file, err := encode(partFormat, &c)
+	return fmt.Sprintf("%x", sha256.Sum256(file)), err
+}
+
+type partFile struct {
+	Template string       `json:"template"`
+	Sources  []string     `json:"sources"`
+	Adrift   bool         `json:"adrift"`
+	Afresh   int          `json:"afresh"`
+	Filled   []int64      `json:"filled"`
+	Unused   []unusedFile `json:"unused"`
+	Content  contentFile  `json:"content"`
+}
+
+type unusedFile struct {
+	Stale      int64 `json:"stale"`
+	Weightless int64 `json:"weightless"`
+	Wild       int64 `json:"wild"`
+}
+
+func (p *partFile) arrays(v visitor) { p.Content.arrays(v.within("content")) }
+func (p *partFile) needs() []string  { return p.Content.needs() }
+
+// EncodePart returns a part's file.
+func EncodePart(p model.Part) ([]byte, error) {
+	unused := each(p.Unused, func(u labels.Unused) unusedFile { return unusedFile(u) })
+	return encode(partFormat, &partFile{p.Template, p.Sources, p.Adrift, p.Afresh, p.Filled, unused, saveContent(p.Content)})
+}
+
+// DecodePart is the inverse of EncodePart.
+func DecodePart(file []byte) (model.Part, error) {
+	var p partFile
+	if err := decode(file, partFormat, &p); err != nil {
+		return model.Part{}, err
+	}
+	c, err := p.Content.load(false)
+	if err == nil && (len(p.Filled) != len(c.Plan.Inputs) || len(p.Unused) != len(c.Ensembles)) {
+		err = errors.New("its counts do not fit its model")
+	}
+	if err != nil {
+		return model.Part{}, note.Fail(note.BadFile, "the summary cannot be used: {cause}", err)
+	}
+	unused := each(p.Unused, func(u unusedFile) labels.Unused { return labels.Unused(u) })
+	return model.Part{Template: p.Template, Sources: p.Sources, Adrift: p.Adrift, Afresh: p.Afresh, Filled: p.Filled, Unused: unused, Content: c}, nil
+}

@@ -1,0 +1,250 @@
+package survey
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/mixing"
+	"github.com/mercer/mercer/table"
+)
+
+// A tally sums up a column that might be an input.
+type tally struct {
+	table.Column
+	index int
+
+	count             int64
+	origin, sum, sum2 float64 // of the values less the first
+	low, high, last   float64
+	whole             bool
+	rising, falling   bool      // at every step
+	sample            []float64 // every stride-th value
+	stride            int64
+	words             map[string]int64
+
+	head                          []float64
+	correlationLength, staleAfter float64
+	interval                      int      // the usual number of rows from one value to the next
+	latest                        []latest // in each series
+	longestRun                    int
+	blanks                        []split[int64]   // for each target
+	lapses                        []split[float64] // on the same rows, how much correlation a carried value has lost
+	blankLabelled, stale          int64
+}
+
+// latest is a series' last value.
+type latest struct {
+	value, time float64
+	repeats     int
+}
+
+const (
+	sampleSize = 2048   // values, at least, from which quantiles are read
+	mostWords  = 10_000 // that are counted
+	mostLevels = 64     // since each is a channel
+	overdue    = 1.5    // intervals, after which a value is no longer fresh
+)
+
+func newTally(index int, column table.Column, targets int) *tally {
+	return &tally{
+		Column: column, index: index,
+		low: math.Inf(1), high: math.Inf(-1), whole: true, rising: true, falling: true,
+		stride: 1, words: map[string]int64{}, staleAfter: overdue,
+		blanks: make([]split[int64], targets), lapses: make([]split[float64], targets),
+	}
+}
+
+// study reads time scales off the column's first values. One that is logged only every few rows
+// stays fresh until its next value is overdue.
+func (t *tally) study(head []float64) {
+	t.correlationLength = mixing.CorrelationLength(head)
+	var gaps []int
+	last := -1
+	for i, v := range head {
+		if math.IsNaN(v) {
+			continue
+		}
+		if last >= 0 {
+			gaps = append(gaps, i-last)
+		}
+		last = i
+	}
+	if len(gaps) > 0 {
+		slices.Sort(gaps)
+		t.interval = gaps[len(gaps)/2]
+		t.staleAfter = max(t.correlationLength, overdue*float64(t.interval))
+	}
+	if t.Type == table.Number {
+		t.head = head
+	}
+}
+
+func (t *tally) add(values table.Values, c *census) {
+	for len(t.latest) < c.series {
+		t.latest = append(t.latest, latest{value: math.NaN(), time: math.Inf(-1)})
+	}
+	if values.Numbers != nil {
+		t.addNumbers(values.Numbers, c)
+		return
+	}
+	for _, i := range c.rows {
+		word := values.Strings[i]
+		if word == "" {
+			t.addBlank(c, i)
+			continue
+		}
+		if len(t.words) < mostWords || t.words[word] > 0 {
+			t.words[word]++
+		}
+		t.count++
+		t.latest[c.places[i].Series].time = c.places[i].Time
+	}
+}
+
+// addBlank takes a value of a given age to have lost age/(age + correlation length) of its correlation.
+func (t *tally) addBlank(c *census, i int) {
+	const tiny = 1e-9 // keeps 0/0 away
+	if !c.live[i] {   // the whole logger was down
+		return
+	}
+	age := c.places[i].Time - t.latest[c.places[i].Series].time
+	for k, labels := range c.targets {
+		*t.blanks[k].of(labels[i])++
+		if age <= t.staleAfter {
+			*t.lapses[k].of(labels[i]) += age / (age + t.correlationLength + tiny)
+		}
+	}
+	if !c.labelled[i] {
+		return
+	}
+	t.blankLabelled++
+	if age > t.staleAfter {
+		t.stale++
+	}
+}
+
+func (t *tally) addNumbers(values []float64, c *census) {
+	count, last, sum, sum2 := t.count, t.last, t.sum, t.sum2 // in registers
+	for _, i := range c.rows {
+		v := values[i]
+		if math.IsNaN(v) {
+			t.addBlank(c, i)
+			continue
+		}
+		if count == 0 {
+			t.origin = v
+		} else if t.rising || t.falling {
+			t.rising = t.rising && v > last
+			t.falling = t.falling && v < last
+		}
+		if v < t.low {
+			t.low = features.Bounded(v)
+		}
+		if v > t.high {
+			t.high = features.Bounded(v)
+		}
+		if t.whole && v != math.Trunc(v) {
+			t.whole = false
+		}
+		place := c.places[i]
+		if before := &t.latest[place.Series]; before.value == v {
+			before.time = place.Time
+			before.repeats++
+			t.longestRun = max(t.longestRun, before.repeats)
+		} else {
+			*before = latest{value: v, time: place.Time}
+		}
+		if count&(t.stride-1) == 0 {
+			t.keep(features.Bounded(v))
+		}
+		sum += v - t.origin
+		sum2 += (v - t.origin) * (v - t.origin)
+		last = v
+		count++
+	}
+	t.count, t.last, t.sum, t.sum2 = count, last, sum, sum2
+}
+
+// keep adds to the sample, and halves one that is full.
+func (t *tally) keep(v float64) {
+	t.sample = append(t.sample, v)
+	if len(t.sample) < 2*sampleSize {
+		return
+	}
+	for i := range sampleSize {
+		t.sample[i] = t.sample[2*i]
+	}
+	t.sample = t.sample[:sampleSize]
+	t.stride *= 2
+}
+
+// moments returns the mean and the standard deviation. Where squares overflow or vanish, they are the sample's.
+func (t *tally) moments() (mean, spread float64) {
+	const leastSquarable, leastNormal = 1e-150, 1e-300
+	if len(t.sample) == 0 {
+		return 0, 1
+	}
+	n := float64(t.count)
+	mean = t.origin + t.sum/n
+	spread = math.Sqrt(t.sum2/n - t.sum/n*t.sum/n)
+	if !(spread > leastSquarable && spread < features.Farthest) {
+		unit := math.Ldexp(1, math.Ilogb(max(t.high, -t.low, leastNormal)))
+		values := slices.Clone(t.sample)
+		for i := range values {
+			values[i] /= unit
+		}
+		mean, spread = stat.PopMeanStdDev(values, nil)
+		mean *= unit
+		spread *= unit
+	}
+	if spread == 0 || t.low >= t.high {
+		spread = 1
+	}
+	return mean, spread
+}
+
+// stuckAfter is the repeats from which the input counts as stuck, or 0 if it never does.
+func (t *tally) stuckAfter() int {
+	const (
+		leastKnown = 200 // values, for the longest run to say something
+		resting    = 20  // an input with a longer run is known to rest
+		ratio      = 10  // to the longest run; these were set by judgement
+	)
+	if t.Type != table.Number || t.count < leastKnown || t.longestRun > resting {
+		return 0
+	}
+	return max(features.LeastStuck, ratio*(t.longestRun+1))
+}
+
+// isCounter reports whole numbers that only rise or only fall, or that are a shuffled count: n of
+// those span n − 1, and have the variance (n² − 1)/12.
+func (t *tally) isCounter() bool {
+	const leastValues, rounding = 20, 1e-9
+	if t.Type != table.Number || !t.whole || t.count < leastValues {
+		return false
+	}
+	n := float64(t.count)
+	_, spread := t.moments()
+	shuffled := t.high-t.low == n-1 && math.Abs(spread*spread/((n*n-1)/12)-1) < rounding
+	return t.rising || t.falling || shuffled
+}
+
+// levels returns a category's commonest words, in alphabetical order.
+func (t *tally) levels() []string {
+	if !t.Type.HoldsStrings() {
+		return nil
+	}
+	words := slices.SortedFunc(maps.Keys(t.words), func(a, b string) int {
+		return cmp.Or(cmp.Compare(t.words[b], t.words[a]), strings.Compare(a, b))
+	})
+	if len(words) == 0 {
+		return []string{""}
+	}
+	return slices.Sorted(slices.Values(words[:min(len(words), mostLevels)]))
+}

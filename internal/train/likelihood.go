@@ -1,0 +1,113 @@
+package train
+
+import (
+	"slices"
+
+	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/labels"
+	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/model"
+	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/internal/solve"
+	"github.com/mercer/mercer/internal/train/views"
+	"github.com/mercer/mercer/internal/validate"
+)
+
+// byLikelihood is the default method: for each target, a member for each view of the inputs.
+type byLikelihood struct{}
+
+// Propose reads the log once and, where it finds dead times, once more for the features that they call for.
+func (byLikelihood) Propose(t Task) (*Proposal, error) {
+	bank, err := views.NewBank(t.Survey)
+	if err != nil {
+		return nil, err
+	}
+	designs, err := t.source().Designs(bank.Width())
+	if err != nil {
+		return nil, err
+	}
+	var histories []*views.Histories // for each target
+	recording := slices.Clone(designs)
+	for i, design := range designs {
+		h := bank.Histories(int(design.Labels / design.LabelStride))
+		recording[i].Visit = h.Record
+		histories = append(histories, linalg.Filled(len(design.Targets), h)...)
+	}
+	reading, firsts, err := t.readApart(bank.Plan, recording)
+	if err != nil {
+		return nil, err
+	}
+	studies, team := make([]*views.Study, len(firsts)), t.Stage("tuning")
+	for i, first := range firsts {
+		studies[i], err = bank.Begin(team.Part(i, len(firsts)), first.Store.Set(), reading.Plan.Names(), histories[i].Without(first.Slips))
+		if err != nil {
+			return nil, err
+		}
+	}
+	if bank.Plan.Width() > reading.Plan.Width() {
+		if reading, firsts, err = t.readApart(bank.Plan, designs); err != nil {
+			return nil, err
+		}
+	}
+	candidates, team := make([]Candidate, len(firsts)), t.Stage("refining")
+	for i, first := range firsts {
+		if candidates[i], err = t.finishStudy(team.Part(i, len(firsts)), studies[i], first, reading.Plan.Names()); err != nil {
+			return nil, err
+		}
+	}
+	return &Proposal{Reading: reading, Candidates: candidates}, nil
+}
+
+// readApart reads the log, and admits each target's labels by themselves.
+func (t Task) readApart(plan *features.Plan, designs []labels.Design) (reading *labels.Reading, firsts []*labels.First, err error) {
+	if reading, err = t.source().Read(plan, designs); err != nil {
+		return nil, nil, err
+	}
+	for _, sample := range reading.Samples {
+		for k := range sample.Targets {
+			firsts = append(firsts, sample.Admit(k, k+1))
+		}
+	}
+	return reading, firsts, nil
+}
+
+func (t Task) finishStudy(team parallel.Team, study *views.Study, first *labels.First, names []string) (Candidate, error) {
+	c := Candidate{First: first, Dependence: study.Dependence, Lags: study.Lags()}
+	if err := study.TuneLearned(team, first.Store.Set()); err != nil {
+		return c, err
+	}
+	store, err := doubt(team, first.Store, study.Likeliest(), names)
+	if err != nil {
+		return c, err
+	}
+	c.First = first.In(store)
+	set := store.Set()
+	if err := study.Retune(team, set); err != nil {
+		return c, err
+	}
+	if trial := study.Trial(set); trial != nil {
+		c.Members = study.Members()
+		weighed, err := t.weighOn(trial, c, names)
+		if err != nil {
+			return c, err
+		}
+		study.Shortlist(weighed, set)
+	}
+	if err := study.Refine(team, set); err != nil {
+		return c, err
+	}
+	c.Members = study.Members()
+	c.Freedom = study.Freedom()
+	return c, nil
+}
+
+// weighOn returns a candidate's members with the weights that they get on some of its labels.
+func (t Task) weighOn(trial *labels.Set, c Candidate, names []string) ([]model.Member, error) {
+	s := setting{Options: t.Solving("refining", solve.Exact, t.Seed), names: names, plan: validate.NewPlan(t.layout(c, trial))}
+	s.Rough = true
+	fit, err := s.solve(t.ensemble(c, labels.Holding(trial)))
+	if err != nil {
+		return nil, err
+	}
+	return fit.weighed().Members, nil
+}

@@ -1,0 +1,78 @@
+package views
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/mercer/mercer/internal/labels"
+	"github.com/mercer/mercer/internal/linalg"
+)
+
+const (
+	// runLength is how many successive labels a sample takes together, so that it shows short-lived noise.
+	runLength = 4
+	// The second tuning of a log is on up to mostBlocks samples. Longer runs than blockRun would have
+	// the inputs' kernel learn what holds only for a while.
+	mostBlocks, blockRun = 5, 3
+	// That of independent rows is on up to mostNeighbourhoods of so many rows.
+	mostNeighbourhoods, neighbourhood = 3, 1000
+)
+
+// runs returns at most so many of n rows, in runs of a length that are spread evenly. Those of
+// different phases, from 0 to 1, differ.
+func runs(n, most, length int, phase float64) (picked []int) {
+	if n <= most {
+		return linalg.Count(n)
+	}
+	count := max(1, most/length)
+	for k := range count {
+		lo, hi := k*n/count, (k+1)*n/count
+		// The golden ratio keeps runs from falling in step with a cycle.
+		_, place := math.Modf(phase + float64(k)*math.Phi)
+		start := lo + int(place*float64(hi-lo-length+1))
+		for i := start; i < min(hi, start+length); i++ {
+			picked = append(picked, i)
+		}
+	}
+	return picked
+}
+
+func firstRows(set *labels.Set) []int { return runs(set.Len(), firstSample, runLength, 0) }
+
+// secondRows returns the blocks of the second tuning.
+func (s *Study) secondRows(set *labels.Set) (blocks [][]int) {
+	switch n := set.Len(); {
+	case s.Dependence.Rows():
+		count := min(mostBlocks, (n+firstSample/2)/firstSample)
+		for k := range count {
+			blocks = append(blocks, runs(n, firstSample, blockRun, float64(k)/float64(count)))
+		}
+	case n <= 3*neighbourhood/2:
+		blocks = append(blocks, linalg.Count(n))
+	default:
+		for _, row := range linalg.Spread(n, min(mostNeighbourhoods, n/neighbourhood)) {
+			blocks = append(blocks, s.neighbours(set, row))
+		}
+	}
+	return blocks
+}
+
+// neighbours returns the rows nearest to one row, by the first candidate's lengthscales. They are
+// as dense as all the rows, and show the fine detail that a scattered sample misses.
+func (s *Study) neighbours(set *labels.Set, row int) []int {
+	distances := make([]float64, set.Len())
+	if terms := s.candidates[0].Terms(); len(terms) > 0 {
+		shape := terms[0].Parts[0]
+		for j, name := range s.names {
+			k := slices.Index(shape.Columns, name)
+			for i := 0; k >= 0 && i < set.Len(); i++ {
+				step := (set.X.Row(i)[j] - set.X.Row(row)[j]) / shape.Lengthscales[k]
+				distances[i] += step * step
+			}
+		}
+	}
+	order := linalg.Count(set.Len())
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(distances[a], distances[b]) })
+	return slices.Sorted(slices.Values(order[:neighbourhood]))
+}

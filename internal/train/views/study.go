@@ -1,0 +1,236 @@
+package views
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mercer/mercer/internal/labels"
+	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/model"
+	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/internal/survey"
+	"github.com/mercer/mercer/internal/tune"
+)
+
+// A Study finds the members for one target. Begin may add features to the bank's plan, and the later
+// steps then need rows that have them.
+type Study struct {
+	Dependence survey.Dependence
+
+	bank       *Bank
+	names      []string // of the columns of the rows at hand
+	candidates []*candidate
+	lags       []Lag
+	pending    []view // that wait for features which those rows lack
+	warp       *model.Warp
+}
+
+const (
+	// Every view is first tuned on at most firstSample labels, in so many steps.
+	firstSample, firstSteps = 700, 9
+	// From secondFrom labels on, the best views are tuned a second time.
+	secondFrom, secondSteps = firstSample * 3 / 2, 4
+	// Among more independent rows than largeTable, fine detail shows only then, and the solve will cost far more.
+	largeTable, largeTableSteps = 5000, 16
+	// leastResiduals is the labels from which a fit's residuals are tested for dependence.
+	leastResiduals = 30
+)
+
+// Begin tunes the views that are known beforehand, and looks for dead times.
+func (b *Bank) Begin(team parallel.Team, set *labels.Set, names []string, histories *Histories) (*Study, error) {
+	y := set.Y.Row(0)
+	s := &Study{Dependence: b.dependence.Given(y), bank: b, names: names, warp: unskew(y)}
+	views := b.known(set.Len(), s.warp != nil)
+	if err := s.tuneViews(team, set, views); err != nil {
+		return nil, err
+	}
+	if s.findsDependentNoise(team, set) {
+		s.candidates = nil
+		if err := s.tuneViews(team, set, views); err != nil {
+			return nil, err
+		}
+	}
+	if histories == nil || len(histories.labels) < leastHistories {
+		return s, nil
+	}
+	return s, s.findLags(team, set, histories)
+}
+
+// findsDependentNoise looks at what the plain view leaves of the labels, since strong inputs can hide it.
+func (s *Study) findsDependentNoise(team parallel.Team, set *labels.Set) bool {
+	if !s.Dependence.Ordered || s.Dependence.Rows() || set.Len() < leastResiduals {
+		return false
+	}
+	plain := s.candidates[0]
+	evidence, err := new(tune.Tuner).Evidence(team, &plain.Process, s.names, plain.block(set, firstRows(set)))
+	if err != nil {
+		return false // there is no fit to judge by
+	}
+	s.Dependence = s.Dependence.Given(evidence.Coefficients)
+	return s.Dependence.Rows()
+}
+
+func (s *Study) findLags(team parallel.Team, set *labels.Set, histories *Histories) error {
+	search, err := histories.newSearch(team, s.bank.member(s.candidates[0]), set, s.names)
+	if search == nil || err != nil {
+		return err
+	}
+	delay := search.commonDelay()
+	s.lags, err = search.learnFilters(team)
+	if len(s.lags) == 0 {
+		return err
+	}
+	learned := s.bank.learned(s.lags)
+	s.pending = []view{learned}
+	if s.warp != nil {
+		s.pending = append(s.pending, view{name: learned.name + ", unskewed", inputs: learned.inputs, warp: true})
+	}
+	if shareDelay(s.lags, delay) && len(s.bank.plain) > 1 {
+		s.pending = append(s.pending, s.bank.delayed(delay))
+	}
+	return nil
+}
+
+func (c *candidate) block(set *labels.Set, which []int) tune.Block {
+	b := tune.Block{X: set.X.Pick(which), Y: linalg.Pick(set.Y.Row(0), which), Weights: linalg.Pick(set.Weights, which)}
+	for i, z := range b.Y {
+		b.Y[i] = c.warp.Apply(z)
+	}
+	return b
+}
+
+func (s *Study) tuneViews(team parallel.Team, set *labels.Set, views []view) error {
+	var fresh []*candidate
+	for _, v := range views {
+		c := s.bank.candidate(v, s.Dependence.Rows())
+		if v.warp {
+			c.warp = s.warp
+		}
+		fresh = append(fresh, c)
+	}
+	s.candidates = append(s.candidates, fresh...)
+	return s.tune(team, set, fresh, [][]int{firstRows(set)}, firstSteps)
+}
+
+// tune maximises each candidate's likelihood on the samples, the widest candidates first.
+func (s *Study) tune(team parallel.Team, set *labels.Set, candidates []*candidate, samples [][]int, steps int) error {
+	candidates = slices.SortedStableFunc(slices.Values(candidates), func(a, b *candidate) int { return cmp.Compare(len(b.inputs), len(a.inputs)) })
+	tuners := make([]tune.Tuner, team.Size())
+	return team.For(len(candidates), func(worker, i int) {
+		c := candidates[i]
+		var blocks []tune.Block
+		for _, sample := range samples {
+			blocks = append(blocks, c.block(set, sample))
+		}
+		_ = tuners[worker].Maximise(team.Share(len(candidates)), &c.Process, s.names, blocks, steps) // it fails only with the team
+		team.Report(float64(i+1) / float64(len(candidates)))
+	})
+}
+
+// TuneLearned tunes the views that Begin found, on rows with all of the bank's features.
+func (s *Study) TuneLearned(team parallel.Team, set *labels.Set) error {
+	s.names = s.bank.Plan.Names()
+	return s.tuneViews(team, set, s.pending)
+}
+
+// Likeliest returns the member, of the target as it is, that best explains the labels.
+func (s *Study) Likeliest() model.Member {
+	best := s.candidates[0]
+	for _, c := range s.candidates {
+		if c.warp == nil && c.Loss < best.Loss {
+			best = c
+		}
+	}
+	return s.bank.member(best)
+}
+
+// Retune tunes every view again if some labels have been doubted, unless Refine is going to.
+func (s *Study) Retune(team parallel.Team, set *labels.Set) error {
+	if len(set.Doubted) == 0 || set.Len() >= secondFrom {
+		return nil
+	}
+	return s.tune(team, set, s.candidates, [][]int{firstRows(set)}, firstSteps)
+}
+
+// Refine tunes the views on more labels, if there are enough.
+func (s *Study) Refine(team parallel.Team, set *labels.Set) error {
+	if set.Len() < secondFrom {
+		return nil
+	}
+	steps := secondSteps
+	if s.isLargeTable(set) {
+		steps = largeTableSteps
+	}
+	return s.tune(team, set, s.candidates, s.secondRows(set), steps)
+}
+
+func (s *Study) isLargeTable(set *labels.Set) bool {
+	return !s.Dependence.Rows() && set.Len() > largeTable
+}
+
+// Members returns one for each view, not yet solved or weighted.
+func (s *Study) Members() (members []model.Member) {
+	for _, c := range s.candidates {
+		members = append(members, s.bank.member(c))
+	}
+	return members
+}
+
+const (
+	// Past trialFrom labels a solve is dear, so the views are first weighed on trialLabels of them.
+	trialFrom, trialLabels = 2500, 1500
+	// The views that are then solved: fewer past largeLog labels, and one for a large table.
+	mostSolved, largeLog, mostSolvedIfLarge = 4, 15_000, 2
+	leastOfBest                             = 0.1 // of the best one's weight
+)
+
+// Trial returns the labels on which the members should be weighed for Shortlist, or nil if all are to be solved.
+func (s *Study) Trial(set *labels.Set) *labels.Set {
+	const phase = 0.5 // so that they differ from those that tuned
+	if set.Len() <= trialFrom || len(s.candidates) == 1 {
+		return nil
+	}
+	return set.Pick(runs(set.Len(), trialLabels, runLength, phase))
+}
+
+// Shortlist keeps the views whose members weigh most, and fewer of them the more labels there are.
+func (s *Study) Shortlist(weighed []model.Member, set *labels.Set) {
+	const plain = 0
+	most := mostSolved
+	switch {
+	case s.isLargeTable(set):
+		most = 1
+	case set.Len() > largeLog:
+		most = mostSolvedIfLarge
+	}
+	order := linalg.Count(len(s.candidates))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weighed[b].Weight(), weighed[a].Weight()) })
+	least := leastOfBest * weighed[order[0]].Weight()
+	order = slices.DeleteFunc(order[:min(most, len(order))], func(i int) bool { return weighed[i].Weight() < least })
+	if s.Dependence.Inputs && most == mostSolved && !slices.Contains(order, plain) {
+		order = append(order[:min(most-1, len(order))], plain) // it differs most from the others, and serves a cold start
+	}
+	slices.Sort(order)
+	s.candidates = linalg.Pick(s.candidates, order)
+}
+
+// Freedom returns, for each view, how many parameters the labels have determined. A lag counts as two.
+func (s *Study) Freedom() map[string]float64 {
+	freedom := map[string]float64{}
+	for _, c := range s.candidates {
+		freedom[c.name] = c.Freedom()
+		if len(s.pending) > 0 && slices.Equal(c.inputs, s.pending[0].inputs) {
+			freedom[c.name] += 2 * float64(len(s.lags))
+		}
+	}
+	return freedom
+}
+
+// Lags returns the first that was learned for each input that has one.
+func (s *Study) Lags() map[int]Lag {
+	byInput := map[int]Lag{}
+	for _, lag := range slices.Backward(s.lags) {
+		byInput[s.bank.Plan.Channels[lag.Channel].Input] = lag
+	}
+	return byInput
+}

@@ -1,0 +1,47 @@
+package views
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/model"
+)
+
+const (
+	leastSkew = 0.4
+	// The labels on which skew is measured.
+	leastSkewed, mostSkewed = 30, 4000
+)
+
+// bends are the roots and logarithms that are tried, each with how far above 0 it puts the least label, in spreads.
+var bends = []struct{ power, least float64 }{{0.5, 1}, {0.5, 0.1}, {0, 1}, {0, 0.5}, {0, 0.25}, {0, 0.1}}
+
+// unskew returns the warp that leaves the standardised labels least skewed, or nil if they hardly are.
+func unskew(labels []float64) (best *model.Warp) {
+	z := linalg.Pick(labels, linalg.Spread(len(labels), mostSkewed))
+	skew := stat.Skew(z, nil)
+	if !(math.Abs(skew) > leastSkew) || len(z) < leastSkewed {
+		return nil
+	}
+	sign := math.Copysign(1, skew)
+	low, high := slices.Min(z), slices.Max(z)
+	if sign < 0 {
+		low, high = -high, -low
+	}
+	least, u := math.Inf(1), make([]float64, len(z))
+	for _, bend := range bends {
+		w := &model.Warp{Sign: sign, Power: bend.power, Shift: bend.least - low, Low: bend.least, High: bend.least + high - low, Scale: 1}
+		for i, v := range z {
+			u[i] = w.Apply(v)
+		}
+		if left := math.Abs(stat.Skew(u, nil)); left < least {
+			w.Centre, w.Scale = stat.MeanStdDev(u, nil)
+			best = w
+			least = left
+		}
+	}
+	return best
+}

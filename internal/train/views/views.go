@@ -1,0 +1,229 @@
+// Package views builds the members of the default model: several views of a log's inputs, each with
+// a kernel tuned by marginal likelihood.
+//
+// Unless a comment says otherwise, its constants were chosen on the logs of docs/model.md and on simulated plants.
+package views
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/survey"
+)
+
+// A view is the features that one member reads, by name.
+type view struct {
+	name   string
+	inputs []string
+	smooth bool // its shape is Gaussian, not Matérn
+	warp   bool // it is of the unskewed target
+}
+
+// Plain names the view of the inputs as they are.
+const Plain = "plain"
+
+// A Bank is a draft of the plan, with the features of all the views that any target may use.
+type Bank struct {
+	Plan *features.Plan
+
+	byName     map[string]features.Feature
+	plain      []string
+	calendar   []string
+	memories   []view
+	dependence survey.Dependence
+	squash     float64 // of an input
+	span       float64 // of the log, in steps
+	series     int
+}
+
+const (
+	// mostRemembered is the most channels for which every one gets a memory. Beyond it only learned ones do.
+	mostRemembered = 40
+	// horizon is the longest dead time that is looked for, in steps, if that is under a quarter of the log.
+	horizon = 512
+	// historyCells bounds the past values that are held, of all series or at all labels, unless that is under leastDepth steps.
+	historyCells, leastDepth = 1 << 24, 8
+	// bandSize is the spread of a band, beside an input's of 1, unless its own is under leastBand.
+	bandSize, leastBand = 0.5, 0.01
+	// Each is squashed to within so many of its spreads, which keeps the linear term from running far beyond the labels.
+	inputSquash, bandSquash = 5, 7
+	// usualLength is the correlation length of inputs, in steps, beyond which the slow bands stretch.
+	usualLength = 64
+)
+
+// NewBank adds the calendar and the standard memories to the plan of a survey.
+func NewBank(found *survey.Survey) (*Bank, error) {
+	b := &Bank{
+		Plan: found.Plan(survey.Robust), byName: map[string]features.Feature{},
+		dependence: found.Dependence, span: max(1, found.Span), series: found.Series,
+	}
+	if b.dependence.Inputs {
+		b.squash = inputSquash
+	}
+	b.plain = b.each("now", func(c int) features.Feature { return b.signal(features.Filter{Channel: c}) })
+	b.addCalendar(found)
+	channels := len(b.Plan.Channels)
+	if b.dependence.Ordered {
+		b.Plan.Depth = min(horizon, int(b.span/4)+1, max(leastDepth, historyCells/max(1, b.series*channels)))
+	}
+	if !b.dependence.Inputs || channels > mostRemembered {
+		return b, nil
+	}
+	slow := max(1, math.Exp2(math.Round(math.Log2(found.InputCorrelationLength()/usualLength))))
+	b.memories = []view{ // the numbers are half-lives, in steps
+		{name: "averages", inputs: slices.Concat(b.plain, b.average(2), b.average(6), b.average(18))},
+		{name: "bands", inputs: b.bands(1, 4, 16, 64)},
+		{name: "bands, unskewed", inputs: b.bands(1, 3, 9, 27), warp: true},
+		{name: "slow bands", inputs: b.bands(4*slow, 16*slow, 64*slow, 256*slow)},
+	}
+	return b, b.scaleBands(found)
+}
+
+func (b *Bank) scaleBands(found *survey.Survey) error {
+	spreads, err := found.Spreads(b.Plan)
+	for i, spread := range spreads {
+		if f := &b.Plan.Features[i]; f.Kind == features.Signal && f.B >= 0 {
+			f.Scale = bandSize / max(spread, leastBand)
+			f.Squash = bandSize * bandSquash
+		}
+	}
+	return err
+}
+
+func (b *Bank) signal(f features.Filter) features.Feature {
+	return features.Feature{Kind: features.Signal, A: b.Plan.Signal(f), B: -1, Scale: 1, Squash: b.squash}
+}
+
+// add gives the plan features under one name, unless it has that name already.
+func (b *Bank) add(name string, parts ...features.Feature) string {
+	if _, known := b.byName[name]; known {
+		return name
+	}
+	for _, f := range parts {
+		f.Name = name
+		b.Plan.Features = append(b.Plan.Features, f)
+		b.byName[name] = f
+	}
+	return name
+}
+
+// each makes a feature of every channel, and returns their names. Channels of one name stay so.
+func (b *Bank) each(what string, of func(channel int) features.Feature) (names []string) {
+	channels := b.Plan.Channels
+	for c := 0; c < len(channels); {
+		var parts []features.Feature
+		name := channels[c].Name
+		for ; c < len(channels) && channels[c].Name == name; c++ {
+			parts = append(parts, of(c))
+		}
+		names = append(names, b.add("@"+what+": "+name, parts...))
+	}
+	return names
+}
+
+func (b *Bank) average(halfLife float64) []string {
+	return b.each(fmt.Sprint("average ", halfLife), func(c int) features.Feature {
+		return b.signal(features.Filter{Channel: c, HalfLife: halfLife})
+	})
+}
+
+// bands are the inputs, their slowest average, and the differences between successive averages.
+func (b *Bank) bands(halfLives ...float64) []string {
+	names := slices.Concat(b.plain, b.average(halfLives[len(halfLives)-1]))
+	faster := 0.0
+	for _, slower := range halfLives {
+		names = append(names, b.each(fmt.Sprint("band ", faster, " to ", slower), func(c int) features.Feature {
+			f := b.signal(features.Filter{Channel: c, HalfLife: faster})
+			f.B = b.Plan.Signal(features.Filter{Channel: c, HalfLife: slower})
+			f.Squash = 0 // until its spread is known
+			return f
+		})...)
+		faster = slower
+	}
+	return names
+}
+
+// A cycle of the calendar counts if the log's step, in days, is short enough to resolve it, and the log long enough to repeat it.
+const (
+	dailyStep, dailySpan       = 0.6, 2
+	weeklyStep, weeklySpan     = 4, 12
+	seasonalStep, seasonalSpan = 200, 1.5 * 365
+	daysInYear                 = 365.2425
+	saturday, sunday           = 5, 6
+)
+
+// addCalendar adds each cycle of the calendar that counts. Without a calendar it takes the strongest
+// cycle in the inputs. Each is scaled to a spread of about 1.
+func (b *Bank) addCalendar(found *survey.Survey) {
+	circle := func(name string, kind features.Kind, period float64) {
+		cos := features.Feature{Kind: kind, Period: period, Scale: math.Sqrt2}
+		sin := cos
+		sin.Phase = math.Pi / 2
+		b.calendar = append(b.calendar, b.add(name, cos, sin))
+	}
+	if !b.Plan.Calendar {
+		if period := found.Cycle(); period > 0 {
+			circle("@cycle", features.Cycle, period)
+		}
+		return
+	}
+	step := b.Plan.Step / float64(24*time.Hour)
+	days := step * b.span
+	if step < dailyStep && days > dailySpan {
+		circle("@time of day", features.Clock, 1)
+	}
+	if step < weeklyStep && days > weeklySpan {
+		b.calendar = append(b.calendar, b.add("@weekend", features.Feature{Kind: features.Weekdays, A: saturday, B: sunday, Scale: 2}))
+	}
+	if step < seasonalStep && days > seasonalSpan {
+		circle("@season", features.Clock, daysInYear)
+	}
+}
+
+// Width is the most columns that a row of features will have, with some room for learned ones.
+func (b *Bank) Width() int { return b.Plan.Width() + 2*mostLearned }
+
+// known returns the views that need nothing from the labels but their number, and whether they are skewed.
+func (b *Bank) known(labels int, skewed bool) []view {
+	const leastToCompare = 12 // labels
+	views := []view{{name: Plain, inputs: b.plain}}
+	switch {
+	case labels < leastToCompare || len(b.plain) == 0:
+		return views
+	case b.memories != nil:
+		return append(views, b.memories...)
+	}
+	views = append(views, view{name: "plain, smooth", inputs: b.plain, smooth: true})
+	if skewed {
+		views = append(views, view{name: "plain, unskewed", inputs: b.plain, warp: true})
+	}
+	return views
+}
+
+// learned adds the lags' filters to the plan, and returns the view that has them beside the inputs.
+func (b *Bank) learned(lags []Lag) view {
+	const leastLength = 0.5 // steps: that of white noise
+	v := view{name: "learned lags", inputs: slices.Clone(b.plain)}
+	for _, lag := range lags {
+		channel := b.Plan.Channels[lag.Channel]
+		name := fmt.Sprintf("@lag %d, average %g: %s (%d)", lag.Delay, lag.HalfLife, channel.Name, lag.Channel)
+		f := b.signal(lag.Filter)
+		// Averaging shrinks an input that changes faster than the average does.
+		length := max(leastLength, b.Plan.Inputs[channel.Input].CorrelationLength)
+		f.Scale = math.Sqrt(1 + lag.HalfLife/math.Ln2/length)
+		if !slices.Contains(v.inputs, name) {
+			v.inputs = append(v.inputs, b.add(name, f))
+		}
+	}
+	return v
+}
+
+// delayed adds to the plan, and returns, the view of every input as it was so many steps ago.
+func (b *Bank) delayed(delay int) view {
+	return view{name: "delayed", inputs: b.each(fmt.Sprint("delay ", delay), func(c int) features.Feature {
+		return b.signal(features.Filter{Channel: c, Delay: delay})
+	})}
+}
