@@ -89,3 +89,28 @@ func TestFailuresAreSpelledAndChooseTheStatus(t *testing.T) {
 		}
 	}
 }
+
+// A library says {@Option}, so that Go and Python can each spell it their own way.
+func TestNoLibraryNamesAFlag(t *testing.T) {
+	flag := regexp.MustCompile(`(^|[^\w-])--([a-z][a-z-]*)`)
+	isFlag := map[string]bool{}
+	for _, build := range commands {
+		build().Flags().VisitAll(func(flag *pflag.Flag) { isFlag[flag.Name] = true })
+	}
+	inCommands := 0
+	eachString(t, func(at token.Position, literal string) {
+		folder, _, _ := strings.Cut(strings.TrimPrefix(filepath.ToSlash(at.Filename), "../../"), "/")
+		for _, match := range flag.FindAllStringSubmatch(literal, -1) {
+			switch {
+			case !isFlag[match[2]]:
+			case folder == "cmd" || folder == "bench":
+				inCommands++
+			default:
+				t.Errorf("%s names the flag --%s", at, match[2])
+			}
+		}
+	})
+	if inCommands == 0 {
+		t.Error("the search finds no flag even in the command")
+	}
+}
