@@ -135,7 +135,7 @@ func TestRefusals(t *testing.T) {
 func TestOptionErrors(t *testing.T) {
 	for _, options := range []table.Options{
 		{Delimiter: "ab"}, {Decimal: ";"}, {DateOrder: "dym"}, {Encoding: "morse"}, {Header: "0"}, {Sheet: "1"},
-		{Time: []string{"when"}}, {Missing: []string{"z=1"}},
+		{Time: []string{"when"}}, {Time: []string{"time", "time"}}, {Missing: []string{"z=1"}},
 	} {
 		_, err := table.Open(t.Context(), []string{saved(t, "log.csv", plainLog)}, options)
 		if _, ok := errors.AsType[*table.OptionError](err); !ok {

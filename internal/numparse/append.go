@@ -6,7 +6,7 @@ import (
 	"strconv"
 )
 
-// Beyond these sizes the zeros are too many to count, as in JavaScript and nearly so in Python.
+// Beyond these sizes the zeros are too many to count.
 const (
 	leastPlain = 1e-5
 	mostPlain  = 1e21

@@ -35,7 +35,10 @@ func (l *layout) writeValues(team parallel.Team, w io.Writer, format *tableforma
 	return t.Write(w, format)
 }
 
-// block takes whether the format can keep a word among numbers.
+// block takes whether the format can keep a word among numbers. If it were inlined, the calls in its
+// closure would not be, which costs a tenth of writing.
+//
+//go:noinline
 func (l *layout) block(b *frame.Batch, keepsWords bool) tableformat.Block {
 	cell := func(i, k int) tableformat.Value {
 		v := &b.Columns[k]
