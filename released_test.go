@@ -44,11 +44,15 @@ func wantPinned(t *testing.T, name string, got []float64) {
 	oracle.Close(t, name, got, want, releasedTolerance)
 }
 
-func wantSameBytes(t *testing.T, name string, opened encoding.BinaryMarshaler, file []byte) {
+// wantSavedWhole checks that a file loses nothing by being saved again: what is then read saves as the same bytes.
+func wantSavedWhole[T encoding.BinaryMarshaler](t *testing.T, name string, opened T, open func([]byte) (T, error)) T {
 	t.Helper()
-	if !bytes.Equal(oracle.Must(opened.MarshalBinary()), file) {
+	saved := oracle.Must(opened.MarshalBinary())
+	again := oracle.Must(open(saved))
+	if !bytes.Equal(oracle.Must(again.MarshalBinary()), saved) {
 		t.Errorf("%s is not saved as it was read", name)
 	}
+	return again
 }
 
 func releasedModel(name string) *mercer.Model {
@@ -58,18 +62,16 @@ func releasedModel(name string) *mercer.Model {
 func releasedState(t *testing.T, name string, create func() *mercer.State) *mercer.State {
 	t.Helper()
 	file := pinned(t, name, func() []byte { return oracle.Must(create().MarshalBinary()) })
-	state := new(mercer.State)
-	if err := state.UnmarshalBinary(file); err != nil {
-		t.Fatal(err)
+	open := func(file []byte) (*mercer.State, error) {
+		state := new(mercer.State)
+		return state, state.UnmarshalBinary(file)
 	}
-	wantSameBytes(t, name, state, file)
-	return state
+	return wantSavedWhole(t, name, oracle.Must(open(file)), open)
 }
 
 func TestReleasedModelsOpenWhole(t *testing.T) {
 	for _, path := range oracle.Must(filepath.Glob("testdata/models/v1-*.mercer")) {
-		model := oracle.Must(mercer.Load(path))
-		wantSameBytes(t, path, model, oracle.Must(os.ReadFile(path)))
+		model := wantSavedWhole(t, path, oracle.Must(mercer.Load(path)), mercer.Unmarshal)
 		name := "summaries/" + strings.TrimSuffix(filepath.Base(path), ".mercer") + ".json"
 		got := oracle.Must(json.Marshal(model.Summary()))
 		if want := pinned(t, name, func() []byte { return got }); !holds(decoded(t, got), decoded(t, want)) {
@@ -154,8 +156,7 @@ func TestReleasedPartsAddToNewOnes(t *testing.T) {
 		}
 		path := "parts/v1-" + name + ".summary"
 		file := pinned(t, path, func() []byte { return oracle.Must(summarize(0, 120).MarshalBinary()) })
-		part := oracle.Must(mercer.UnmarshalPart(file))
-		wantSameBytes(t, path, part, file)
+		part := wantSavedWhole(t, path, oracle.Must(mercer.UnmarshalPart(file)), mercer.UnmarshalPart)
 		sum := oracle.Must(part.Add(summarize(120, 220)))
 		merged := oracle.Must(sum.Solve(t.Context(), mercer.Resources{}))
 		wantPinned(t, "parts/v1-"+name+".json", l.cut(220, 230).predicted(t, merged).Value)

@@ -29,6 +29,7 @@ type Reader struct {
 	raw     Raw
 	current *Series
 	filled  []float64 // its inputs, with blanks carried over
+	unknown []float64
 	signals []float64
 	spare   []float64 // the signals, if it is excluded
 	beyond  []reading // its channels that are past their labelled ranges
@@ -46,15 +47,16 @@ type reading struct {
 func NewReader(plan *Plan, memory *Memory) *Reader {
 	inputs := len(plan.Inputs)
 	r := &Reader{
-		Plan:   plan,
-		Memory: memory,
-		Counts: Counts{make([]int64, inputs), make([]int64, inputs), make([]int64, inputs)},
-		series: memory.numbers(),
-		levels: make([]map[string]int, inputs),
-		filled: make([]float64, inputs),
-		beyond: make([]reading, 0, len(plan.Channels)),
-		gap:    math.NaN(),
-		shares: make([]float64, len(plan.Filters)),
+		Plan:    plan,
+		Memory:  memory,
+		Counts:  Counts{make([]int64, inputs), make([]int64, inputs), make([]int64, inputs)},
+		series:  memory.numbers(),
+		levels:  make([]map[string]int, inputs),
+		filled:  make([]float64, inputs),
+		beyond:  make([]reading, 0, len(plan.Channels)),
+		unknown: make([]float64, 0, len(plan.Features)),
+		gap:     math.NaN(),
+		shares:  make([]float64, len(plan.Filters)),
 	}
 	for _, f := range plan.Features {
 		if f != (Feature{Name: f.Name, Kind: Signal, A: r.copied, B: -1, Scale: 1}) {

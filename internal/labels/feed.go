@@ -35,7 +35,7 @@ func (f *Feed) Take(r *features.Reader, row features.Row) (Verdict, error) {
 		f.row = make([]float64, r.Plan.Width())
 	}
 	r.Features(f.row)
-	f.filling.Append(f.row, f.Gate.Standard, weight/f.Unit)
+	f.filling.Append(f.row, f.Gate.Standard, f.Gate.Costs.Discount(weight/f.Unit, r.Unknown()))
 	if f.filling.len() < chunkRows {
 		return verdict, nil
 	}

@@ -9,6 +9,14 @@ import (
 	"github.com/mercer/mercer/internal/linalg"
 )
 
+// Unknowns hold [features.Reader.Unknown] for each of some rows.
+type Unknowns [][]float64
+
+// Any reports whether any row has an unknown feature.
+func (u Unknowns) Any() bool {
+	return slices.ContainsFunc(u, func(row []float64) bool { return row != nil })
+}
+
 // First is the labels of a first fit, for targets that share their rows.
 type First struct {
 	Targets []Target
@@ -17,7 +25,9 @@ type First struct {
 	Tally   Tally
 	Weights []float64            // of the set's labels, as the user gave them
 	Blanks  linalg.Rows[float64] // a sample of the unlabelled rows
-	Slips   []int                // which of the labels that Design.Visit saw were left out as wild
+	// Unknown and BlanksUnknown are those of the set's rows and of the Blanks.
+	Unknown, BlanksUnknown Unknowns
+	Slips                  []int // which of the labels that Design.Visit saw were left out as wild
 }
 
 // Admit standardises the sample's targets from lo to hi−1. A policy that screens takes one at a time.
@@ -40,7 +50,9 @@ func (s *Sample) Admit(lo, hi int) *First {
 		wild = linalg.Pick(labelled, first.Slips)
 		labelled = slices.DeleteFunc(labelled, isWild)
 	}
-	first.Blanks = s.rows.X.Pick(linalg.Pick(blank, linalg.Spread(len(blank), mostBlanks)))
+	blank = linalg.Pick(blank, linalg.Spread(len(blank), mostBlanks))
+	first.Blanks = s.rows.X.Pick(blank)
+	first.BlanksUnknown = linalg.Pick(s.unknown, blank)
 	first.Weights = linalg.Pick(s.rows.Weights, labelled)
 	first.Unit = stat.Mean(first.Weights, nil)
 	for t, name := range s.Targets[lo:hi] {
@@ -50,6 +62,7 @@ func (s *Sample) Admit(lo, hi int) *First {
 	if policy.Blanks {
 		trained = linalg.Count(s.rows.len())
 	}
+	first.Unknown = linalg.Pick(s.unknown, trained)
 	set := s.standardised(first, &Set{X: s.rows.X, Y: y, Weights: s.rows.Weights}, trained)
 	if policy.Screens {
 		first.Targets[0].Knees = knees(set.Y.Row(0))
@@ -61,7 +74,7 @@ func (s *Sample) Admit(lo, hi int) *First {
 		return first
 	}
 	sums := &Sums{Sample: set, Extremes: s.extremesOf(first, lo, wild, policy.Plausible(set)), Summed: totals}
-	first.Store = unsummed{sums, s.source, s.plan, first.Targets, first.Unit}
+	first.Store = unsummed{Sums: sums, source: s.source, plan: s.plan, targets: first.Targets, unit: first.Unit}
 	return first
 }
 
@@ -89,6 +102,7 @@ func (s *Sample) extremesOf(first *First, target int, wild []int, plausible Rang
 	if s.extremes[target] == nil {
 		return nil
 	}
+	wild = slices.DeleteFunc(slices.Clone(wild), func(i int) bool { return s.unknown[i] != nil })
 	candidates := Chunk{s.rows.X.Pick(wild), s.rows.Y.Columns(target, target+1).Pick(wild), linalg.Pick(s.rows.Weights, wild)}
 	candidates.appendAll(s.extremes[target].rows)
 	kept := new(extremes)
@@ -111,4 +125,21 @@ func (f First) Only(targets []int) *First {
 func (f First) In(store Store) *First {
 	f.Store = store
 	return &f
+}
+
+// Discounted returns the labels with lower weights where their features are unknown. It comes before any is doubted.
+func (f First) Discounted(costs Costs) *First {
+	set := *f.Store.Set()
+	set.Weights = slices.Clone(set.Weights)
+	for i, unknown := range f.Unknown {
+		set.Weights[i] = costs.Discount(set.Weights[i], unknown)
+	}
+	if u, streamed := f.Store.(unsummed); streamed {
+		sums := *u.Sums
+		sums.Sample = &set
+		u.Sums = &sums
+		u.costs = costs
+		return f.In(u)
+	}
+	return f.In(NewHeld(&set, f.Store.Totals()))
 }

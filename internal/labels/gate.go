@@ -17,6 +17,7 @@ type rows = linalg.Rows[float64]
 type Policy struct {
 	Blanks  bool // it trains on unlabelled rows too
 	Screens bool // it distrusts labels that look like slips, and finds the target's bounds
+	Lenient bool // a label with a stale input counts, by its [Costs]
 }
 
 // Weight is that of all the rows that the estimator trains on.
@@ -74,6 +75,17 @@ type Offer struct {
 	Flags  features.Flags
 }
 
+// Costs hold, for each feature, the variance that its being unknown adds to a label, over that of a label of weight 1.
+type Costs []float64
+
+// Discount returns the weight w/(1 + w·Σ cost·unknown), at which a label's noise takes in what its row does not know.
+func (c Costs) Discount(weight float64, unknown []float64) float64 {
+	if c == nil || unknown == nil {
+		return weight
+	}
+	return weight / (1 + weight*linalg.Dot(c, unknown))
+}
+
 // A Verdict is what a gate makes of an offer.
 type Verdict uint8
 
@@ -98,6 +110,9 @@ type Gate struct {
 	Tally
 	// Standard has the standardised values of the last offer.
 	Standard []float64
+	// Lenient admits a label whose row is stale, and Costs then lower its weight.
+	Lenient bool
+	Costs   Costs
 
 	targets   []Target
 	plausible Range
@@ -127,7 +142,7 @@ func (g *Gate) Judge(o Offer) (Verdict, error) {
 	switch {
 	case o.Weight <= leastWeight:
 		verdict = Weightless
-	case !Usable(o.Flags):
+	case !g.Lenient && !Usable(o.Flags):
 		verdict = Stale
 	case blanks == len(o.Values):
 		verdict = Blank

@@ -2,6 +2,7 @@ package labels
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/job"
@@ -114,6 +115,7 @@ type Sample struct {
 	columns  *Columns
 	gate     *Gate
 	rows     Chunk
+	unknown  Unknowns // of those rows
 	visited  int
 	extremes []*extremes // of each target, among the labels that are not kept
 }
@@ -164,6 +166,7 @@ func (s Source) newSample(plan *features.Plan, d Design) (*Sample, error) {
 	}
 	// No scale or range is known until the labels have been seen.
 	gate := NewGate(linalg.Filled(len(d.Targets), Target{Scale: 1}), Unlimited)
+	gate.Lenient = s.Policy.Lenient
 	labels := min(d.Labels, d.Labels/d.LabelStride+2*recentLabels)
 	room := int(labels + (s.Survey.Rows-d.Labels)/d.BlankStride + 1)
 	sample := &Sample{Design: d, source: s, plan: plan, columns: columns, gate: gate}
@@ -189,16 +192,14 @@ func (s *Sample) take(r *features.Reader, row features.Row, x []float64) error {
 	}
 	switch {
 	case verdict == Blank && before.blanks%s.BlankStride == s.BlankStride/2:
-		r.Features(x)
-		s.rows.Append(x, y, weight)
+		s.keep(r, x, weight)
 	case verdict == Admitted && s.keepsLabel(before):
-		r.Features(x)
-		s.rows.Append(x, y, weight)
+		s.keep(r, x, weight)
 		if s.Visit != nil {
 			s.Visit(r, s.visited)
 		}
 		s.visited++
-	case verdict == Admitted:
+	case verdict == Admitted && s.source.Policy.Screens && r.Unknown() == nil: // whose weight will not change
 		for t, extremes := range s.extremes {
 			if extremes.wants(y[t]) {
 				r.Features(x)
@@ -207,6 +208,12 @@ func (s *Sample) take(r *features.Reader, row features.Row, x []float64) error {
 		}
 	}
 	return nil
+}
+
+func (s *Sample) keep(r *features.Reader, x []float64, weight float64) {
+	r.Features(x)
+	s.rows.Append(x, s.gate.Standard, weight)
+	s.unknown = append(s.unknown, slices.Clone(r.Unknown()))
 }
 
 func (s *Sample) keepsLabel(before Tally) bool {

@@ -16,6 +16,7 @@ type unsummed struct {
 	plan    *features.Plan
 	targets []Target
 	unit    float64
+	costs   Costs
 }
 
 func (u unsummed) Doubting(slips []Slip) Store {
@@ -105,6 +106,8 @@ func (u unsummed) feed(into func(Chunk) error) (Tally, error) {
 		return Tally{}, err
 	}
 	gate := NewGate(u.targets, s.Policy.Plausible(u.Sample))
+	gate.Lenient = s.Policy.Lenient
+	gate.Costs = u.costs
 	feed := Feed{Columns: columns, Gate: gate, Policy: s.Policy, Unit: u.unit, Relay: s.Team.Relay(), Into: into}
 	err = feed.Close(s.Scan("summing", data, decoder.Each(func(row features.Row) error {
 		_, err := feed.Take(decoder.Reader, row)

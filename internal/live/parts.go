@@ -45,9 +45,7 @@ func Summarize(j *job.Job, template model.Content, data table.Source, o PartOpti
 	if err := l.openEmpty(o.Centres); err != nil {
 		return p, err
 	}
-	if p.Template, err = modelfile.TemplateDigest(l.content); err != nil {
-		return p, err
-	}
+	p.Template = modelfile.TemplateDigest(l.content)
 	if err := l.read(data, o.Exclude, nil); err != nil {
 		return p, err
 	}
@@ -91,7 +89,7 @@ func (l *learner) openEmpty(centres int) error {
 			e.Members[k].DriftCoefficients = linalg.Rows[float64]{}
 		}
 		c.Ensembles[i] = e
-		if err := l.open(e, template.Gate(), options); err != nil {
+		if err := l.open(e, template.Gate(c.Plan.Names()), options); err != nil {
 			return err
 		}
 	}

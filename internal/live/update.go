@@ -50,7 +50,7 @@ func (u Update) apply(j *job.Job, c model.Content) (model.Content, error) {
 	up := &updater{learner: newLearner(j, c, c.Memory.Clone(), c.Tail.Clone()), before: c, notes: u.Notes}
 	options := j.Solving("solving", c.Solver, c.Seed)
 	for _, e := range c.Ensembles {
-		if err := up.open(e, e.Gate(), options); err != nil {
+		if err := up.open(e, e.Gate(c.Plan.Names()), options); err != nil {
 			return c, err
 		}
 	}

@@ -28,7 +28,7 @@ type Estimator struct {
 
 // The estimators.
 var (
-	Auto  = Estimator{Name: "auto", Policy: labels.Policy{Screens: true}, Process: true}
+	Auto  = Estimator{Name: "auto", Policy: labels.Policy{Screens: true, Lenient: true}, Process: true}
 	Ridge = Estimator{Name: "ridge"}
 	Semi  = Estimator{Name: "semi", Policy: labels.Policy{Blanks: true}}
 
@@ -103,9 +103,14 @@ func (e *Ensemble) Scales() (scales []labels.Target) {
 	return scales
 }
 
-// Gate returns a new gate for labels that are to join the ensemble's.
-func (e *Ensemble) Gate() *labels.Gate {
-	return labels.NewGate(e.Scales(), e.Estimator.Plausible(e.Store.Set()))
+// Gate returns a new gate for labels that are to join the ensemble's, on rows whose columns have the given names.
+func (e *Ensemble) Gate(names []string) *labels.Gate {
+	gate := labels.NewGate(e.Scales(), e.Estimator.Plausible(e.Store.Set()))
+	if e.Estimator.Lenient {
+		gate.Lenient = true
+		gate.Costs = e.Leader().Costs(names)
+	}
+	return gate
 }
 
 // LeaderIndex is that of the member with the most weight.

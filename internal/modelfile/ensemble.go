@@ -10,26 +10,14 @@ import (
 )
 
 type ensembleFile struct {
-	Method      string       `json:"method"`
-	Lambda      float64      `json:"lambda"`
-	Targets     []targetFile `json:"targets"`
-	Members     []memberFile `json:"members"`
-	WeightUnit  float64      `json:"weight_unit"`
-	Doubted     [][3]float64 `json:"doubted,omitempty"` // each a time, a series and a value
-	Totals      totalsFile   `json:"totals"`
-	Summed      bool         `json:"sampled"`
-	Thinning    int          `json:"thinning,omitempty"`
-	Orthonormal bool         `json:"orthonormal,omitempty"`
-	GapScale    float64      `json:"gap_scale"`
-	Novelty     *noveltyFile `json:"novelty,omitempty"`
-
-	set, extremes labels.Set
-}
-
-type totalsFile struct {
-	Labels      int64   `json:"labels"`
-	LabelWeight float64 `json:"label_weight"`
-	BlankWeight float64 `json:"blank_weight"`
+	Method     string       `json:"method"`
+	Lambda     float64      `json:"lambda"`
+	Targets    []targetFile `json:"targets"`
+	Members    []memberFile `json:"members"`
+	WeightUnit float64      `json:"weight_unit"`
+	storeFile
+	GapScale float64      `json:"gap_scale"`
+	Novelty  *noveltyFile `json:"novelty,omitempty"`
 }
 
 type noveltyFile struct {
@@ -46,38 +34,19 @@ func (e *ensembleFile) arrays(v visitor) {
 	for k := range e.Members {
 		e.Members[k].arrays(v.item("members", k))
 	}
-	setArrays(v, &e.set)
-	setArrays(v.within("extremes"), &e.extremes)
-}
-
-func setArrays(v visitor, s *labels.Set) {
-	v.matrix("x", &s.X)
-	v.matrix("y", &s.Y)
-	v.vector("weights", &s.Weights)
+	e.storeFile.arrays(v)
 }
 
 func saveEnsemble(e model.Ensemble) ensembleFile {
 	saved := ensembleFile{
 		Method: e.Estimator.Name, Lambda: e.Lambda,
 		Targets: each(e.Targets, saveTarget), Members: each(e.Members, saveMember),
-		WeightUnit: e.WeightUnit, Totals: totalsFile(e.Store.Totals()), GapScale: e.GapScale,
-		Novelty: (*noveltyFile)(e.Novelty), set: *e.Store.Set(),
+		WeightUnit: e.WeightUnit, GapScale: e.GapScale, Novelty: (*noveltyFile)(e.Novelty),
 	}
-	for _, slip := range saved.set.Doubted {
-		saved.Doubted = append(saved.Doubted, [3]float64{slip.Time, float64(slip.Series), slip.Value})
-	}
-	sums, summed := e.Store.(*labels.Sums)
-	if !summed {
-		return saved
-	}
-	saved.Summed = true
-	saved.Thinning = sums.Thinning
-	saved.Orthonormal = sums.Orthonormal
-	for k, normal := range sums.Normal {
-		saved.Members[k].sums = normal
-	}
-	if sums.Extremes != nil {
-		saved.extremes = *sums.Extremes
+	var normal [][]float64
+	saved.storeFile, normal = saveStore(e.Store)
+	for k, sums := range normal {
+		saved.Members[k].sums = sums
 	}
 	return saved
 }
@@ -87,26 +56,8 @@ func (e ensembleFile) load() model.Ensemble {
 	return model.Ensemble{
 		Estimator: estimator, Lambda: e.Lambda,
 		Targets: each(e.Targets, targetFile.load), Members: each(e.Members, memberFile.load),
-		Store: e.store(), WeightUnit: e.WeightUnit, GapScale: e.GapScale, Novelty: (*model.Novelty)(e.Novelty),
+		Store: e.storeFile.load(each(e.Members, func(m memberFile) []float64 { return m.sums })), WeightUnit: e.WeightUnit, GapScale: e.GapScale, Novelty: (*model.Novelty)(e.Novelty),
 	}
-}
-
-func (e ensembleFile) store() labels.Store {
-	set, totals := e.set, labels.Totals(e.Totals)
-	set.Doubted = each(e.Doubted, func(cells [3]float64) labels.Slip {
-		return labels.Slip{Place: features.PlaceOf(cells[:]), Value: cells[2]}
-	})
-	if !e.Summed {
-		return labels.NewHeld(&set, totals)
-	}
-	sums := &labels.Sums{
-		Sample: &set, Summed: totals, Thinning: e.Thinning, Orthonormal: e.Orthonormal,
-		Normal: each(e.Members, func(m memberFile) []float64 { return m.sums }),
-	}
-	if e.extremes.Len() > 0 {
-		sums.Extremes = new(e.extremes)
-	}
-	return sums
 }
 
 type targetFile struct {

@@ -2,10 +2,13 @@ package modelfile
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 
 	"github.com/mercer/mercer/internal/labels"
+	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/note"
 )
@@ -83,17 +86,33 @@ func (c *contentFile) load(solved bool) (model.Content, error) {
 }
 
 // Digest returns a hash of some content, as a part's file has it.
-func Digest(c model.Content) (string, error) { return digest(saveContent(c)) }
-
-// TemplateDigest returns a hash of only the plan and the ensembles. Parts add only if theirs agree, so
-// a new field must stay out of the JSON where it is not set.
-func TemplateDigest(c model.Content) (string, error) {
-	return digest(contentFile{Plan: optional(c.Plan, savePlan), Ensembles: each(c.Ensembles, saveEnsemble)})
+func Digest(c model.Content) (string, error) {
+	file, err := encode(partFormat, new(saveContent(c)))
+	return fmt.Sprintf("%x", sha256.Sum256(file)), err
 }
 
-func digest(c contentFile) (string, error) {
-	file, err := encode(partFormat, &c)
-	return fmt.Sprintf("%x", sha256.Sum256(file)), err
+// TemplateDigest returns a hash of all that decides what a row adds to a part's sums. Parts add only if theirs agree.
+func TemplateDigest(c model.Content) string { return new(saveContent(c)).templateDigest() }
+
+// templateDigest names each value, so that a new field of the file leaves it as it is.
+func (c *contentFile) templateDigest() string {
+	hash := sha256.New()
+	write := func(values ...any) { _ = json.NewEncoder(hash).Encode(values) } // what JSON cannot hold is refused with the file
+	if c.Plan != nil {
+		plan := c.Plan.load()
+		write(plan.Identity(), plan.Names())
+	}
+	for _, e := range c.Ensembles {
+		write(e.Method, e.Lambda, e.WeightUnit)
+		for _, t := range e.Targets {
+			write(t.Name, t.Centre, t.Scale)
+		}
+		for _, m := range e.Members {
+			write(m.Kernel, m.Warp, m.Noise, m.Gaps, m.Later)
+			_ = binary.Write(hash, binary.LittleEndian, m.centres.Pick(linalg.Count(m.centres.Count)).Data) // a hash takes any bytes
+		}
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 type partFile struct {

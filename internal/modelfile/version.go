@@ -10,7 +10,7 @@ import (
 )
 
 // version is that of the format which is written. It rises when the meaning of a field changes.
-const version = 1
+const version = 2
 
 func checkVersion(text string) (int, error) {
 	found, err := strconv.Atoi(text)
@@ -30,7 +30,7 @@ type migration struct {
 }
 
 // migrations run in this order.
-var migrations = []migration{{1, notesFromSentences}}
+var migrations = []migration{{2, notesFromSentences}, {1, rehashTemplate}}
 
 func migrate(d document, from int) {
 	for _, m := range migrations {
@@ -58,6 +58,13 @@ func notesFromSentences(d document) {
 		if ignored.Note == nil {
 			s.Ignored[i].Note = new(saveNote(note.Remarks([]string{ignored.Reason})[0]))
 		}
+	}
+}
+
+// rehashTemplate lets a part of version 1, which hashed its template's whole file, add to new parts.
+func rehashTemplate(d document) {
+	if p, ok := d.(*partFile); ok {
+		p.Template = p.Content.templateDigest()
 	}
 }
 

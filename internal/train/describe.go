@@ -33,15 +33,15 @@ func (t Task) describe(stated *summary.Target, p *Proposal, c Candidate, f fit, 
 
 func (t Task) effectiveLabels(stated *summary.Target, plan *features.Plan, c Candidate, f fit, k int) (float64, error) {
 	effective := float64(stated.Labelled)
-	if !t.isIndependent(c) {
+	if !c.isIndependent() {
 		factor, err := f.varianceFactor(t.Team, plan.Names(), k)
 		if err != nil {
 			return 0, err
 		}
 		effective /= factor
 	}
-	if held := t.Survey.Target(stated.Name).Held; held > 0 {
-		effective = min(effective, float64(stated.Labelled)/float64(held))
+	if c.Held > 0 {
+		effective = min(effective, float64(stated.Labelled)/float64(c.Held))
 	}
 	return effective, nil
 }

@@ -67,20 +67,16 @@ func (t Task) Finish(p *Proposal, c Candidate) (Fitted, error) {
 
 // layout describes a candidate's labels, or some of them.
 func (t Task) layout(c Candidate, set *labels.Set) validate.Layout {
-	l := validate.Layout{Labels: set.Places(), Blanks: c.Blanks, Folds: t.Folds, Independent: t.isIndependent(c)}
+	l := validate.Layout{Labels: set.Places(), Blanks: c.Blanks, Folds: t.Folds, Independent: c.isIndependent()}
 	if c.Dependence.Ordered {
-		length := t.Survey.InputCorrelationLength()
-		for _, target := range c.Targets {
-			length = max(length, t.Survey.Target(target.Name).CorrelationLength)
-		}
-		l.Buffer = 2 * length
+		l.Buffer = 2 * c.Length
 	}
 	return l
 }
 
 // isIndependent reports whether a fold may be any rows. Those of one series share at least its level.
-func (t Task) isIndependent(c Candidate) bool {
-	return !c.Dependence.Ordered || !c.Dependence.Rows() && t.Survey.Series == 1
+func (c Candidate) isIndependent() bool {
+	return !c.Dependence.Ordered || !c.Dependence.Rows() && c.Series == 1
 }
 
 // Without closed forms each fold is a fit of its own. Up to cheapRows rows, a few of each kind are affordable.
@@ -156,6 +152,9 @@ func errorsOf(target *model.Target, plan *validate.Plan, predicted, y []float64,
 // lost all of its correlation, and moves predictions by moves in mean square.
 func (t Task) allowForLapses(target *model.Target, stated *summary.Errors, moves []float64) {
 	const mostMove = 4 // what turning the whole prediction over would give
+	if t.Survey == nil {
+		return
+	}
 	var lapse float64
 	index := t.Survey.Index(target.Name)
 	for j, move := range moves {

@@ -57,7 +57,7 @@ func (onGrid) Propose(t Task) (*Proposal, error) {
 
 // unproposed returns a candidate that has no members yet.
 func (t Task) unproposed(first *labels.First) Candidate {
-	c := Candidate{First: first, Dependence: t.Survey.Dependence}
+	c := t.candidate(first)
 	set := first.Store.Set()
 	labelled := set.Labelled()
 	for target := 0; target < set.Y.Count && c.Dependence.Ordered && !c.Dependence.Rows(); target++ {

@@ -72,9 +72,14 @@ func (t Task) readApart(plan *features.Plan, designs []labels.Design) (reading *
 }
 
 func (t Task) finishStudy(team parallel.Team, study *views.Study, first *labels.First, names []string) (Candidate, error) {
-	c := Candidate{First: first, Dependence: study.Dependence, Lags: study.Lags()}
+	c := t.candidate(first)
+	c.Dependence = study.Dependence
+	c.Lags = study.Lags()
 	if err := study.TuneLearned(team, first.Store.Set()); err != nil {
 		return c, err
+	}
+	if first.Unknown.Any() {
+		first = first.Discounted(new(study.Likeliest()).Costs(names))
 	}
 	store, err := doubt(team, first.Store, study.Likeliest(), names)
 	if err != nil {
@@ -82,8 +87,10 @@ func (t Task) finishStudy(team parallel.Team, study *views.Study, first *labels.
 	}
 	c.First = first.In(store)
 	set := store.Set()
-	if err := study.Retune(team, set); err != nil {
-		return c, err
+	if len(set.Doubted) > 0 || first.Unknown.Any() {
+		if err := study.Retune(team, set); err != nil {
+			return c, err
+		}
 	}
 	if trial := study.Trial(set); trial != nil {
 		c.Members = study.Members()

@@ -46,7 +46,7 @@ func (o Options) Schedule(labels int64) (theory.Schedule, error) {
 	return theory.SunWuSchedule(float64(labels), o.Smoothness, o.Mixing)
 }
 
-// A Task is one fit.
+// A Task is one fit. Only a method's Propose, and Assemble, read the Survey.
 type Task struct {
 	*job.Job
 	Options
@@ -81,6 +81,11 @@ type Candidate struct {
 	Members    []model.Member
 	Lambda     float64
 	Dependence survey.Dependence
+	// Length is the correlation length of the inputs or the targets, in steps, whichever is longer.
+	Length float64
+	Series int
+	// Held, unless it is 0, is for how many rows the first target regularly repeats each value.
+	Held int
 	// Freedom is, for each view, how many parameters these same labels have tuned.
 	Freedom map[string]float64
 	Lags    map[int]views.Lag // by input
@@ -88,6 +93,16 @@ type Candidate struct {
 
 func (t Task) source() labels.Source {
 	return labels.Source{Job: t.Job, Survey: t.Survey, Policy: t.Estimator.Policy, Scaling: t.Scaling, Solver: t.Solver}
+}
+
+// candidate returns one for some labels, with what the survey knows of them and no members yet.
+func (t Task) candidate(first *labels.First) Candidate {
+	c := Candidate{First: first, Dependence: t.Survey.Dependence, Length: t.Survey.InputCorrelationLength(), Series: t.Survey.Series}
+	c.Held = t.Survey.Target(first.Targets[0].Name).Held
+	for _, target := range first.Targets {
+		c.Length = max(c.Length, t.Survey.Target(target.Name).CorrelationLength)
+	}
+	return c
 }
 
 // ensemble returns a candidate's, on a store of its labels or some of them.

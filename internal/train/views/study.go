@@ -144,9 +144,9 @@ func (s *Study) Likeliest() model.Member {
 	return s.bank.member(best)
 }
 
-// Retune tunes every view again if some labels have been doubted, unless Refine is going to.
+// Retune tunes every view again after the labels' weights have changed, unless Refine is going to.
 func (s *Study) Retune(team parallel.Team, set *labels.Set) error {
-	if len(set.Doubted) == 0 || set.Len() >= secondFrom {
+	if set.Len() >= secondFrom {
 		return nil
 	}
 	return s.tune(team, set, s.candidates, [][]int{firstRows(set)}, firstSteps)

@@ -1,0 +1,43 @@
+package modelfile
+
+import (
+	"github.com/mercer/mercer/table"
+)
+
+type schemaFile struct {
+	Columns   []columnFile   `json:"columns"`
+	Time      []timePartFile `json:"time,omitempty"`
+	DateOrder string         `json:"date_order,omitempty"`
+	Decimal   string         `json:"decimal,omitempty"`
+	Logged    []string       `json:"logged,omitempty"`
+}
+
+type columnFile struct {
+	Name         string     `json:"name"`
+	Type         table.Type `json:"type"`
+	Missing      []float64  `json:"missing,omitempty"`
+	MissingWords []string   `json:"missing_words,omitempty"`
+	IsGroup      bool       `json:"group,omitempty"`
+	Joined       bool       `json:"joined,omitempty"`
+}
+
+type timePartFile struct {
+	Column string `json:"column"`
+	Role   string `json:"role"`
+}
+
+func saveSchema(s table.Schema) schemaFile {
+	return schemaFile{
+		each(s.Columns, func(c table.Column) columnFile { return columnFile(c) }),
+		each(s.Time, func(p table.TimePart) timePartFile { return timePartFile(p) }),
+		s.DateOrder, s.Decimal, s.Logged,
+	}
+}
+
+func (s schemaFile) load() table.Schema {
+	return table.Schema{
+		Columns:   each(s.Columns, func(c columnFile) table.Column { return table.Column(c) }),
+		Time:      each(s.Time, func(p timePartFile) table.TimePart { return table.TimePart(p) }),
+		DateOrder: s.DateOrder, Decimal: s.Decimal, Logged: s.Logged,
+	}
+}
