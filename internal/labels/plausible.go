@@ -3,6 +3,8 @@ package labels
 import (
 	"math"
 	"slices"
+
+	"github.com/mercer/mercer/internal/linalg"
 )
 
 // A Range is the values from Low to High.
@@ -27,9 +29,31 @@ const (
 	labelsPerSlip           = 100
 )
 
-// plausibleAmong returns the range of those labels that are no slips.
+// Events lists the labels that differ from a value that most have, such as the positives of a 0/1
+// target or the wet days among dry ones. It returns nil if no value is so common.
+func Events(y []float64) (events []int) {
+	if len(y) == 0 {
+		return nil
+	}
+	usual := slices.Sorted(slices.Values(y))[len(y)/2]
+	for i, v := range y {
+		if v != usual {
+			events = append(events, i)
+		}
+	}
+	if 2*len(events) >= len(y) {
+		return nil
+	}
+	return events
+}
+
+// plausibleAmong returns the range of those labels that are no slips. Events are judged among themselves.
 func plausibleAmong(y []float64) Range {
 	sorted := slices.Sorted(slices.Values(y))
+	if events := Events(y); events != nil {
+		y = append(linalg.Pick(y, events), linalg.Filled(len(events), sorted[len(y)/2])...)
+		sorted = slices.Sorted(slices.Values(y))
+	}
 	last := len(y) - 1
 	lo := 1 + len(y)/labelsPerSlip
 	hi := last - lo

@@ -16,6 +16,9 @@ type Target struct {
 	// Beyond the Knees, standardised values past which only a label or two lie, predictions count half.
 	Knees [2]float64
 	Piled bool // the bounds are where labels pile up, and move with new ones
+	// Tied is the share of the labels that equal the floor or the ceiling. It is 1 for a target with
+	// two values, such as 0 and 1, and for a constant one, whose floor is its ceiling.
+	Tied float64
 }
 
 // Names lists those of the targets.
@@ -87,7 +90,18 @@ func newTarget(name string, y, weights []float64, scaling Scaling, policy Policy
 	}
 	t.Floor = max(bounds.Low, -math.MaxFloat64)
 	t.Ceiling = min(bounds.High, math.MaxFloat64)
+	t.Tied = shareAtEnds(y, bounds)
 	return t
+}
+
+func shareAtEnds(y []float64, ends Range) float64 {
+	tied := 0
+	for _, v := range y {
+		if v == ends.Low || v == ends.High {
+			tied++
+		}
+	}
+	return float64(tied) / float64(len(y))
 }
 
 // moments returns the weighted mean and spread of y, which it takes in a unit near their size. The
@@ -108,7 +122,7 @@ func moments(y, weights []float64, unit float64) (mean, spread float64) {
 // piles returns a floor and a ceiling at which the labels pile up, or infinities.
 //
 // Labels pile up at an end if many equal it, or if they are denser near it than anywhere else,
-// as counts and concentrations are near zero.
+// as counts and concentrations are near zero. Two values are both ends, however rare one is.
 func piles(y []float64) Range {
 	const labelsPerTie = 33
 	// An end's tenth of the labels is dense or sparse by its width over the middle half's. A normal's is about 1.
@@ -119,6 +133,9 @@ func piles(y []float64) Range {
 	}
 	sorted := slices.Sorted(slices.Values(y))
 	lowest, highest := sorted[0], sorted[n-1]
+	if ends := (Range{lowest, highest}); shareAtEnds(y, ends) == 1 {
+		return ends
+	}
 	middle := sorted[n*3/4] - sorted[n/4]
 	bottom, top := sorted[n/10]-lowest, highest-sorted[n-1-n/10]
 	tied := max(2, n/labelsPerTie)

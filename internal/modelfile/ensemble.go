@@ -68,6 +68,7 @@ type targetFile struct {
 	Ceiling     float64          `json:"ceiling"`
 	Knees       [2]float64       `json:"knees"`
 	Piled       bool             `json:"piled,omitempty"`
+	Tied        float64          `json:"tied,omitempty"`
 	Baseline    float64          `json:"baseline"`
 	Calibration *calibrationFile `json:"calibration,omitempty"`
 
@@ -77,7 +78,7 @@ type targetFile struct {
 const heldOutWidth = 5
 
 func saveTarget(t model.Target) targetFile {
-	saved := targetFile{t.Name, t.Centre, t.Scale, t.Floor, t.Ceiling, t.Knees, t.Piled, t.Baseline, optional(t.Calibration, saveCalibration), rows{}}
+	saved := targetFile{t.Name, t.Centre, t.Scale, t.Floor, t.Ceiling, t.Knees, t.Piled, t.Tied, t.Baseline, optional(t.Calibration, saveCalibration), rows{}}
 	for _, h := range t.HeldOut {
 		saved.heldOut.Append([]float64{h.Time, float64(h.Series), h.Label, h.Prediction, asNumber(h.Forward)})
 	}
@@ -86,7 +87,7 @@ func saveTarget(t model.Target) targetFile {
 
 func (t targetFile) load() model.Target {
 	loaded := model.Target{
-		Target:   labels.Target{Name: t.Name, Centre: t.Centre, Scale: t.Scale, Floor: t.Floor, Ceiling: t.Ceiling, Knees: t.Knees, Piled: t.Piled},
+		Target:   labels.Target{Name: t.Name, Centre: t.Centre, Scale: t.Scale, Floor: t.Floor, Ceiling: t.Ceiling, Knees: t.Knees, Piled: t.Piled, Tied: t.Tied},
 		Baseline: t.Baseline, Calibration: optional(t.Calibration, calibrationFile.load),
 	}
 	for i := range t.heldOut.Count {

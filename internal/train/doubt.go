@@ -26,7 +26,7 @@ const (
 )
 
 // doubt judges a store's labels anew by one member, and all but takes the weight off those that the
-// others contradict. Two in a row are an event, and no slip.
+// others contradict. Two in a row are an event, and no slip. Events that recur are judged among themselves.
 func doubt(team parallel.Team, store labels.Store, judge model.Member, names []string) (labels.Store, error) {
 	set := store.Suspects()
 	n := set.Len()
@@ -44,6 +44,7 @@ func doubt(team parallel.Team, store labels.Store, judge model.Member, names []s
 	}
 	large := slices.Sorted(slices.Values(misses))[n-1-fewLarger-n/labelsPerLarger]
 	limit := max(leastSpreads, slipRatio*large)
+	limit = max(limit, slipRatio*largeAmongEvents(set, misses, limit))
 	flagged := make([]bool, n)
 	err = team.For(len(windows), func(_, at int) {
 		w := windows[at]
