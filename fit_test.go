@@ -270,9 +270,9 @@ func TestWrongOptionsAreRefused(t *testing.T) {
 		"2 lengthscales":  {Kernel: kernel.Gaussian(1, 2)},
 		"registered":      {Kernel: kernel.Named("nobody's")},
 		"one role":        {Features: []string{"y"}},
-		"Lambdas cannot": {Smoothness: 0.5, Lambdas: []float64{1}},
-		"Centres applies":       {Solver: mercer.Exact, Centres: 5},
-		"Level must":         {Level: 90},
+		"Lambdas cannot":  {Smoothness: 0.5, Lambdas: []float64{1}},
+		"Centres applies": {Solver: mercer.Exact, Centres: 5},
+		"Level must":      {Level: 90},
 	} {
 		if _, err := mercer.Fit(t.Context(), data, o); !errors.As(err, new(mercer.OptionError)) || !strings.Contains(err.Error(), words) {
 			t.Errorf("want %q, got %v", words, err)

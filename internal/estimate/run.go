@@ -195,7 +195,7 @@ func (r *Run) finish() note.List {
 	if o.State != nil {
 		*o.State = model.StateOf(r.Model.Plan, r.Decoder.Memory)
 	}
-	notes := r.Decoder.Counts.Notes(r.Model.Plan)
+	notes := r.Decoder.Notes(r.Model.Plan)
 	if r.Decoder.Restarts > 0 && (o.State != nil || o.Continues) {
 		notes.Add(note.FreshMemory, "The rows start before the memory ends, so it began afresh.")
 	}

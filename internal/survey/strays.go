@@ -99,10 +99,11 @@ func (s *Spacing) WithoutStrays(data table.Source, earlier *Earlier) (table.Sour
 			where = g.after
 		}
 	}
-	switch strays := s.rows - (kept.To - kept.From); {
-	case strays == 0:
+	strays := s.rows - (kept.To - kept.From)
+	switch strays {
+	case 0:
 		return data, nil, nil
-	case strays == s.rows:
+	case s.rows:
 		return nil, nil, note.Fail(note.BadData, "{where}: the rows lie far after the model's last, which looks like a mistyped time; correct it or, if it is right, pass more than {most} rows from then",
 			where, mostLoneStrays)
 	default:
