@@ -19,8 +19,9 @@ func memoryOf(series string, values ...float64) *Memory {
 
 func TestJoinedMemoriesGoOnAsOneLog(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		first := someValues.Draw(t, "first")
-		second := rapid.SliceOfN(rapid.Float64Range(-9, 9), 5, 20).Draw(t, "second") // which fills the ring
+		whole := rapid.Map(rapid.IntRange(-99, 99), func(v int) float64 { return float64(v) }) // so that nothing rounds
+		first := rapid.SliceOfN(whole, 1, 20).Draw(t, "first")
+		second := rapid.SliceOfN(whole, 5, 20).Draw(t, "second") // which fills the ring
 		joined, move := memoryOf("a", first...).Joined(memoryOf("a", second...), true)
 		got, gotFlags := readNext(NewReader(delayingPlan(), joined), "a", nan, 1, 2, 3, 4)
 		want, wantFlags := readNext(NewReader(delayingPlan(), memoryOf("a", slices.Concat(first, second)...)), "a", nan, 1, 2, 3, 4)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -161,10 +162,10 @@ func TestArraysCannotClaimMoreThanTheFileHas(t *testing.T) {
 
 func TestOnlyALaterVersionCallsForAnUpgrade(t *testing.T) {
 	for format, s := range samples() {
-		for version, upgrade := range map[string]bool{"0": false, "x": false, "": false, "2": true} {
-			err := s.edited(t, `"version":"1"`, `"version":"`+version+`"`)
+		for other, upgrade := range map[string]bool{"0": false, "x": false, "": false, strconv.Itoa(version + 1): true} {
+			err := s.edited(t, `"version":"`+strconv.Itoa(version)+`"`, `"version":"`+other+`"`)
 			if !refuses(err, "version") || refuses(err, "upgrade") != upgrade {
-				t.Errorf("%s: version %q gave %v", format, version, err)
+				t.Errorf("%s: version %q gave %v", format, other, err)
 			}
 		}
 	}
