@@ -341,7 +341,7 @@ func TestAnEarlierLogOutvotesOnlyAFewRows(t *testing.T) {
 func TestASensorInstalledLateIsNoLabValue(t *testing.T) {
 	installed := func(i int) bool { return i >= logRows*2/3 }
 	y := keeping(keeping(white("y", 3), every(10)), installed)
-	if got := reasons(surveyed(t, Roles{}, slow("x", 1), keeping(slow("new", 2), installed), y)); len(got) > 0 {
+	if got := reasons(surveyed(t, Roles{}, slow("x", 1), keeping(white("new", 2), installed), y)); len(got) > 0 {
 		t.Errorf("the reasons are %v", got)
 	}
 }
