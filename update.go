@@ -22,9 +22,11 @@ type UpdateOptions struct {
 }
 
 // Update returns a model that has also learned from rows that follow its log, and from labels for
-// rows that it has seen. It tunes nothing: the result is a refit with the same scaling, centres and
-// view weights. [Ridge] and [Semi] keep λ, and [Auto] keeps the variance of the noise and
-// looks for mistyped labels again. Rows that the model already has count once.
+// rows that it has seen. Rows that the model already has count once.
+//
+// For [Ridge] and [Semi] the result is a refit with the same scaling, centres and λ. [Auto] weighs and
+// validates its views again, and tunes them when the new labels call for that. It sets aside a short
+// run of labels far from all others, until the new level has lasted. A model on sums is not tuned or validated.
 func (m *Model) Update(ctx context.Context, data table.Source, options UpdateOptions) (*Model, error) {
 	update := live.Update{Data: data, Late: options.Late, Exclude: options.Exclude, Notes: note.Remarks(options.Notes).With(table.NotesOf(data)...)}
 	return job.Run(ctx, options.job(), func(j *job.Job) (*Model, error) {

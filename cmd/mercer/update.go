@@ -16,7 +16,7 @@ func updateCommand() *cobra.Command {
 	var output string
 	c := &cobra.Command{
 		Use:   "update MODEL DATA…",
-		Short: "Add new rows or late labels to a model, without tuning again",
+		Short: "Add new rows or late labels to a model",
 		Example: `  mercer update plant.mercer today.csv --labels lab.xlsx
   mercer update plant.mercer late-lab-values.csv`,
 		Args: cobra.MinimumNArgs(2),

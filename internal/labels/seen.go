@@ -130,6 +130,9 @@ func (c Closing) hash(schema *table.Schema, b *table.Batch) []uint64 {
 // sameFeatures is how far those of one row may differ when its memory is run again from a later start.
 const sameFeatures = 1e-3
 
+// sameLabel is how far a standardised label may differ from itself, once an update has standardised it anew.
+const sameLabel = 1e-9
+
 // Relabelled returns the store with labels for rows that its log already had. One that it holds takes
 // the new label, and any other is added. Rows are told apart as [Seen] does: by their places and,
 // where those are tied, by their features.
@@ -154,7 +157,7 @@ func (h *Held) Relabelled(late Chunk, tied bool) (store *Held, added, changed in
 		}
 		row := candidates[k]
 		unclaimed[late.place(i)] = slices.Delete(candidates, k, k+1)
-		if slices.Equal(all.Y.Row(row), y) {
+		if floats.EqualApprox(all.Y.Row(row), y, sameLabel) {
 			continue
 		}
 		if all.has(row) {

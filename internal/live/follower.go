@@ -26,17 +26,27 @@ type follower struct {
 	recent  history
 	inOrder bool           // the recent rows are known to be, across all series
 	gates   []*labels.Gate // for each target, in the order of results
+	lenient bool           // a label counts though an input of its row is stale
 }
 
 func newFollower(c model.Content, reader *features.Reader, recent history) follower {
 	f := follower{reader: reader, recent: recent, gates: make([]*labels.Gate, len(c.Summary.Targets))}
 	for _, e := range c.Ensembles {
+		f.lenient = e.Estimator.Lenient
 		plausible := e.Estimator.Plausible(e.Store.Set())
 		for _, target := range e.Scales() {
 			f.gates[c.Index(target.Name)] = labels.NewGate([]labels.Target{target}, plausible)
 		}
 	}
 	return f
+}
+
+// takes reports whether a row with these flags can take a label.
+func (f *follower) takes(flags features.Flags) bool {
+	if f.lenient {
+		flags &^= features.Stale
+	}
+	return labels.Usable(flags)
 }
 
 // usualTolerance is how many steps later than its row a sample may be.

@@ -20,7 +20,7 @@ type lateLabel struct {
 	fromSheet    bool
 	values       []float64 // of each target, standardised; NaN where none was admitted
 	weight       float64
-	x            []float64 // its features, once they are known
+	x, unknown   []float64 // its features once they are found, and their [features.Reader.Unknown]
 }
 
 // offerLate sets aside a label, if the gates admit any of its values. It returns nil if they do not.
@@ -52,27 +52,27 @@ func (u *updater) takeSeen(row features.Row, columns *labels.Columns, replay *fe
 		return err
 	}
 	if label := u.offerLate(*row.Raw, offer); label != nil {
-		label.x = u.usableFeatures(replay, flags, row.Time > 0)
+		label.x, label.unknown = u.usableFeatures(replay, flags, row.Time > 0)
 	}
 	return nil
 }
 
 // usableFeatures returns those of a reader's last row, unless it is unfit to train on. If the reader may
 // lack rows that the log had, it must have run for twice the longest reach of any member.
-func (u *updater) usableFeatures(r *features.Reader, flags features.Flags, lacksRows bool) []float64 {
+func (u *updater) usableFeatures(r *features.Reader, flags features.Flags, lacksRows bool) (x, unknown []float64) {
 	var reach float64
 	for _, e := range u.before.Ensembles {
 		for _, m := range e.Members {
 			reach = max(reach, m.Reach)
 		}
 	}
-	x := make([]float64, r.Plan.Width())
+	x = make([]float64, r.Plan.Width())
 	r.Features(x)
 	cold := lacksRows && x[features.AgeColumn] < min(2*reach, features.PlaceOf(x).Time)
-	if cold || !labels.Usable(flags) {
-		return nil
+	if cold || !u.takes(flags) {
+		return nil, nil
 	}
-	return x
+	return x, slices.Clone(r.Unknown())
 }
 
 // readSheet sets aside the lab values of a table that has only times, groups and targets.
@@ -134,10 +134,10 @@ func (u *updater) placeLate() {
 		if wanted[i] == nil {
 			continue
 		}
-		if x := u.usableFeatures(replay, flags, c.Tail.Cut); x != nil {
+		if x, unknown := u.usableFeatures(replay, flags, c.Tail.Cut); x != nil {
 			replay.Cover()
 			for _, label := range wanted[i] {
-				label.x = x
+				label.x, label.unknown = x, unknown
 			}
 		}
 	}
@@ -159,7 +159,7 @@ func (u *updater) tailRow(label *lateLabel) int {
 // relabel closes an intake, with its late labels. It returns how many of those are new to it.
 func (u *updater) relabel(in *intake, onlyLate bool) (e model.Ensemble, added int64, err error) {
 	whole := in.ensemble.Store.Whole() && !in.outgrown
-	late, lost, err := u.lateChunk(&in.ensemble, whole)
+	late, lost, err := u.lateChunk(&in.ensemble, in.gate.Costs, whole)
 	if err != nil {
 		return e, 0, err
 	}
@@ -176,7 +176,7 @@ func (u *updater) relabel(in *intake, onlyLate bool) (e model.Ensemble, added in
 	if lost == 0 {
 		return e, added, nil
 	}
-	template := "{count:late label} of {target} found no row, neither excluded nor stale, among those that the model remembers; for older rows, pass the log around them as DATA"
+	template := "{count:late label} of {target} found no usable row among those that the model remembers; for older rows, pass the log around them as DATA"
 	if !whole {
 		template = "{count:late label} of {target} went unused: a model this large keeps sums, not rows, so only a new fit can take labels for the past"
 	}
@@ -188,7 +188,7 @@ func (u *updater) relabel(in *intake, onlyLate bool) (e model.Ensemble, added in
 }
 
 // lateChunk returns an ensemble's late labels whose features are known, and counts the others that it does not have.
-func (u *updater) lateChunk(e *model.Ensemble, whole bool) (chunk labels.Chunk, lost int64, err error) {
+func (u *updater) lateChunk(e *model.Ensemble, costs labels.Costs, whole bool) (chunk labels.Chunk, lost int64, err error) {
 	if len(u.late) == 0 {
 		return chunk, 0, nil
 	}
@@ -217,7 +217,7 @@ func (u *updater) lateChunk(e *model.Ensemble, whole bool) (chunk labels.Chunk, 
 		case label.fromSheet && weightColumn != "" && !has(features.PlaceOf(label.x)):
 			return chunk, 0, note.Fail(note.BadData, "the model weighs its labels by {column:quoted}, which a file of lab values lacks; pass the log's rows with them", weightColumn)
 		default:
-			chunk.Append(label.x, z, weight)
+			chunk.Append(label.x, z, costs.Discount(weight, label.unknown))
 		}
 	}
 	return chunk, lost, nil

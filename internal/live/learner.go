@@ -16,9 +16,10 @@ import (
 type learner struct {
 	follower
 	job     *job.Job
-	content model.Content // whose plan, memory, tail and lists are the learner's own
-	intakes []*intake     // for each ensemble
-	taken   int64         // new rows
+	content model.Content  // whose plan, memory, tail and lists are the learner's own
+	intakes []*intake      // for each ensemble
+	last    *features.Tail // the content's, unless that has none
+	taken   int64          // new rows
 }
 
 // newLearner starts from a model's content, with a memory and a tail that become its own.
@@ -29,7 +30,7 @@ func newLearner(j *job.Job, c model.Content, memory *features.Memory, tail *feat
 	c.Ensembles = slices.Clone(c.Ensembles)
 	c.Summary.Targets = slices.Clone(c.Summary.Targets)
 	c.Summary.Notes = nil
-	return &learner{follower: newFollower(c, features.NewReader(c.Plan, memory), tail), job: j, content: c}
+	return &learner{follower: newFollower(c, features.NewReader(c.Plan, memory), tail), job: j, content: c, last: tail}
 }
 
 // open starts an intake of rows for an ensemble, through a gate.
@@ -84,7 +85,7 @@ func (l *learner) take(row features.Row, feeds []*labels.Feed, skip func(feature
 		}
 	}
 	row.Flags = l.reader.Advance(row.Raw)
-	l.content.Tail.Add(row.Raw)
+	l.last.Add(row.Raw)
 	l.taken++
 	for _, feed := range feeds {
 		verdict, err := feed.Take(l.reader, row)

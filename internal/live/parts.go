@@ -84,6 +84,7 @@ func (l *learner) openEmpty(centres int) error {
 			return err
 		}
 		e.Store = labels.EmptySums(len(e.Members))
+		e.Learning = model.Learning{}
 		for k := range e.Members {
 			e.Members[k].Coefficients = linalg.Rows[float64]{}
 			e.Members[k].DriftCoefficients = linalg.Rows[float64]{}

@@ -93,7 +93,7 @@ func (s *Stream) Predict(row Row) ([]estimate.Estimate, error) {
 	for t := range s.targets {
 		e := estimate.Of(s.results[t], 0)
 		recorded[t] = math.NaN()
-		if labels.Usable(flags) {
+		if s.takes(flags) {
 			recorded[t] = e.Value
 		}
 		s.estimates[t] = corrected(e, &s.targets[t], s.book.track(raw.Series, t).correction.At(raw.Time))

@@ -9,6 +9,7 @@ import (
 	"github.com/mercer/mercer/internal/job"
 	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/model"
+	"github.com/mercer/mercer/internal/solve"
 	"github.com/mercer/mercer/internal/survey"
 	"github.com/mercer/mercer/internal/train"
 	"github.com/mercer/mercer/note"
@@ -47,10 +48,14 @@ type updater struct {
 }
 
 func (u Update) apply(j *job.Job, c model.Content) (model.Content, error) {
+	c = withRoomToVary(c)
 	up := &updater{learner: newLearner(j, c, c.Memory.Clone(), c.Tail.Clone()), before: c, notes: u.Notes}
+	if c.Tail == nil {
+		up.last = &features.Tail{Cut: true}
+	}
 	options := j.Solving("solving", c.Solver, c.Seed)
 	for _, e := range c.Ensembles {
-		if err := up.open(e, e.Gate(c.Plan.Names()), options); err != nil {
+		if err := up.reopen(e, options); err != nil {
 			return c, err
 		}
 	}
@@ -75,12 +80,41 @@ func (u Update) apply(j *job.Job, c model.Content) (model.Content, error) {
 			return c, err
 		}
 	}
-	up.content.Tail.Trim()
 	up.content.Summary.Rows += up.taken
 	up.content.Summary.Notes = up.notes
-	updated, err := train.Refit(up.content, options)
-	updated.Summary.Notes.Add(note.EarlierErrors, "The errors and intervals are those of the fit; mercer score tests them on new labels.")
+	updated, err := train.Renewal{Before: c, After: up.content, Recent: up.last}.Solve(j)
+	updated.Tail.Trim()
 	return updated, err
+}
+
+// withRoomToVary gives the unit 1 to a target that has only been 0, whose own is too small for any other value.
+func withRoomToVary(c model.Content) model.Content {
+	c.Ensembles = slices.Clone(c.Ensembles)
+	for i, e := range c.Ensembles {
+		isZero := e.Targets[0].Centre == 0 && !slices.ContainsFunc(e.Store.Set().Y.Data, func(z float64) bool { return z != 0 })
+		if isZero && train.Renews(e) {
+			c.Ensembles[i].Targets = slices.Clone(e.Targets)
+			c.Ensembles[i].Targets[0].Scale = 1
+		}
+	}
+	return c
+}
+
+// reopen starts an ensemble's intake. One that is to be renewed takes labels however far off, with
+// those that it has set aside: all are screened together at the end.
+func (u *updater) reopen(e model.Ensemble, options solve.Options) error {
+	names := u.content.Plan.Names()
+	if !train.Renews(e) {
+		return u.open(e, e.Gate(names), options)
+	}
+	unscreened := e
+	unscreened.Estimator.Screens = false
+	u.gates[u.content.Index(e.Targets[0].Name)] = unscreened.Gate(names)
+	if err := u.open(e, unscreened.Gate(names), options); err != nil || e.Learning.Aside == nil {
+		return err
+	}
+	aside := e.Learning.Aside.Set()
+	return u.intakes[len(u.intakes)-1].store.Add(labels.Chunk{X: aside.X, Y: aside.Y.Transposed(), Weights: aside.Weights})
 }
 
 // isSheet reports a table of lab values: it has times, and none of the inputs.
@@ -102,6 +136,11 @@ func (u *updater) readLog(data table.Source, exclude []string) error {
 	data, err := u.trim(data, seen)
 	if err != nil {
 		return err
+	}
+	if c.Ensembles[0].Estimator.Screens {
+		if err := u.widenLimits(data, exclude, seen); err != nil {
+			return err
+		}
 	}
 	columns, err := labels.Bind(schema, c.Targets(), c.Plan.Weight)
 	if err != nil {
@@ -171,6 +210,7 @@ func (u *updater) closeIntake(i int, onlyLate bool) error {
 	if err != nil {
 		return err
 	}
+	e.Learning.Aside = nil // they are in the store
 	u.content.Ensembles[i] = e
 	for _, name := range e.Names() {
 		t := u.content.Index(name)

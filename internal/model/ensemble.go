@@ -56,6 +56,7 @@ type Ensemble struct {
 	WeightUnit float64 // the user's weight that counts as 1
 	GapScale   float64 // the steps beyond the labels over which the weights pass from gaps to later rows
 	Novelty    *Novelty
+	Learning   Learning
 }
 
 // A Target is one with what validation showed, in standardised units.
@@ -129,6 +130,7 @@ func (e *Ensemble) Leader() *Member { return &e.Members[e.LeaderIndex()] }
 // Keeping returns the ensemble with only some targets, members or features. One with fewer targets must be solved again.
 func (e Ensemble) Keeping(k labels.Selection) Ensemble {
 	e.Store = e.Store.Keeping(k)
+	e.Learning = e.Learning.keeping(k)
 	if k.Targets != nil {
 		e.Targets = linalg.Pick(e.Targets, k.Targets)
 	}
@@ -182,7 +184,7 @@ func (e *Ensemble) check(names []string, solved bool) error {
 	}
 	sums, summed := e.Store.(*labels.Sums)
 	switch {
-	case targets == 0 || len(e.Members) == 0 || !fits(set):
+	case targets == 0 || len(e.Members) == 0 || !fits(set) || !e.Learning.fits(len(names)):
 		return errSizes
 	case summed && sums.Extremes != nil && !fits(sums.Extremes):
 		return errSizes

@@ -29,6 +29,7 @@ type Content struct {
 	Memory    *features.Memory // at the end of the training log
 	Tail      *features.Tail
 	Hashes    []uint64 // see [Content.Closing]
+	Former    []uint64 // the identities of the plans that updates have replaced
 	Ensembles []Ensemble
 	Level     float64 // 0 without intervals
 	Solver    string  // that was asked for

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"slices"
+
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/note"
@@ -48,7 +50,7 @@ var ErrForeignState = note.Fail(note.Mismatch, "the state belongs to another mod
 // they follow it, and the reader drops it if they do not.
 func (c Content) Resume(state *State, timed, continues bool) (*features.Memory, error) {
 	switch {
-	case state.HasMemory():
+	case state.HasMemory() && (state.Plan == c.Plan.Identity() || !slices.Contains(c.Former, state.Plan)):
 		if state.Plan != c.Plan.Identity() || state.Memory.Check(c.Plan) != nil {
 			return nil, ErrForeignState
 		}

@@ -16,6 +16,7 @@ type ensembleFile struct {
 	Members    []memberFile `json:"members"`
 	WeightUnit float64      `json:"weight_unit"`
 	storeFile
+	learningFile
 	GapScale float64      `json:"gap_scale"`
 	Novelty  *noveltyFile `json:"novelty,omitempty"`
 }
@@ -35,6 +36,7 @@ func (e *ensembleFile) arrays(v visitor) {
 		e.Members[k].arrays(v.item("members", k))
 	}
 	e.storeFile.arrays(v)
+	e.learningFile.arrays(v)
 }
 
 func saveEnsemble(e model.Ensemble) ensembleFile {
@@ -43,6 +45,7 @@ func saveEnsemble(e model.Ensemble) ensembleFile {
 		Targets: each(e.Targets, saveTarget), Members: each(e.Members, saveMember),
 		WeightUnit: e.WeightUnit, GapScale: e.GapScale, Novelty: (*noveltyFile)(e.Novelty),
 	}
+	saved.learningFile = saveLearning(e.Learning)
 	var normal [][]float64
 	saved.storeFile, normal = saveStore(e.Store)
 	for k, sums := range normal {
@@ -54,7 +57,7 @@ func saveEnsemble(e model.Ensemble) ensembleFile {
 func (e ensembleFile) load() model.Ensemble {
 	estimator, _ := model.EstimatorNamed(e.Method) // it is among the file's needs
 	return model.Ensemble{
-		Estimator: estimator, Lambda: e.Lambda,
+		Estimator: estimator, Lambda: e.Lambda, Learning: e.learningFile.load(),
 		Targets: each(e.Targets, targetFile.load), Members: each(e.Members, memberFile.load),
 		Store: e.storeFile.load(each(e.Members, func(m memberFile) []float64 { return m.sums })), WeightUnit: e.WeightUnit, GapScale: e.GapScale, Novelty: (*model.Novelty)(e.Novelty),
 	}

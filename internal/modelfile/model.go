@@ -45,6 +45,7 @@ type contentFile struct {
 	Seed      uint64         `json:"seed"`
 	Summary   summaryFile    `json:"summary"`
 	Hashes    []uint64       `json:"closing,omitempty"`
+	Former    []uint64       `json:"former_plans,omitempty"`
 }
 
 func (c *contentFile) arrays(v visitor) {
@@ -60,7 +61,7 @@ func (c *contentFile) arrays(v visitor) {
 func saveContent(c model.Content) contentFile {
 	return contentFile{
 		saveSchema(c.Schema), optional(c.Plan, savePlan), optional(c.Memory, saveMemory), optional(c.Tail, saveTail),
-		each(c.Ensembles, saveEnsemble), c.Level, c.Solver, c.Seed, saveSummary(c.Summary), c.Hashes,
+		each(c.Ensembles, saveEnsemble), c.Level, c.Solver, c.Seed, saveSummary(c.Summary), c.Hashes, c.Former,
 	}
 }
 
@@ -79,7 +80,7 @@ func (c *contentFile) load(solved bool) (model.Content, error) {
 	}
 	loaded := model.Content{
 		Schema: c.Schema.load(), Plan: optional(c.Plan, planFile.load), Memory: optional(c.Memory, memoryFile.load),
-		Tail: optional(c.Tail, tailFile.load), Hashes: c.Hashes, Ensembles: each(c.Ensembles, ensembleFile.load),
+		Tail: optional(c.Tail, tailFile.load), Hashes: c.Hashes, Former: c.Former, Ensembles: each(c.Ensembles, ensembleFile.load),
 		Level: c.Level, Solver: c.Solver, Seed: c.Seed, Summary: c.Summary.load(),
 	}
 	return loaded, loaded.Check(solved)

@@ -58,7 +58,7 @@ func (t Task) describeMembers(stated *summary.Target, plan *features.Plan, f fit
 	for _, m := range f.Members {
 		stated.Views = append(stated.Views, summary.View{Name: m.View, Gaps: m.Gaps, Later: m.Later})
 	}
-	if t.Level == 0 || len(plan.Inputs) < 2 {
+	if t.Level == 0 || t.Survey == nil || len(plan.Inputs) < 2 {
 		return
 	}
 	if inputs := giveaways(f.Store.Set(), plan); len(inputs) < len(plan.Inputs) {

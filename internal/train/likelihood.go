@@ -51,7 +51,7 @@ func (byLikelihood) Propose(t Task) (*Proposal, error) {
 	}
 	candidates, team := make([]Candidate, len(firsts)), t.Stage("refining")
 	for i, first := range firsts {
-		if candidates[i], err = t.finishStudy(team.Part(i, len(firsts)), studies[i], first, reading.Plan.Names()); err != nil {
+		if candidates[i], err = t.finishStudy(team.Part(i, len(firsts)), studies[i], t.candidate(first), reading.Plan.Names()); err != nil {
 			return nil, err
 		}
 	}
@@ -71,8 +71,8 @@ func (t Task) readApart(plan *features.Plan, designs []labels.Design) (reading *
 	return reading, firsts, nil
 }
 
-func (t Task) finishStudy(team parallel.Team, study *views.Study, first *labels.First, names []string) (Candidate, error) {
-	c := t.candidate(first)
+func (t Task) finishStudy(team parallel.Team, study *views.Study, c Candidate, names []string) (Candidate, error) {
+	first := c.First
 	c.Dependence = study.Dependence
 	c.Lags = study.Lags()
 	if err := study.TuneLearned(team, first.Store.Set()); err != nil {

@@ -108,6 +108,9 @@ func (t Task) candidate(first *labels.First) Candidate {
 // ensemble returns a candidate's, on a store of its labels or some of them.
 func (t Task) ensemble(c Candidate, store labels.Store) model.Ensemble {
 	e := model.Ensemble{Estimator: t.Estimator, Lambda: c.Lambda, Members: c.Members, Store: store, WeightUnit: c.Unit, GapScale: 1}
+	if t.Estimator.Process {
+		e.Learning = model.Learning{Labels: store.Totals().Labels, Length: c.Length, Freedom: c.Freedom}
+	}
 	for _, target := range c.Targets {
 		e.Targets = append(e.Targets, model.Target{Target: target})
 	}

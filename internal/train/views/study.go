@@ -80,15 +80,19 @@ func (s *Study) findLags(team parallel.Team, set *labels.Set, histories *Histori
 	if len(s.lags) == 0 {
 		return err
 	}
-	learned := s.bank.learned(s.lags)
-	s.pending = []view{learned}
-	if s.warp != nil {
-		s.pending = append(s.pending, view{name: learned.name + ", unskewed", inputs: learned.inputs, warp: true})
-	}
+	s.await(s.bank.learned(s.lags))
 	if shareDelay(s.lags, delay) && len(s.bank.plain) > 1 {
 		s.pending = append(s.pending, s.bank.delayed(delay))
 	}
 	return nil
+}
+
+// await makes the view of the learned lags the first that is pending, with its unskewed twin.
+func (s *Study) await(learned view) {
+	s.pending = []view{learned}
+	if s.warp != nil {
+		s.pending = append(s.pending, view{name: learned.name + ", unskewed", inputs: learned.inputs, warp: true})
+	}
 }
 
 func (c *candidate) block(set *labels.Set, which []int) tune.Block {

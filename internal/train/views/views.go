@@ -25,6 +25,8 @@ type view struct {
 // Plain names the view of the inputs as they are.
 const Plain = "plain"
 
+const learnedName, delayedName = "learned lags", "delayed"
+
 // A Bank is a draft of the plan, with the features of all the views that any target may use.
 type Bank struct {
 	Plan *features.Plan
@@ -60,37 +62,49 @@ func NewBank(found *survey.Survey) (*Bank, error) {
 		Plan: found.Plan(survey.Robust), byName: map[string]features.Feature{},
 		dependence: found.Dependence, span: max(1, found.Span), series: found.Series,
 	}
+	b.draft(found.InputCorrelationLength(), found.Cycle)
+	if b.memories == nil {
+		return b, nil
+	}
+	return b, b.scaleBands(found)
+}
+
+// draft adds the features of the known views, for inputs with a correlation length and perhaps a cycle.
+func (b *Bank) draft(length float64, cycle func() float64) {
 	if b.dependence.Inputs {
 		b.squash = inputSquash
 	}
 	b.plain = b.each("now", func(c int) features.Feature { return b.signal(features.Filter{Channel: c}) })
-	b.addCalendar(found)
+	b.addCalendar(cycle)
 	channels := len(b.Plan.Channels)
 	if b.dependence.Ordered {
 		b.Plan.Depth = min(horizon, int(b.span/4)+1, max(leastDepth, historyCells/max(1, b.series*channels)))
 	}
 	if !b.dependence.Inputs || channels > mostRemembered {
-		return b, nil
+		return
 	}
-	slow := max(1, math.Exp2(math.Round(math.Log2(found.InputCorrelationLength()/usualLength))))
+	slow := max(1, math.Exp2(math.Round(math.Log2(length/usualLength))))
 	b.memories = []view{ // the numbers are half-lives, in steps
 		{name: "averages", inputs: slices.Concat(b.plain, b.average(2), b.average(6), b.average(18))},
 		{name: "bands", inputs: b.bands(1, 4, 16, 64)},
 		{name: "bands, unskewed", inputs: b.bands(1, 3, 9, 27), warp: true},
 		{name: "slow bands", inputs: b.bands(4*slow, 16*slow, 64*slow, 256*slow)},
 	}
-	return b, b.scaleBands(found)
 }
 
 func (b *Bank) scaleBands(found *survey.Survey) error {
 	spreads, err := found.Spreads(b.Plan)
 	for i, spread := range spreads {
 		if f := &b.Plan.Features[i]; f.Kind == features.Signal && f.B >= 0 {
-			f.Scale = bandSize / max(spread, leastBand)
-			f.Squash = bandSize * bandSquash
+			scaleBand(f, spread)
 		}
 	}
 	return err
+}
+
+func scaleBand(f *features.Feature, spread float64) {
+	f.Scale = bandSize / max(spread, leastBand)
+	f.Squash = bandSize * bandSquash
 }
 
 func (b *Bank) signal(f features.Filter) features.Feature {
@@ -157,7 +171,7 @@ const (
 
 // addCalendar adds each cycle of the calendar that counts. Without a calendar it takes the strongest
 // cycle in the inputs. Each is scaled to a spread of about 1.
-func (b *Bank) addCalendar(found *survey.Survey) {
+func (b *Bank) addCalendar(cycle func() float64) {
 	circle := func(name string, kind features.Kind, period float64) {
 		cos := features.Feature{Kind: kind, Period: period, Scale: math.Sqrt2}
 		sin := cos
@@ -165,7 +179,7 @@ func (b *Bank) addCalendar(found *survey.Survey) {
 		b.calendar = append(b.calendar, b.add(name, cos, sin))
 	}
 	if !b.Plan.Calendar {
-		if period := found.Cycle(); period > 0 {
+		if period := cycle(); period > 0 {
 			circle("@cycle", features.Cycle, period)
 		}
 		return
@@ -206,7 +220,7 @@ func (b *Bank) known(labels int, skewed bool) []view {
 // learned adds the lags' filters to the plan, and returns the view that has them beside the inputs.
 func (b *Bank) learned(lags []Lag) view {
 	const leastLength = 0.5 // steps: that of white noise
-	v := view{name: "learned lags", inputs: slices.Clone(b.plain)}
+	v := view{name: learnedName, inputs: slices.Clone(b.plain)}
 	for _, lag := range lags {
 		channel := b.Plan.Channels[lag.Channel]
 		name := fmt.Sprintf("@lag %d, average %g: %s (%d)", lag.Delay, lag.HalfLife, channel.Name, lag.Channel)
@@ -223,7 +237,7 @@ func (b *Bank) learned(lags []Lag) view {
 
 // delayed adds to the plan, and returns, the view of every input as it was so many steps ago.
 func (b *Bank) delayed(delay int) view {
-	return view{name: "delayed", inputs: b.each(fmt.Sprint("delay ", delay), func(c int) features.Feature {
+	return view{name: delayedName, inputs: b.each(fmt.Sprint("delay ", delay), func(c int) features.Feature {
 		return b.signal(features.Filter{Channel: c, Delay: delay})
 	})}
 }
