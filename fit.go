@@ -22,6 +22,10 @@ func Fit(ctx context.Context, data table.Source, options Options) (*Model, error
 		return nil, err
 	}
 	return job.Run(ctx, options.job(), func(j *job.Job) (*Model, error) {
+		data, err := options.measured(ctx, data)
+		if err != nil {
+			return nil, err
+		}
 		content, err := fit(j, data, options)
 		if err != nil {
 			return nil, err
@@ -83,8 +87,16 @@ func testGiveaways(j *job.Job, data table.Source, options Options, c model.Conte
 
 // Fill fits a model, and writes the data with the targets' blanks filled and every other cell as it
 // was. For each target COL it adds the columns COL_filled, COL_low, COL_high and COL_status. On a
-// labelled row, the interval and the status are those of the model's own prediction.
+// labelled row, the interval and the status are those of the model's own prediction. What
+// [table.Measured] takes for a blank is filled too, and an earlier fill's columns are replaced.
 func Fill(ctx context.Context, data table.Source, to table.Destination, options Options) (*Model, error) {
+	settled, err := options.settled()
+	if err != nil {
+		return nil, err
+	}
+	if data, err = settled.measured(ctx, data); err != nil {
+		return nil, err
+	}
 	m, err := Fit(ctx, data, options)
 	if err != nil {
 		return nil, err

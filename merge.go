@@ -41,6 +41,10 @@ func (m *Model) Summarize(ctx context.Context, data table.Source, options Summar
 	if options.Centres < 0 {
 		return nil, note.Fail(note.BadOption, "{@Centres} must be positive")
 	}
+	data, err := m.Measured(ctx, data)
+	if err != nil {
+		return nil, err
+	}
 	reading := live.PartOptions{Centres: options.Centres, Continues: options.Continues, State: options.State.inner(), Exclude: options.Exclude}
 	return job.Run(ctx, options.job(), func(j *job.Job) (*Part, error) {
 		return newPart(live.Summarize(j, m.content(), data, reading))

@@ -55,6 +55,8 @@ type Options struct {
 	Exclude []string
 	// Range holds the target's physical limits, which may be infinite.
 	Range *[2]float64
+	// DetectionLimit is what the target's ND and <LOD lie below. The default is its least number.
+	DetectionLimit *float64
 	// Independent says that the rows have no order: no memory, no drift, and folds without a buffer.
 	Independent bool
 
@@ -173,6 +175,8 @@ func (o Options) check() error {
 		return wrong("{@Mixing}: Tong and Ng's schedule, which semi and {@Capacity} use, holds only for iid or geometric mixing")
 	case o.Range != nil && !(o.Range[0] < o.Range[1]):
 		return wrong("{@Range} must be LOW,HIGH with LOW below HIGH")
+	case o.DetectionLimit != nil && !(math.Abs(*o.DetectionLimit) <= math.MaxFloat64):
+		return wrong("{@DetectionLimit} must be a finite number")
 	case o.Folds != 0 && (o.Folds < 2 || o.Folds > mostFolds):
 		return wrong("{@Folds} must be from 2 to {most}", mostFolds)
 	case o.NoValidate && o.Level != 0:

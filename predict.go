@@ -100,6 +100,10 @@ type (
 
 // Score predicts the data's labelled rows, and compares.
 func (m *Model) Score(ctx context.Context, data table.Source, options RunOptions) (*Scores, error) {
+	data, err := m.Measured(ctx, data)
+	if err != nil {
+		return nil, err
+	}
 	return apply(ctx, m, data, options, func(r *estimate.Run) (*Scores, error) { return r.Score(data) })
 }
 
@@ -116,6 +120,10 @@ type (
 // Explain goes through the training log, and returns an explanation of each of [Model.Targets] whose
 // Rows and Labels have at most so many points.
 func (m *Model) Explain(ctx context.Context, data table.Source, points int, options RunOptions) ([]Explanation, error) {
+	data, err := m.Measured(ctx, data)
+	if err != nil {
+		return nil, err
+	}
 	options.State = m.Start()
 	return apply(ctx, m, data, options, func(r *estimate.Run) ([]Explanation, error) { return r.Explain(data, points) })
 }

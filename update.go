@@ -28,6 +28,13 @@ type UpdateOptions struct {
 // validates its views again, and tunes them when the new labels call for that. It sets aside a short
 // run of labels far from all others, until the new level has lasted. A model on sums is not tuned or validated.
 func (m *Model) Update(ctx context.Context, data table.Source, options UpdateOptions) (*Model, error) {
+	data, err := m.measured(ctx, data, true)
+	if err != nil {
+		return nil, err
+	}
+	if options.Late, err = m.Measured(ctx, options.Late); err != nil {
+		return nil, err
+	}
 	update := live.Update{Data: data, Late: options.Late, Exclude: options.Exclude, Notes: note.Remarks(options.Notes).With(table.NotesOf(data)...)}
 	return job.Run(ctx, options.job(), func(j *job.Job) (*Model, error) {
 		updated, err := update.Apply(j, m.content())

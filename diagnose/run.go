@@ -23,6 +23,9 @@ func Run(ctx context.Context, data table.Source, options mercer.Options) (*Diagn
 	if err != nil {
 		return nil, err
 	}
+	if data, err = model.Measured(ctx, data); err != nil {
+		return nil, err
+	}
 	f, err := openFit(model, parallel.NewTeam(ctx, options.Threads))
 	if err != nil {
 		return nil, err

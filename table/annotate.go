@@ -10,6 +10,7 @@ import (
 //
 //	KeepAll bool     copies every column, and in text the dialect, titles and units too
 //	Keep    []int    otherwise the columns to copy, by their indices in the schema
+//	Drop    []int    the columns that KeepAll leaves out
 //	Fill    []int    copied columns of numbers in which Compute may replace cells
 //	Add     []Column new columns of type Number, Flag or Category
 //	Compute func(*Batch) ([]Cells, error)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/mercer/mercer/note"
+	"github.com/mercer/mercer/table/internal/frame"
 	"github.com/mercer/mercer/table/internal/join"
 )
 
@@ -13,9 +14,19 @@ import (
 //	Group     string        the column, in both files, that marks separate series
 //	Tolerance time.Duration how much later than its row a sample may be; 0 is the log's usual step
 //	Delay     time.Duration how long before its written time each sample was taken
+//	Span      time.Duration each sample is the mean over this long from its time; start and end columns overrule it
 //	AllowNone bool          accepts labels of which none finds a row
 //	Read      Options       how the file of labels is read
 type LabelOptions = join.Options
+
+// Sampling is the Delay, Tolerance and Span with which labels were joined. A [Schema] has it, and so a model.
+type Sampling = frame.Sampling
+
+// SpanColumn, in [Joined.Unmatched], has the seconds over which each sample is a mean, if any is one.
+const SpanColumn = join.SpanColumn
+
+// LeastCovered is the share of a composite sample's span that must have rows.
+const LeastCovered = join.LeastCovered
 
 // A Joined is a log with labels from another file. A column that the log lacked comes last.
 type Joined struct {
@@ -30,7 +41,8 @@ type Joined struct {
 // JoinLabels reads a file of samples and gives each to the last row of the log at or before its
 // time. If either file has no times, a column of whole numbers names the rows: by the values of the
 // log's column of that name, or else by counting from 1. Differing samples for one row are averaged,
-// and replace any value that the log has there.
+// and replace any value that the log has there. A composite sample goes to the last row of its span,
+// with a [Qualifier] on each. Samples without the group's column serve every series.
 func JoinLabels(ctx context.Context, log Source, path string, options LabelOptions) (*Joined, error) {
 	j, err := join.Labels(ctx, inner(log), path, options)
 	if err != nil {

@@ -19,6 +19,7 @@ type fitFlags struct {
 	common
 	options                                                   mercer.Options
 	method, solver, kernel, lengthscale, lambda, mixing, span string
+	limit                                                     float64
 }
 
 func (f *fitFlags) register(c *cobra.Command) {
@@ -32,6 +33,7 @@ func (f *fitFlags) register(c *cobra.Command) {
 	flags.StringVar(&o.Weight, "weight", "", "a column of weights for the rows")
 	flags.StringArrayVar(&o.Exclude, "exclude", nil, "rows to keep out of training and memory, such as 2024-03-01..2024-03-05 or 'flow<5'")
 	flags.StringVar(&f.span, "range", "", "the target's physical limits, as LOW,HIGH; either may be blank")
+	flags.Float64Var(&f.limit, "detection-limit", 0, "what the target's ND and <LOD lie below (default: its least number)")
 	flags.BoolVar(&o.Independent, "independent", false, "the rows have no order")
 	f.registerLabels(c)
 	flags.StringVar(&f.method, "method", "", "auto, ridge or semi (default: auto, or ridge with a flag from --kernel to --raw)")
@@ -63,6 +65,9 @@ func (f *fitFlags) parse(c *cobra.Command) (err error) {
 	o.Method = mercer.Method(strings.ToLower(f.method))
 	o.Solver = mercer.Solver(strings.ToLower(f.solver))
 	o.Resources = f.resources
+	if c.Flags().Changed("detection-limit") {
+		o.DetectionLimit = &f.limit
+	}
 	o.Kernel.Kind = kernel.Kind(strings.ToLower(f.kernel))
 	for _, name := range []string{"smoothness", "capacity", "folds", "level", "centers", "degree", "period"} {
 		if flag := c.Flags().Lookup(name); flag.Changed && flag.Value.String() == "0" {

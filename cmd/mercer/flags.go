@@ -4,7 +4,6 @@ import (
 	"runtime/debug"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -29,8 +28,9 @@ type common struct {
 	json      bool
 	quiet     bool
 
-	labels           string
-	tolerance, delay time.Duration
+	labels   string
+	sampling table.Sampling
+	given    func(flag string) bool
 
 	progress *progress
 }
@@ -61,8 +61,10 @@ func (f *common) registerRun(c *cobra.Command) {
 func (f *common) registerLabels(c *cobra.Command) {
 	flags := c.Flags()
 	flags.StringVar(&f.labels, "labels", "", "a file of lab values, to join to the last row at or before each")
-	flags.DurationVar(&f.delay, "label-delay", 0, "how long before its written time each sample was taken, such as 45m")
-	flags.DurationVar(&f.tolerance, "label-tolerance", 0, "how much later than its row a sample may be (default: one step)")
+	flags.DurationVar(&f.sampling.Delay, "label-delay", 0, "how long before its written time each sample was taken, such as 45m")
+	flags.DurationVar(&f.sampling.Span, "label-span", 0, "each sample is the mean over this long from its time, such as 24h")
+	flags.DurationVar(&f.sampling.Tolerance, "label-tolerance", 0, "how much later than its row a sample may be (default: one step)")
+	f.given = flags.Changed
 }
 
 // prepare checks the flags, and applies those that concern the whole process.
@@ -71,7 +73,7 @@ func (f *common) prepare(c *cobra.Command) (err error) {
 		return usagef("--json prints the summary that --quiet leaves out; give one of them")
 	}
 	if c.Flags().Lookup("labels") != nil && f.labels == "" {
-		if err := refuseFlags(c, "a run without --labels", "label-delay", "label-tolerance"); err != nil {
+		if err := refuseFlags(c, "a run without --labels", "label-delay", "label-span", "label-tolerance"); err != nil {
 			return err
 		}
 	}

@@ -16,7 +16,8 @@ type input struct {
 	joined *table.Joined
 }
 
-// open reads the files as one log. like is nil for a fit. The caller must close the input's file.
+// open reads the files as one log. like is nil for a fit, and flags overrule the labels' options.
+// The caller must close the input's file.
 func (f *common) open(ctx context.Context, paths []string, like *table.Schema, labels table.LabelOptions) (*input, error) {
 	options := f.read
 	options.Like = like
@@ -28,7 +29,15 @@ func (f *common) open(ctx context.Context, paths []string, like *table.Schema, l
 	if f.labels == "" {
 		return in, nil
 	}
-	labels.Tolerance, labels.Delay = f.tolerance, f.delay
+	if f.given("label-delay") {
+		labels.Delay = f.sampling.Delay
+	}
+	if f.given("label-span") {
+		labels.Span = f.sampling.Span
+	}
+	if f.given("label-tolerance") {
+		labels.Tolerance = f.sampling.Tolerance
+	}
 	labels.Read = table.Options{DateOrder: f.read.DateOrder, Threads: f.read.Threads, MaxMemory: f.read.MaxMemory, Stdin: f.read.Stdin}
 	if in.joined, err = table.JoinLabels(ctx, file, f.labels, labels); err != nil {
 		file.Close()
@@ -43,5 +52,7 @@ func notesOf(source table.Source) []string { return table.NotesOf(source).Spell(
 
 // openLabelled reads data for a model, with its targets.
 func (f *common) openLabelled(c *cobra.Command, model *mercer.Model, paths []string, allowNone bool) (*input, error) {
-	return f.open(c.Context(), paths, model.Like(true), table.LabelOptions{Columns: model.Targets(), Group: model.Summary().Group, AllowNone: allowNone})
+	labels := model.LabelOptions()
+	labels.AllowNone = allowNone
+	return f.open(c.Context(), paths, model.Like(true), labels)
 }

@@ -14,6 +14,7 @@ var unlikeFlags = map[string]string{
 	"Lambdas":            "lambda",
 	"Centres":            "centers",
 	"Tolerance":          "label-tolerance",
+	"Span":               "label-span",
 	"Delay":              "label-delay",
 }
 

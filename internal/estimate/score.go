@@ -127,10 +127,11 @@ func (r *Run) sumScores(data table.Source) ([]scoreSums, error) {
 		return nil, err
 	}
 	sums := make([]scoreSums, len(columns.Targets))
+	seen := observer{columns, r.Decoder.GroupColumn, map[spanOf]spanSum{}}
 	return sums, r.job.Scan("scoring", data, func(b *table.Batch) error {
 		excluded, scored := r.Decoder.Exclusion.Mark(b), []int{}
 		for i := range b.Len {
-			if _, labelled := columns.Values(b, i); labelled && (excluded == nil || !excluded[i]) {
+			if seen.wants(b, i) && (excluded == nil || !excluded[i]) {
 				scored = append(scored, i)
 			}
 		}
@@ -139,10 +140,9 @@ func (r *Run) sumScores(data table.Source) ([]scoreSums, error) {
 			return err
 		}
 		for k, i := range scored {
-			values, _ := columns.Values(b, i)
-			for t, label := range values {
-				if !math.IsNaN(label) {
-					sums[t].add(label, Of(results[t], k))
+			for t := range sums {
+				if label, e := seen.pair(b, i, t, Of(results[t], k)); !math.IsNaN(label) {
+					sums[t].add(label, e)
 				}
 			}
 		}

@@ -41,6 +41,7 @@ func (r *Run) Fill(data table.Source, to table.Destination) (notes note.List, er
 	a, targets := table.Annotation{KeepAll: true}, r.Model.Targets()
 	for _, name := range targets {
 		a.Fill = append(a.Fill, slices.IndexFunc(data.Schema().Columns, func(c table.Column) bool { return c.Name == name }))
+		a.Drop = append(a.Drop, earlierOutputs(data.Schema(), name)...)
 		a.Add = append(a.Add, table.Column{Name: name + "_filled", Type: table.Flag})
 		a.Add = append(a.Add, r.intervalColumns(name)...)
 	}
@@ -51,8 +52,9 @@ func (r *Run) Fill(data table.Source, to table.Destination) (notes note.List, er
 		cells := make([]table.Cells, len(results))
 		for t, result := range results {
 			filled := linalg.Filled(b.Len, true)
-			for i, label := range b.Columns[a.Fill[t]].Numbers {
-				if !math.IsNaN(label) {
+			given := b.Columns[a.Fill[t]]
+			for i, label := range given.Numbers {
+				if !math.IsNaN(label) && given.Qualifier(i)&table.Closes == 0 { // a composite is no row's own value
 					result.Value[i] = math.NaN() // which leaves the cell as it is
 					filled[i] = false
 				}
@@ -73,6 +75,17 @@ func (r *Run) Fill(data table.Source, to table.Destination) (notes note.List, er
 		}
 	}
 	return notes, nil
+}
+
+// earlierOutputs lists the columns that a fill has added beside a target.
+func earlierOutputs(schema *table.Schema, target string) (columns []int) {
+	for _, suffix := range []string{"_filled", "_low", "_high", "_status"} {
+		j := slices.IndexFunc(schema.Columns, func(c table.Column) bool { return c.Name == target+suffix })
+		if j >= 0 && (columns != nil || suffix == "_filled") {
+			columns = append(columns, j)
+		}
+	}
+	return columns
 }
 
 func (r *Run) intervalColumns(target string) []table.Column {

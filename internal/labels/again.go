@@ -2,6 +2,7 @@ package labels
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mercer/mercer/internal/linalg"
 )
@@ -13,11 +14,11 @@ func (t Target) Afresh(set *Set, policy Policy) (Target, *Set) {
 	if !t.Piled {
 		scaling.Range = &[2]float64{t.Floor, t.Ceiling}
 	}
-	y := make([]float64, set.Len())
-	for i, z := range set.Y.Row(0) {
-		y[i] = t.given(z)
+	y, given := make([]float64, set.Len()), set.chunk()
+	for i := range y {
+		y[i] = t.given(given.Y.Row(i)[0])
 	}
-	fresh := newTarget(t.Name, y, set.Weights, scaling, policy)
+	fresh := newTarget(t.Name, y, given.Sides, set.Weights, scaling, policy)
 	set = set.InUnits(t, fresh)
 	fresh.Knees = knees(set.Y.Row(0))
 	return fresh, set
@@ -48,6 +49,10 @@ func (s *Set) InUnits(from, to Target) *Set {
 	moved := &Set{X: s.X, Y: linalg.NewRows[float64](1, s.Len()), Weights: s.doubting(nil).Weights}
 	for i, z := range s.Y.Row(0) {
 		moved.Y.Row(0)[i] = to.Standard(from.given(z))
+	}
+	moved.Bounds = slices.Clone(s.Bounds)
+	for i, b := range moved.Bounds {
+		moved.Bounds[i].Limit = to.Standard(from.given(b.Limit))
 	}
 	return moved
 }

@@ -17,11 +17,14 @@ type Columns struct {
 	weight     int
 	weightName string
 	values     []float64
+	sides      []Side
+	open       map[int]*Composite // by series
+	closed     *Composite         // at the last row
 }
 
 // Bind finds the targets and the weight, which may be "", in a table. Without the weight's column, each row has 1.
 func Bind(schema *table.Schema, targets []string, weight string) (*Columns, error) {
-	c := &Columns{weight: -1, weightName: weight, values: make([]float64, len(targets))}
+	c := &Columns{weight: -1, weightName: weight, values: make([]float64, len(targets)), sides: make([]Side, len(targets)), open: map[int]*Composite{}}
 	found := false
 	for _, name := range targets {
 		j, lacking := schema.Find(name)
@@ -82,7 +85,34 @@ func (c *Columns) Offer(row features.Row) (Offer, error) {
 	return offer, nil
 }
 
-// Pass offers a row to a gate, and returns the verdict and the row's weight.
+// Qualifier returns that of a row's cell of a target.
+func (c *Columns) Qualifier(b *table.Batch, i, target int) table.Qualifier {
+	if c.Targets[target] < 0 {
+		return 0
+	}
+	return b.Columns[c.Targets[target]].Qualifier(i)
+}
+
+// Limit returns a row's label of a target, which for a bound is its limit, and its side.
+func (c *Columns) Limit(b *table.Batch, i, target int) (float64, Side) {
+	if c.Targets[target] < 0 {
+		return math.NaN(), At
+	}
+	return b.Columns[c.Targets[target]].Limit(i), sideOf(c.Qualifier(b, i, target))
+}
+
+// Bounding returns the offer of a row with its bounds as such. They last until the next call.
+func (c *Columns) Bounding(o Offer, b *table.Batch, i int) Offer {
+	for t := range o.Values {
+		o.Values[t], c.sides[t] = c.Limit(b, i, t)
+		if c.sides[t] != At {
+			o.Sides = c.sides
+		}
+	}
+	return o
+}
+
+// Pass offers a row to a gate with its numbers as they stand, and returns the verdict and the row's weight.
 func (c *Columns) Pass(g *Gate, row features.Row) (Verdict, float64, error) {
 	offer, err := c.Offer(row)
 	if err != nil {
@@ -90,4 +120,51 @@ func (c *Columns) Pass(g *Gate, row features.Row) (Verdict, float64, error) {
 	}
 	verdict, err := g.Judge(offer)
 	return verdict, offer.Weight, err
+}
+
+// take is Pass for every row that a reader goes through, with the bounds and composites among their
+// labels. A composite whose first row it has not seen is a blank.
+func (c *Columns) take(g *Gate, policy Policy, r *features.Reader, row features.Row) (Verdict, Offer, error) {
+	offer, err := c.Offer(row)
+	if err != nil {
+		return Blank, offer, err
+	}
+	if policy.Screens {
+		offer = c.Bounding(offer, row.Batch, row.Index)
+	}
+	c.closed = nil
+	if q := c.Qualifier(row.Batch, row.Index, 0); q&table.InSpan != 0 && !c.compose(q, r, row) {
+		for t := range offer.Values {
+			offer.Values[t] = math.NaN()
+		}
+	}
+	verdict, err := g.Judge(offer)
+	return verdict, offer, err
+}
+
+// compose adds a row to its series' composite, and reports false if that ends there without having begun.
+func (c *Columns) compose(q table.Qualifier, r *features.Reader, row features.Row) bool {
+	if q&table.Opens != 0 {
+		c.open[row.Series] = new(Composite)
+	}
+	composite := c.open[row.Series]
+	if composite != nil && !row.Excluded {
+		composite.Add(r)
+		r.Cover()
+	}
+	if q&table.Closes == 0 {
+		return true
+	}
+	c.closed = composite
+	delete(c.open, row.Series)
+	return composite != nil
+}
+
+// features writes those of the last label that was taken, and returns [features.Reader.Unknown] for them.
+func (c *Columns) features(r *features.Reader, x []float64) (unknown []float64) {
+	if c.closed != nil {
+		return c.closed.Mean(x)
+	}
+	r.Features(x)
+	return r.Unknown()
 }

@@ -26,7 +26,7 @@ type Feed struct {
 
 // Take offers the row that the reader is on.
 func (f *Feed) Take(r *features.Reader, row features.Row) (Verdict, error) {
-	verdict, weight, err := f.Columns.Pass(f.Gate, row)
+	verdict, offer, err := f.Columns.take(f.Gate, f.Policy, r, row)
 	trained := verdict == Admitted || verdict == Blank && f.Policy.Blanks
 	if err != nil || !trained {
 		return verdict, err
@@ -34,8 +34,9 @@ func (f *Feed) Take(r *features.Reader, row features.Row) (Verdict, error) {
 	if f.row == nil {
 		f.row = make([]float64, r.Plan.Width())
 	}
-	r.Features(f.row)
-	f.filling.Append(f.row, f.Gate.Standard, f.Gate.Costs.Discount(weight/f.Unit, r.Unknown()))
+	unknown := f.Columns.features(r, f.row)
+	f.filling.Append(f.row, f.Gate.Standard, f.Gate.Costs.Discount(offer.Weight/f.Unit, unknown))
+	f.filling.SetSide(f.filling.len()-1, offer.Side(0))
 	if f.filling.len() < chunkRows {
 		return verdict, nil
 	}

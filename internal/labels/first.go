@@ -27,14 +27,17 @@ type First struct {
 	Blanks  linalg.Rows[float64] // a sample of the unlabelled rows
 	// Unknown and BlanksUnknown are those of the set's rows and of the Blanks.
 	Unknown, BlanksUnknown Unknowns
-	Slips                  []int // which of the labels that Design.Visit saw were left out as wild
+	// Span is the mean number of rows that a label is the mean of.
+	Span  float64
+	Slips []int // which of the labels that Design.Visit saw were left out as wild
 }
 
 // Admit standardises the sample's targets from lo to hi−1. A policy that screens takes one at a time.
 func (s *Sample) Admit(lo, hi int) *First {
 	policy := s.source.Policy
 	y := s.rows.Y.Columns(lo, hi).Transposed()
-	first := &First{Tally: s.gate.Tally}
+	first := &First{Tally: s.gate.Tally, Span: 1 + float64(s.spanned)/float64(max(1, s.visited))}
+	sides := s.sidesOf(lo)
 	var labelled, blank, wild []int
 	for i, v := range y.Row(0) {
 		if math.IsNaN(v) {
@@ -44,8 +47,8 @@ func (s *Sample) Admit(lo, hi int) *First {
 		}
 	}
 	if policy.Screens {
-		plausible := plausibleAmong(linalg.Pick(y.Row(0), labelled))
-		isWild := func(i int) bool { return !plausible.Holds(y.Row(0)[i]) }
+		plausible := plausibleAmong(valuesAmong(linalg.Pick(y.Row(0), labelled), linalg.Pick(sides, labelled)))
+		isWild := func(i int) bool { return !plausible.Holds(y.Row(0)[i]) && (sides == nil || sides[i] == At) }
 		first.Slips = slices.DeleteFunc(linalg.Count(len(labelled)), func(at int) bool { return !isWild(labelled[at]) })
 		wild = linalg.Pick(labelled, first.Slips)
 		labelled = slices.DeleteFunc(labelled, isWild)
@@ -56,7 +59,7 @@ func (s *Sample) Admit(lo, hi int) *First {
 	first.Weights = linalg.Pick(s.rows.Weights, labelled)
 	first.Unit = stat.Mean(first.Weights, nil)
 	for t, name := range s.Targets[lo:hi] {
-		first.Targets = append(first.Targets, newTarget(name, linalg.Pick(y.Row(t), labelled), first.Weights, s.source.Scaling, policy))
+		first.Targets = append(first.Targets, newTarget(name, linalg.Pick(y.Row(t), labelled), linalg.Pick(sides, labelled), first.Weights, s.source.Scaling, policy))
 	}
 	trained := labelled
 	if policy.Blanks {
@@ -65,6 +68,9 @@ func (s *Sample) Admit(lo, hi int) *First {
 	first.Unknown = linalg.Pick(s.unknown, trained)
 	set := s.standardised(first, &Set{X: s.rows.X, Y: y, Weights: s.rows.Weights}, trained)
 	if policy.Screens {
+		sides = linalg.Pick(sides, trained)
+		set.Bounds = boundsOf(sides, set.Y.Row(0), set.Weights)
+		copy(set.Y.Row(0), firstGuesses(set.Y.Row(0), sides))
 		first.Targets[0].Knees = knees(set.Y.Row(0))
 	}
 	totals := Totals{}.Plus(first.Tally.Totals, first.Unit)
@@ -103,7 +109,7 @@ func (s *Sample) extremesOf(first *First, target int, wild []int, plausible Rang
 		return nil
 	}
 	wild = slices.DeleteFunc(slices.Clone(wild), func(i int) bool { return s.unknown[i] != nil })
-	candidates := Chunk{s.rows.X.Pick(wild), s.rows.Y.Columns(target, target+1).Pick(wild), linalg.Pick(s.rows.Weights, wild)}
+	candidates := Chunk{X: s.rows.X.Pick(wild), Y: s.rows.Y.Columns(target, target+1).Pick(wild), Weights: linalg.Pick(s.rows.Weights, wild)}
 	candidates.appendAll(s.extremes[target].rows)
 	kept := new(extremes)
 	for i, weight := range candidates.Weights {
@@ -131,15 +137,30 @@ func (f First) In(store Store) *First {
 func (f First) Discounted(costs Costs) *First {
 	set := *f.Store.Set()
 	set.Weights = slices.Clone(set.Weights)
+	set.Bounds = slices.Clone(set.Bounds)
 	for i, unknown := range f.Unknown {
 		set.Weights[i] = costs.Discount(set.Weights[i], unknown)
+		if set.IsBound(i) {
+			set.Bounds[i].Weight = set.Weights[i]
+		}
 	}
-	if u, streamed := f.Store.(unsummed); streamed {
-		sums := *u.Sums
-		sums.Sample = &set
-		u.Sums = &sums
+	store := Replacing(f.Store, &set)
+	if u, streamed := store.(unsummed); streamed {
 		u.costs = costs
-		return f.In(u)
+		store = u
 	}
-	return f.In(NewHeld(&set, f.Store.Totals()))
+	return f.In(store)
+}
+
+// Settled returns the labels in a store whose bounds are settled. A bound then counts towards the stated
+// errors only by what it says, since the others have given it its value.
+func (f First) Settled(store Store) *First {
+	set := store.Set()
+	f.Weights = slices.Clone(f.Weights)
+	for i, b := range set.Bounds {
+		if b.Side != At {
+			f.Weights[i] *= set.Weights[i] / b.Weight
+		}
+	}
+	return f.In(store)
 }

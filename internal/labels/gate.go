@@ -16,7 +16,7 @@ type rows = linalg.Rows[float64]
 // A Policy is what an estimator does with rows.
 type Policy struct {
 	Blanks  bool // it trains on unlabelled rows too
-	Screens bool // it distrusts labels that look like slips, and finds the target's bounds
+	Screens bool // it distrusts labels that look like slips, finds the target's ends, and takes <0.05 for a bound
 	Lenient bool // a label with a stale input counts, by its [Costs]
 }
 
@@ -71,8 +71,17 @@ type Tally struct {
 // An Offer is a row's claim to be trained on.
 type Offer struct {
 	Values []float64 // one for each of the gate's targets, NaN for a blank
+	Sides  []Side    // of the values, or nil if all are At
 	Weight float64
 	Flags  features.Flags
+}
+
+// Side returns that of a value.
+func (o Offer) Side(t int) Side {
+	if o.Sides == nil {
+		return At
+	}
+	return o.Sides[t]
 }
 
 // Costs hold, for each feature, the variance that its being unknown adds to a label, over that of a label of weight 1.
@@ -148,6 +157,8 @@ func (g *Gate) Judge(o Offer) (Verdict, error) {
 		verdict = Blank
 	case blanks > 0:
 		return Blank, ErrUnshared
+	case o.Side(0) != At:
+		g.Standard[0] = min(max(g.Standard[0], g.plausible.Low), g.plausible.High)
 	case !g.plausible.Holds(g.Standard[0]):
 		verdict = Wild
 	}

@@ -42,7 +42,7 @@ func TestEachVerdictAndItsCount(t *testing.T) {
 		"a wild label":      {17, 3, 0, Wild, Tally{Unused: Unused{Wild: 1}}},
 	} {
 		gate := NewGate([]Target{{Centre: 10, Scale: 2}}, Range{-3, 3})
-		verdict, err := gate.Judge(Offer{[]float64{test.value}, test.weight, test.flags})
+		verdict, err := gate.Judge(Offer{Values: []float64{test.value}, Weight: test.weight, Flags: test.flags})
 		if err != nil || verdict != test.verdict || gate.Tally != test.tally || verdict == Admitted && gate.Standard[0] != 2 {
 			t.Errorf("%s: verdict %d on %v, with %+v: %v", name, verdict, gate.Standard, gate.Tally, err)
 		}
@@ -140,7 +140,7 @@ func TestPredictionsCountHalfBeyondTheKnees(t *testing.T) {
 
 func TestATargetIsStandardisedByItsWeightedMoments(t *testing.T) {
 	for _, unit := range []float64{1, 1e-200, 1e200} {
-		target := newTarget("y", []float64{unit, 5 * unit}, []float64{3, 1}, Scaling{}, Policy{})
+		target := newTarget("y", []float64{unit, 5 * unit}, nil, []float64{3, 1}, Scaling{}, Policy{})
 		oracle.Close(t, "moments", []float64{target.Centre / unit, target.Scale / unit}, []float64{2, math.Sqrt(3)}, 1e-12)
 	}
 }

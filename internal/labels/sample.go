@@ -50,7 +50,7 @@ type Design struct {
 	// One row in so many is kept. The last labels are all kept.
 	LabelStride, BlankStride int64
 	Thinned                  bool // some rows that are to be trained on are not kept
-	// Visit, if set, is called for each label that is kept, while the reader is on its row.
+	// Visit, if set, is called for each label of a single row that is kept, while the reader is on its row.
 	Visit func(r *features.Reader, label int)
 }
 
@@ -115,8 +115,10 @@ type Sample struct {
 	columns  *Columns
 	gate     *Gate
 	rows     Chunk
-	unknown  Unknowns // of those rows
+	unknown  Unknowns       // of those rows
+	sides    map[int][]Side // of those that have bounds
 	visited  int
+	spanned  int         // the rows, beyond one each, of the composites among them
 	extremes []*extremes // of each target, among the labels that are not kept
 }
 
@@ -169,7 +171,7 @@ func (s Source) newSample(plan *features.Plan, d Design) (*Sample, error) {
 	gate.Lenient = s.Policy.Lenient
 	labels := min(d.Labels, d.Labels/d.LabelStride+2*recentLabels)
 	room := int(labels + (s.Survey.Rows-d.Labels)/d.BlankStride + 1)
-	sample := &Sample{Design: d, source: s, plan: plan, columns: columns, gate: gate}
+	sample := &Sample{Design: d, source: s, plan: plan, columns: columns, gate: gate, sides: map[int][]Side{}}
 	for range d.Targets {
 		sample.extremes = append(sample.extremes, newExtremes(s.Policy))
 	}
@@ -182,38 +184,54 @@ func (s Source) newSample(plan *features.Plan, d Design) (*Sample, error) {
 // take offers the row that the reader is on. x is room for its features.
 func (s *Sample) take(r *features.Reader, row features.Row, x []float64) error {
 	before := s.gate.Tally
-	verdict, weight, err := s.columns.Pass(s.gate, row)
+	verdict, offer, err := s.columns.take(s.gate, s.source.Policy, r, row)
 	if err != nil {
 		return err
 	}
-	y := s.gate.Standard
+	y, isMean := s.gate.Standard, s.columns.closed != nil
 	if verdict == Admitted {
 		r.Cover()
 	}
 	switch {
 	case verdict == Blank && before.blanks%s.BlankStride == s.BlankStride/2:
-		s.keep(r, x, weight)
+		s.keep(r, x, offer)
 	case verdict == Admitted && s.keepsLabel(before):
-		s.keep(r, x, weight)
-		if s.Visit != nil {
+		s.keep(r, x, offer)
+		if isMean {
+			s.spanned += s.columns.closed.Rows - 1
+		} else if s.Visit != nil {
 			s.Visit(r, s.visited)
 		}
 		s.visited++
-	case verdict == Admitted && s.source.Policy.Screens && r.Unknown() == nil: // whose weight will not change
+	case verdict == Admitted && s.source.Policy.Screens && r.Unknown() == nil && offer.Sides == nil: // whose weight will not change
 		for t, extremes := range s.extremes {
 			if extremes.wants(y[t]) {
-				r.Features(x)
-				extremes.offer(x, y[t:t+1], weight)
+				s.columns.features(r, x)
+				extremes.offer(x, y[t:t+1], offer.Weight)
 			}
 		}
 	}
 	return nil
 }
 
-func (s *Sample) keep(r *features.Reader, x []float64, weight float64) {
-	r.Features(x)
-	s.rows.Append(x, s.gate.Standard, weight)
-	s.unknown = append(s.unknown, slices.Clone(r.Unknown()))
+func (s *Sample) keep(r *features.Reader, x []float64, offer Offer) {
+	s.unknown = append(s.unknown, slices.Clone(s.columns.features(r, x)))
+	if offer.Sides != nil {
+		s.sides[s.rows.len()] = slices.Clone(offer.Sides)
+	}
+	s.rows.Append(x, s.gate.Standard, offer.Weight)
+}
+
+// sidesOf returns a target's on each row, or nil if no label is a bound.
+func (s *Sample) sidesOf(target int) []Side {
+	if len(s.sides) == 0 {
+		return nil
+	}
+	sides := make([]Side, s.rows.len())
+	for i, row := range s.sides {
+		sides[i] = row[target]
+	}
+	return sides
 }
 
 func (s *Sample) keepsLabel(before Tally) bool {

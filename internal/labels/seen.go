@@ -152,12 +152,13 @@ func (h *Held) Relabelled(late Chunk, tied bool) (store *Held, added, changed in
 		}
 		if k < 0 {
 			all.Append(x, y, weight)
+			all.SetSide(all.len()-1, late.side(i))
 			added++
 			continue
 		}
 		row := candidates[k]
 		unclaimed[late.place(i)] = slices.Delete(candidates, k, k+1)
-		if floats.EqualApprox(all.Y.Row(row), y, sameLabel) {
+		if floats.EqualApprox(all.Y.Row(row), y, sameLabel) && all.side(row) == late.side(i) {
 			continue
 		}
 		if all.has(row) {
@@ -167,6 +168,7 @@ func (h *Held) Relabelled(late Chunk, tied bool) (store *Held, added, changed in
 		}
 		copy(all.Y.Row(row), y)
 		all.Weights[row] = weight
+		all.SetSide(row, late.side(i))
 	}
 	return Holding(all.set(all.sorted(byTime))), added, changed
 }

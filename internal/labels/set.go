@@ -15,6 +15,7 @@ type Set struct {
 	Y       rows      // a row for each target, standardised; NaN on an unlabelled row
 	Weights []float64 // about 1, and far less for a doubted label
 	Doubted []Slip
+	Bounds  []Bound // for each row of a single target, or nil if all its labels are values
 }
 
 // A Slip is a label that the others contradict.
@@ -62,7 +63,7 @@ func (s *Set) Pick(which []int) *Set {
 	if len(which) == s.Len() {
 		return s
 	}
-	return &Set{X: s.X.Pick(which), Y: s.Y.PickColumns(which), Weights: linalg.Pick(s.Weights, which)}
+	return &Set{X: s.X.Pick(which), Y: s.Y.PickColumns(which), Weights: linalg.Pick(s.Weights, which), Bounds: linalg.Pick(s.Bounds, which)}
 }
 
 // Thinned returns about so many rows, evenly spread. If rows without labels abound, half are labels,
@@ -112,7 +113,7 @@ func (s *Set) doubting(slips []Slip) *Set {
 	for _, i := range s.find(slips) {
 		weights[i] *= DoubtedShare
 	}
-	return &Set{s.X, s.Y, weights, slips}
+	return &Set{s.X, s.Y, weights, slips, s.Bounds}
 }
 
 func (s *Set) keeping(k Selection) *Set {
@@ -126,13 +127,27 @@ func (s *Set) keeping(k Selection) *Set {
 	return &kept
 }
 
-// chunk returns the rows at their full weights. Its X is the set's own.
-func (s *Set) chunk() Chunk { return Chunk{s.X, s.Y.Transposed(), s.doubting(nil).Weights} }
+// chunk returns the labels as they were given: at their full weights, and bounds at their limits. Its X is the set's own.
+func (s *Set) chunk() Chunk {
+	c := Chunk{X: s.X, Y: s.Y.Transposed(), Weights: s.doubting(nil).Weights}
+	if s.Bounds == nil {
+		return c
+	}
+	c.Y.Data, c.Weights = slices.Clone(c.Y.Data), slices.Clone(c.Weights)
+	for i, b := range s.Bounds {
+		if b.Side != At {
+			c.Y.Row(i)[0], c.Weights[i] = b.Limit, b.Weight
+			c.SetSide(i, b.Side)
+		}
+	}
+	return c
+}
 
 // A Chunk is training rows on their way into a store. Y has a row for each of them.
 type Chunk struct {
 	X, Y    rows
 	Weights []float64
+	Sides   []Side // for each row of a single target, or nil if all are At
 }
 
 // Append copies a row.
@@ -140,11 +155,32 @@ func (c *Chunk) Append(x, y []float64, weight float64) {
 	c.X.Append(x)
 	c.Y.Append(y)
 	c.Weights = append(c.Weights, weight)
+	if c.Sides != nil {
+		c.Sides = append(c.Sides, At)
+	}
+}
+
+// SetSide says where a row's true value lies.
+func (c *Chunk) SetSide(i int, side Side) {
+	if c.Sides == nil && side != At {
+		c.Sides = make([]Side, c.len())
+	}
+	if c.Sides != nil {
+		c.Sides[i] = side
+	}
+}
+
+func (c *Chunk) side(i int) Side {
+	if c.Sides == nil {
+		return At
+	}
+	return c.Sides[i]
 }
 
 func (c *Chunk) appendAll(other Chunk) {
 	for i, weight := range other.Weights {
 		c.Append(other.X.Row(i), other.Y.Row(i), weight)
+		c.SetSide(c.len()-1, other.side(i))
 	}
 }
 
@@ -153,7 +189,7 @@ func (c *Chunk) place(i int) features.Place { return features.PlaceOf(c.X.Row(i)
 func (c *Chunk) has(i int) bool             { return !math.IsNaN(c.Y.Row(i)[0]) }
 
 func (c *Chunk) pick(which []int) Chunk {
-	return Chunk{c.X.Pick(which), c.Y.Pick(which), linalg.Pick(c.Weights, which)}
+	return Chunk{c.X.Pick(which), c.Y.Pick(which), linalg.Pick(c.Weights, which), linalg.Pick(c.Sides, which)}
 }
 
 // sorted lists the rows in an order of their places, and otherwise as they came.
@@ -172,5 +208,9 @@ func byTimeAndSeries(a, b features.Place) int {
 // set returns some rows as one.
 func (c *Chunk) set(which []int) *Set {
 	picked := c.pick(which)
-	return &Set{X: picked.X, Y: picked.Y.Transposed(), Weights: picked.Weights}
+	set := &Set{X: picked.X, Y: picked.Y.Transposed(), Weights: picked.Weights}
+	if picked.Sides != nil {
+		set.Bounds = boundsOf(picked.Sides, set.Y.Row(0), set.Weights)
+	}
+	return set
 }

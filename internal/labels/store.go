@@ -22,6 +22,21 @@ type Store interface {
 	Solve(Problem) (*Solved, error)
 }
 
+// Replacing returns the store with other values or weights for the rows that it holds. Sums that have
+// been made keep their own.
+func Replacing(store Store, set *Set) Store {
+	switch s := store.(type) {
+	case *Held:
+		return NewHeld(set, s.totals)
+	case unsummed:
+		sums := *s.Sums
+		sums.Sample = set
+		s.Sums = &sums
+		return s
+	}
+	return store
+}
+
 // An Intake adds rows to a copy of a store.
 type Intake interface {
 	Add(Chunk) error
@@ -46,6 +61,7 @@ type Problem struct {
 	Policy    Policy
 	Targets   int
 	Equations []Equation   // one for each member
+	Settle    Settler      // for bounds that are to enter sums
 	Folds     []solve.Fold // over the rows of the store's Set
 }
 

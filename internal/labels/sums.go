@@ -56,7 +56,7 @@ func (s *Sums) Suspects() *Set {
 		return s.Sample.doubting(nil)
 	}
 	var all Chunk
-	all.appendAll(s.Sample.chunk())
+	all.appendAll(s.Sample.withoutBounds().chunk())
 	all.appendAll(s.Extremes.chunk())
 	return all.set(all.sorted(byTime))
 }
@@ -141,6 +141,10 @@ type sumsIntake struct {
 }
 
 func (in *sumsIntake) Add(c Chunk) error {
+	c, err := c.settled(in.Settle)
+	if err != nil {
+		return err
+	}
 	in.kept.add(c)
 	return in.add(c)
 }

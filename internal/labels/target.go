@@ -72,9 +72,9 @@ type Scaling struct {
 	Range *[2]float64 // the user's bounds
 }
 
-func newTarget(name string, y, weights []float64, scaling Scaling, policy Policy) Target {
+func newTarget(name string, given []float64, sides []Side, weights []float64, scaling Scaling, policy Policy) Target {
 	const leastNormal = 1e-300
-	t := Target{Name: name}
+	t, y := Target{Name: name}, firstGuesses(given, sides)
 	// A power of two scales exactly, and keeps squares from overflowing.
 	_, exponent := math.Frexp(max(slices.Max(y), -slices.Min(y), leastNormal))
 	t.Scale = math.Ldexp(0.5, exponent)
@@ -85,7 +85,7 @@ func newTarget(name string, y, weights []float64, scaling Scaling, policy Policy
 	if scaling.Range != nil {
 		bounds = Range{scaling.Range[0], scaling.Range[1]}
 	} else if policy.Screens {
-		bounds = piles(y)
+		bounds = opened(piles(y), y, sides)
 		t.Piled = true
 	}
 	t.Floor = max(bounds.Low, -math.MaxFloat64)

@@ -62,6 +62,7 @@ func (u unsummed) Solve(p Problem) (*Solved, error) {
 	trial.Probe = false
 	trial.MostCentres = max(leastCentres, int(math.Sqrt(summingWork/count/float64(len(p.Equations)))))
 	empty := *u.Sums
+	empty.Sample = u.Sample.withoutBounds()
 	empty.Normal = make([][]float64, len(p.Equations))
 	var equations []Equation
 	var reasons []string
@@ -80,7 +81,13 @@ func (u unsummed) Solve(p Problem) (*Solved, error) {
 	if err != nil {
 		return nil, err
 	}
-	tally, err := u.feed(running.add)
+	tally, err := u.feed(func(c Chunk) error {
+		c, err := c.settled(p.Settle)
+		if err != nil {
+			return err
+		}
+		return running.add(c)
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,8 @@
 package modelfile
 
 import (
+	"time"
+
 	"github.com/mercer/mercer/table"
 )
 
@@ -10,15 +12,25 @@ type schemaFile struct {
 	DateOrder string         `json:"date_order,omitempty"`
 	Decimal   string         `json:"decimal,omitempty"`
 	Logged    []string       `json:"logged,omitempty"`
+	Sampling  samplingFile   `json:"sampling,omitzero"`
+}
+
+type samplingFile struct {
+	Delay     time.Duration `json:"delay,omitempty"`
+	Tolerance time.Duration `json:"tolerance,omitempty"`
+	Span      time.Duration `json:"span,omitempty"`
 }
 
 type columnFile struct {
-	Name         string     `json:"name"`
-	Type         table.Type `json:"type"`
-	Missing      []float64  `json:"missing,omitempty"`
-	MissingWords []string   `json:"missing_words,omitempty"`
-	IsGroup      bool       `json:"group,omitempty"`
-	Joined       bool       `json:"joined,omitempty"`
+	Name           string     `json:"name"`
+	Type           table.Type `json:"type"`
+	Missing        []float64  `json:"missing,omitempty"`
+	MissingWords   []string   `json:"missing_words,omitempty"`
+	IsGroup        bool       `json:"group,omitempty"`
+	Joined         bool       `json:"joined,omitempty"`
+	Undetected     bool       `json:"-"`
+	DetectionLimit *float64   `json:"detection_limit,omitempty"`
+	Copied         int        `json:"copied,omitempty"`
 }
 
 type timePartFile struct {
@@ -30,7 +42,7 @@ func saveSchema(s table.Schema) schemaFile {
 	return schemaFile{
 		each(s.Columns, func(c table.Column) columnFile { return columnFile(c) }),
 		each(s.Time, func(p table.TimePart) timePartFile { return timePartFile(p) }),
-		s.DateOrder, s.Decimal, s.Logged,
+		s.DateOrder, s.Decimal, s.Logged, samplingFile(s.Sampling),
 	}
 }
 
@@ -38,6 +50,6 @@ func (s schemaFile) load() table.Schema {
 	return table.Schema{
 		Columns:   each(s.Columns, func(c columnFile) table.Column { return table.Column(c) }),
 		Time:      each(s.Time, func(p timePartFile) table.TimePart { return table.TimePart(p) }),
-		DateOrder: s.DateOrder, Decimal: s.Decimal, Logged: s.Logged,
+		DateOrder: s.DateOrder, Decimal: s.Decimal, Logged: s.Logged, Sampling: table.Sampling(s.Sampling),
 	}
 }

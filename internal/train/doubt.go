@@ -25,19 +25,23 @@ const (
 	fewLarger, labelsPerLarger = 3, 50
 )
 
-// doubt judges a store's labels anew by one member, and all but takes the weight off those that the
-// others contradict. Two in a row are an event, and no slip. Events that recur are judged among themselves.
+// doubt judges a store's labels anew by one member: it settles the bounds, and all but takes the weight off the
+// values that the others contradict. Two in a row are an event, and no slip. Events that recur are judged among themselves.
 func doubt(team parallel.Team, store labels.Store, judge model.Member, names []string) (labels.Store, error) {
+	store, err := settle(team, store, judge, names)
+	if err != nil {
+		return nil, err
+	}
 	set := store.Suspects()
 	n := set.Len()
 	if n < leastToDoubt {
 		return store.Doubting(nil), nil
 	}
-	windows, misses := make([]window, max(1, (n+windowLabels/2)/windowLabels)), make([]float64, n)
-	err := team.For(len(windows), func(_, w int) {
-		lo, hi := w*n/len(windows), (w+1)*n/len(windows)
-		windows[w] = window{set, &judge, names, lo, misses[lo:hi], slices.Clone(set.Weights[lo:hi])}
-		windows[w].measure(team.Share(len(windows)))
+	windows, misses := windowsOf(set, &judge, names), make([]float64, n)
+	err = team.For(len(windows), func(_, at int) {
+		w := &windows[at]
+		w.misses = misses[w.first:][:len(w.values)]
+		w.measure(team.Share(len(windows)))
 	})
 	if err != nil {
 		return nil, err
@@ -76,36 +80,63 @@ func lonely(flagged []bool, set *labels.Set) (slips []labels.Slip) {
 	return slips
 }
 
-// A window is consecutive labels, from first on.
+// A window is consecutive labels, from first on, with their values as the member warps them.
 type window struct {
-	set             *labels.Set
-	member          *model.Member
-	names           []string
-	first           int
-	misses, weights []float64
+	set                     *labels.Set
+	member                  *model.Member
+	names                   []string
+	first                   int
+	values, weights, misses []float64
 }
 
-// measure sets each label's leave-one-out miss in its spreads: |cᵢ|/√(A⁻¹)ᵢᵢ, with A the covariance and
-// c = A⁻¹y. They are 0 if A cannot be factorised.
+func windowsOf(set *labels.Set, member *model.Member, names []string) []window {
+	n := set.Len()
+	windows := make([]window, max(1, (n+windowLabels/2)/windowLabels))
+	for w := range windows {
+		lo, hi := w*n/len(windows), (w+1)*n/len(windows)
+		values := make([]float64, hi-lo)
+		for i, z := range set.Y.Row(0)[lo:hi] {
+			values[i] = member.Warp.Apply(z)
+		}
+		windows[w] = window{set: set, member: member, names: names, first: lo, values: values, weights: slices.Clone(set.Weights[lo:hi])}
+	}
+	return windows
+}
+
+// measure sets each label's leave-one-out miss in its spreads. That of a bound is 0.
 func (w window) measure(team parallel.Team) {
-	n, m := len(w.misses), w.member
+	clear(w.misses)
+	misses, variances := w.leaveOneOut(team)
+	for i, miss := range misses {
+		if !w.set.IsBound(w.first + i) {
+			w.misses[i] = math.Abs(miss) / math.Sqrt(variances[i])
+		}
+	}
+}
+
+// leaveOneOut returns how far each label is above what the others predict, cᵢ/(A⁻¹)ᵢᵢ, and the variance
+// of that, 1/(A⁻¹)ᵢᵢ, with A the covariance and c = A⁻¹y. They are nil if A cannot be factorised.
+func (w window) leaveOneOut(team parallel.Team) (misses, variances []float64) {
+	n, m := len(w.values), w.member
 	c, noises := linalg.NewRows[float64](1, linalg.Padded[float64](n)), make([]float64, n)
+	copy(c.Data, w.values)
 	for i, weight := range w.weights {
-		c.Data[i] = m.Warp.Apply(w.set.Y.Row(0)[w.first+i])
 		noises[i] = m.Noise / weight
 	}
-	clear(w.misses)
 	x := w.set.X.Slice(w.first, w.first+n)
 	points := cpu.Compile[float64](m.Drift.Added(m.Kernel), w.names, x.Row(n/2)).Pack(nil, x)
 	factor := new(linalg.Matrix[float64])
 	if points.Factor(team, factor, noises) != nil || linalg.Solve(team, factor, c) != nil {
-		return
+		return nil, nil
 	}
 	inverse := factor // in its place
 	if linalg.Invert(team, inverse, new(linalg.Matrix[float64]), factor, linalg.Count(n), 0) != nil {
-		return
+		return nil, nil
 	}
-	for i := range w.misses {
-		w.misses[i] = math.Abs(c.Data[i]) / math.Sqrt(*inverse.At(i, i))
+	misses, variances = c.Data[:n], noises
+	for i := range n {
+		variances[i] = 1 / *inverse.At(i, i)
+		misses[i] *= variances[i]
 	}
+	return misses, variances
 }

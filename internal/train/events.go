@@ -17,7 +17,7 @@ const eventsPerSlip = 10
 // if the inputs foretell them.
 func largeAmongEvents(set *labels.Set, misses []float64, limit float64) float64 {
 	events := labels.Events(set.Y.Row(0))
-	if events == nil {
+	if events == nil || set.Bounds != nil {
 		events = slices.DeleteFunc(linalg.Count(len(misses)), func(i int) bool { return misses[i] <= limit/2 })
 		if !areForetold(set.X, events) {
 			return 0

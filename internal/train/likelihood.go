@@ -85,13 +85,13 @@ func (t Task) finishStudy(team parallel.Team, study *views.Study, c Candidate, n
 	if err != nil {
 		return c, err
 	}
-	c.First = first.In(store)
-	set := store.Set()
-	if len(set.Doubted) > 0 || first.Unknown.Any() {
-		if err := study.Retune(team, set); err != nil {
+	if len(store.Set().Doubted) > 0 || first.Unknown.Any() || store.Set().Bounds != nil {
+		if store, err = retune(team, study, store, names); err != nil {
 			return c, err
 		}
 	}
+	c.First = first.In(store)
+	set := store.Set()
 	if trial := study.Trial(set); trial != nil {
 		c.Members = study.Members()
 		weighed, err := t.weighOn(trial, c, names)
@@ -103,9 +103,29 @@ func (t Task) finishStudy(team parallel.Team, study *views.Study, c Candidate, n
 	if err := study.Refine(team, set); err != nil {
 		return c, err
 	}
+	if store, err = settle(team, store, study.Likeliest(), names); err != nil {
+		return c, err
+	}
+	c.First = first.Settled(store)
 	c.Members = study.Members()
 	c.Freedom = study.Freedom()
 	return c, nil
+}
+
+// boundRounds is how often the tuning and the values of bounds take turns.
+const boundRounds = 3
+
+// retune tunes the views again after the labels' weights have changed, and returns the store with any bounds settled anew.
+func retune(team parallel.Team, study *views.Study, store labels.Store, names []string) (_ labels.Store, err error) {
+	for range boundRounds {
+		if err := study.Retune(team, store.Set()); err != nil || store.Set().Bounds == nil {
+			return store, err
+		}
+		if store, err = settle(team, store, study.Likeliest(), names); err != nil {
+			return nil, err
+		}
+	}
+	return store, nil
 }
 
 // weighOn returns a candidate's members with the weights that they get on some of its labels.

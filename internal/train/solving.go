@@ -88,6 +88,7 @@ func (s setting) problem(e *model.Ensemble) (labels.Problem, folding) {
 	p := labels.Problem{Options: s.Options, Policy: e.Estimator.Policy, Targets: len(e.Targets), Folds: f.overRows()}
 	p.Systems = len(e.Members)
 	p.Averaged = e.Estimator.Process
+	p.Settle = settler(s.Team, *e.Leader(), s.names)
 	for i := range e.Members {
 		p.Equations = append(p.Equations, equation{s, e, &e.Members[i], f})
 	}

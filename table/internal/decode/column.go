@@ -17,6 +17,7 @@ import (
 type columnDecoder struct {
 	numbers          []float64
 	strings, written []string
+	qualifiers       []frame.Qualifier
 
 	seen     *tally.Column
 	column   *frame.Column
@@ -40,7 +41,7 @@ func (c *columnDecoder) allocate(memory *slab.Slab, rows int) {
 }
 
 func (c *columnDecoder) values() frame.Values {
-	v := frame.Values{Numbers: c.numbers, Strings: c.strings}
+	v := frame.Values{Numbers: c.numbers, Strings: c.strings, Qualifiers: c.qualifiers}
 	frame.SetWritten(&v, c.written)
 	return v
 }
@@ -146,5 +147,15 @@ func (c *columnDecoder) useWord(row int, w *tally.Word) {
 		c.strings[row] = w.Cell
 	case c.numbers != nil && w.Meaning == sense.Limit:
 		c.numbers[row] = w.Value
+		c.qualify(row, w)
+	case c.numbers != nil && w.Meaning == sense.Undetected:
+		c.qualify(row, w)
 	}
+}
+
+func (c *columnDecoder) qualify(row int, w *tally.Word) {
+	if c.qualifiers == nil {
+		c.qualifiers = make([]frame.Qualifier, len(c.numbers))
+	}
+	c.qualifiers[row] = w.Meaning.Qualifier(w.Cell)
 }

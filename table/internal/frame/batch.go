@@ -12,6 +12,8 @@ import (
 type Values struct {
 	Numbers []float64 // for [Number] and [Empty]: NaN is missing, and none is infinite
 	Strings []string  // for [Category] and [Text]: "" is missing
+	// Qualifiers are parallel to Numbers, or nil if all are 0.
+	Qualifiers []Qualifier
 
 	written []string
 }
@@ -133,7 +135,7 @@ const (
 func Bytes(b *Batch) int64 {
 	size := numberBytes * (len(b.Time) + len(b.origin.Walls) + len(b.origin.Rows) + len(b.origin.Places))
 	for _, column := range b.Columns {
-		size += numberBytes * len(column.Numbers)
+		size += numberBytes*len(column.Numbers) + len(column.Qualifiers)
 		for _, cells := range [][]string{column.Strings, column.written} {
 			for _, cell := range cells {
 				size += stringBytes + len(cell)

@@ -36,6 +36,12 @@ type Column struct {
 	IsGroup bool `json:"group,omitempty"`
 	// Joined marks a column that the log lacks and a file of labels added.
 	Joined bool `json:"joined,omitempty"`
+	// Undetected says that some cells are ND or its kin, and DetectionLimit what those of a target lie below.
+	Undetected     bool     `json:"-"`
+	DetectionLimit *float64 `json:"detection_limit,omitempty"`
+	// Copied marks a target whose lab values are copied down to the next sample. It is the rows from
+	// one sample to the next, or -1 if they vary.
+	Copied int `json:"copied,omitempty"`
 }
 
 // A TimePart is one of the columns whose sum is a row's time.
@@ -68,6 +74,8 @@ type Schema struct {
 	// Logged names the first file's columns. It outlasts changes to Columns, so that rows that come
 	// without their header can still be read.
 	Logged []string `json:"logged,omitempty"`
+	// Sampling is that of the labels which were joined to the rows.
+	Sampling Sampling `json:"sampling,omitzero"`
 }
 
 // HasTime reports whether batches carry [Batch.Time].

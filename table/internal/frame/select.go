@@ -60,10 +60,21 @@ func (b *Batch) add(from *Batch, s selection) {
 	for j, column := range from.Columns {
 		to := &b.Columns[j]
 		to.Numbers = appendSelected(to.Numbers, column.Numbers, s)
+		if to.Qualifiers != nil || column.Qualifiers != nil {
+			to.Qualifiers = append(padded(to.Qualifiers, b.Len), padded(appendSelected(nil, column.Qualifiers, s), s.hi-s.lo)...)
+		}
 		to.Strings = appendSelected(to.Strings, column.Strings, s)
 		to.written = appendSelected(to.written, column.written, s)
 	}
 	b.Len += s.hi - s.lo
+}
+
+// padded returns the qualifiers of so many rows, which may have had none.
+func padded(qualifiers []Qualifier, rows int) []Qualifier {
+	if qualifiers == nil {
+		return make([]Qualifier, rows)
+	}
+	return qualifiers
 }
 
 func appendSelected[T any](to, from []T, s selection) []T {

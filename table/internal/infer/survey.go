@@ -5,6 +5,7 @@ import (
 
 	"github.com/mercer/mercer/table/internal/decode"
 	"github.com/mercer/mercer/table/internal/frame"
+	"github.com/mercer/mercer/table/internal/sense"
 	"github.com/mercer/mercer/table/internal/tally"
 	"github.com/mercer/mercer/table/internal/timeline"
 )
@@ -39,6 +40,9 @@ func (p *Plan) Settle(ctx context.Context) (*Survey, error) {
 	}
 	p.findCodes(found.Seen)
 	p.markEmpty(found.Seen)
+	for j := range p.Schema.Columns {
+		p.Schema.Columns[j].Undetected = found.Seen.Columns[j].Senses[sense.Undetected] > 0
+	}
 	for _, b := range found.Batches {
 		p.BlankCodes(b)
 	}

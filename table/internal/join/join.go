@@ -4,6 +4,7 @@ package join
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/mercer/mercer/note"
@@ -21,6 +22,8 @@ type Options struct {
 	Tolerance time.Duration
 	// Delay is how long before its written time each sample was taken.
 	Delay time.Duration
+	// Span says that each sample is the mean over so long from its time. Columns for its start and end overrule it.
+	Span time.Duration
 	// AllowNone accepts labels of which none finds a row, as when all are for an earlier log.
 	AllowNone bool
 	// Read says how the file of labels is read.
@@ -41,20 +44,21 @@ func Labels(ctx context.Context, log frame.Source, path string, options Options)
 	if err != nil {
 		return nil, err
 	}
-	samples, err := lab.samples(by)
+	samples, err := lab.samples(ctx, log, by)
 	if err != nil {
 		return nil, err
 	}
-	j := &Joined{log: log, file: lab.file.First().Info}
+	j := &Joined{log: log, by: by, file: lab.file.First().Info}
 	if err := j.addColumns(lab); err != nil {
 		return nil, err
 	}
+	j.schema.Sampling = frame.Sampling{Delay: options.Delay, Tolerance: options.Tolerance, Span: options.Span}
 	distinct := lab.dropRepeats(samples)
-	logged, err := match(ctx, log, by, distinct)
+	logged, err := j.match(ctx, distinct)
 	if err != nil {
 		return nil, err
 	}
-	counts := j.collect(lab, distinct, options.Delay)
+	counts := j.collect(lab, slices.Clone(distinct))
 	counts.repeats = len(samples) - len(distinct)
 	if counts.matched == 0 && !options.AllowNone {
 		return nil, nothingMatched(lab, by, distinct, logged, options)
@@ -66,6 +70,7 @@ func Labels(ctx context.Context, log frame.Source, path string, options Options)
 type counts struct {
 	matched int // samples that found a row
 	repeats int // samples that were sent again and count once
+	means   int // samples that are composites
 	shared  int // rows with several samples
 }
 
@@ -75,6 +80,12 @@ func (j *Joined) report(lab *sheet, by *rule, n counts) {
 	}
 	j.OwnNotes = frame.NotesOf(lab.file)
 	add(note.SamplesJoined, "joined {samples:sample} from {file} to the log, {rule}", n.matched, lab.name, by.words)
+	if n.means > 0 {
+		add(note.CompositeLabels, "composites, each the mean of the rows in its span: {samples:sample}", n.means)
+	}
+	if lab.servesAll(by) {
+		add(note.SharedLabels, "{file} has no column {group:quoted}, so each sample serves every series", lab.name, by.group)
+	}
 	if left := j.Unmatched.All(); left.Len > 0 {
 		add(note.SamplesUnmatched, "{samples:sample} found no row (first at {place})", left.Len, left.Where(0))
 	}

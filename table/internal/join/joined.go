@@ -20,17 +20,20 @@ type Joined struct {
 	Unmatched *inmemory.Table // the samples that found no row
 	OwnNotes  note.List       // on how the labels were read and joined
 
-	log     frame.Source
-	file    fs.FileInfo
-	schema  frame.Schema
-	targets []int   // in the schema
-	labels  []label // in the order of a scan
+	log        frame.Source
+	by         *rule
+	composites composites
+	bounded    bool // some label is a bound, which only its text can show
+	file       fs.FileInfo
+	schema     frame.Schema
+	targets    []int   // in the schema
+	labels     []label // in the order of a scan
 }
 
 // A label is the values for one row.
 type label struct {
 	position int64
-	values   []float64
+	values   []result
 }
 
 func (j *Joined) addColumns(lab *sheet) error {
@@ -47,6 +50,8 @@ func (j *Joined) addColumns(lab *sheet) error {
 			return note.Fail(note.BadData, "the log also has a column {column:quoted}, which does not hold numbers; rename one of them", name)
 		}
 		j.schema.Columns[at].Type = frame.Number
+		j.schema.Columns[at].Undetected = j.schema.Columns[at].Undetected || lab.schema.Columns[k].Undetected
+		j.bounded = j.bounded || lab.all.Columns[k].Qualifiers != nil
 		j.targets = append(j.targets, at)
 	}
 	return nil
@@ -80,7 +85,7 @@ func (j *Joined) Transcribe(asked transcript.Request) *transcript.Transcript {
 		return scan(ctx, func(b *frame.Batch) error {
 			end := start + int64(b.Len)
 			n, _ := slices.BinarySearchFunc(rest, end, func(l label, end int64) int { return cmp.Compare(l.position, end) })
-			labelled := j.label(b, rest[:n], start, t.Dialect)
+			labelled := j.label(b, rest[:n], start, t.Dialect, j.bounded && asked.Columns != nil)
 			rest = rest[n:]
 			start = end
 			return yield(labelled)
@@ -90,26 +95,69 @@ func (j *Joined) Transcribe(asked transcript.Request) *transcript.Transcript {
 }
 
 // label returns a copy of the batch, which starts at the given position, with the labels in it.
-func (j *Joined) label(b *frame.Batch, labels []label, start int64, d transcript.Dialect) *frame.Batch {
+// A column that it adds has the cells as written too, if it spells.
+func (j *Joined) label(b *frame.Batch, labels []label, start int64, d transcript.Dialect, spells bool) *frame.Batch {
 	b = b.Slice(0, b.Len)
 	for len(b.Columns) < len(j.schema.Columns) {
-		b.Columns = append(b.Columns, frame.Values{Numbers: linalg.Filled(b.Len, math.NaN())})
+		added := frame.Values{Numbers: linalg.Filled(b.Len, math.NaN())}
+		if spells {
+			frame.SetWritten(&added, make([]string, b.Len))
+		}
+		b.Columns = append(b.Columns, added)
 	}
+	for _, at := range j.targets {
+		frame.Own(&b.Columns[at])
+	}
+	j.composites.mark(b, j.by, start, j.targets)
 	for k, at := range j.targets {
-		v := &b.Columns[at]
-		v.Numbers = slices.Clone(v.Numbers)
-		written := slices.Clone(frame.Written(v))
-		frame.SetWritten(v, written)
+		mark := frame.FilledMark(&j.schema, j.schema.Columns[at].Name)
+		if mark >= 0 {
+			frame.Own(&b.Columns[mark])
+		}
 		for _, l := range labels {
-			x := l.values[k]
-			if math.IsNaN(x) {
+			r, i := l.values[k], int(l.position-start)
+			if math.IsNaN(r.number) && r.qualifier&frame.Undetected == 0 {
 				continue
 			}
-			v.Numbers[l.position-start] = x
-			if written != nil {
-				written[l.position-start] = string(d.AppendNumber(nil, x))
+			r.put(&b.Columns[at], i, d)
+			if mark >= 0 {
+				unmark(&b.Columns[mark], i)
 			}
 		}
 	}
 	return b
+}
+
+// A result is a number with its qualifier.
+type result struct {
+	number    float64
+	qualifier frame.Qualifier
+}
+
+func (r result) put(v *frame.Values, i int, d transcript.Dialect) {
+	v.Numbers[i] = r.number
+	frame.Qualify(v, i, r.qualifier|v.Qualifier(i)&(frame.InSpan|frame.Opens))
+	if frame.Written(v) == nil {
+		return
+	}
+	var text []byte
+	switch {
+	case r.qualifier&frame.Undetected != 0:
+		frame.Written(v)[i] = "ND"
+		return
+	case r.qualifier&frame.Below != 0:
+		text = []byte("<")
+	case r.qualifier&frame.Above != 0:
+		text = []byte(">")
+	}
+	frame.Written(v)[i] = string(d.AppendNumber(text, v.Limit(i)))
+}
+
+// unmark says that a cell is no longer what an earlier fill wrote.
+func unmark(v *frame.Values, i int) {
+	if v.Numbers != nil {
+		v.Numbers[i] = 0
+	} else {
+		v.Strings[i] = "false"
+	}
 }

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"maps"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/mercer/mercer/table/internal/frame"
 	"github.com/mercer/mercer/table/internal/inmemory"
@@ -33,17 +33,25 @@ func runs(samples []sample, alike func(a, b sample) bool) iter.Seq[[]sample] {
 
 // match lets each row claim the sorted samples from its key up to the tolerance. A later row takes
 // them from an earlier one, so each ends with the last row at or before it.
-func match(ctx context.Context, log frame.Source, by *rule, samples []sample) (span, error) {
-	bySeries := map[string][]sample{}
-	for run := range runs(samples, func(a, b sample) bool { return a.series == b.series }) {
-		bySeries[run[0].series] = run
+// A composite ends with the last row of its span.
+func (j *Joined) match(ctx context.Context, samples []sample) (span, error) {
+	by, bySeries := j.by, map[string][]sample{}
+	j.composites = composites{}
+	for run := range runs(samples, func(a, b sample) bool { return a.series == b.series && (a.span > 0) == (b.span > 0) }) {
+		if run[0].span > 0 {
+			j.composites[run[0].series] = run
+		} else {
+			bySeries[run[0].series] = run
+		}
 	}
 	var position int64
 	logged := span{math.MaxInt64, math.MinInt64}
-	err := log.Scan(ctx, func(b *frame.Batch) error {
+	err := j.log.Scan(ctx, func(b *frame.Batch) error {
 		for i := range b.Len {
 			key := by.rowKey(b, i)
-			near := bySeries[by.series.Of(b, i)]
+			series := by.series.Of(b, i)
+			j.composites.claim(series, key, position)
+			near := bySeries[series]
 			at, _ := slices.BinarySearchFunc(near, key, func(s sample, key int64) int { return cmp.Compare(s.key, key) })
 			for ; key != noKey && at < len(near) && near[at].key-key <= int64(by.tolerance); at++ {
 				near[at].position = position
@@ -53,51 +61,78 @@ func match(ctx context.Context, log frame.Source, by *rule, samples []sample) (s
 		}
 		return nil
 	})
+	j.composites.dropUncovered(by.step)
 	return logged, err
 }
 
 // collect averages the samples of each row, and keeps those without a row, less the delay.
-func (j *Joined) collect(lab *sheet, samples []sample, delay time.Duration) (n counts) {
+func (j *Joined) collect(lab *sheet, samples []sample) (n counts) {
 	slices.SortStableFunc(samples, func(a, b sample) int { return cmp.Compare(a.position, b.position) })
-	var left []int32
 	for same := range runs(samples, func(a, b sample) bool { return a.position == b.position }) {
 		if same[0].position == unmatched {
-			for _, s := range same {
-				left = append(left, s.row)
-			}
 			continue
 		}
 		l := label{position: same[0].position}
 		most := 0
 		for _, k := range lab.columns {
-			mean, count := meanOf(lab.all.Columns[k].Numbers, same)
+			mean, count := meanOf(&lab.all.Columns[k], same)
 			l.values = append(l.values, mean)
 			most = max(most, count)
 		}
 		j.labels = append(j.labels, l)
 		n.matched += len(same)
+		if same[0].span > 0 {
+			n.means += len(same)
+		}
 		if most > 1 {
 			n.shared++
 		}
 	}
-	slices.Sort(left)
-	rows := frame.Take(lab.all, left)
-	for i := range rows.Time {
-		frame.Shift(rows, i, -int64(delay))
-	}
-	j.Unmatched = inmemory.Of(lab.schema, rows)
+	j.Unmatched = lab.without(samples, j.schema.Sampling)
 	return n
 }
 
-func meanOf(numbers []float64, samples []sample) (mean float64, count int) {
-	for _, s := range samples {
-		if x := numbers[s.row]; !math.IsNaN(x) {
-			count++
-			mean += (x - mean) / float64(count)
-		}
+// without returns the rows of which no sample has found a row of the log, less the delay.
+func (s *sheet) without(samples []sample, sampling frame.Sampling) *inmemory.Table {
+	matched := map[int32]bool{}
+	for _, one := range samples {
+		matched[one.row] = matched[one.row] || one.position != unmatched
 	}
-	if count == 0 {
-		return math.NaN(), 0
+	left := slices.DeleteFunc(slices.Sorted(maps.Keys(matched)), func(row int32) bool { return matched[row] })
+	rows, schema := frame.Take(s.all, append([]int32{}, left...)), *s.schema
+	schema.Sampling = sampling
+	for i := range rows.Time {
+		frame.Shift(rows, i, -int64(sampling.Delay))
+	}
+	if s.hasSpans() {
+		var seconds frame.Values
+		for _, row := range left {
+			seconds.Numbers = append(seconds.Numbers, s.spans[row].Seconds())
+		}
+		schema.Columns = append(slices.Clip(schema.Columns), frame.Column{Name: SpanColumn, Type: frame.Number})
+		rows.Columns = append(rows.Columns, seconds)
+	}
+	return inmemory.Of(&schema, rows)
+}
+
+// meanOf averages the results of some samples. That is a bound only if they are all of one kind.
+func meanOf(v *frame.Values, samples []sample) (mean result, count int) {
+	mean = result{math.NaN(), 0}
+	for _, s := range samples {
+		one := result{v.Numbers[s.row], v.Qualifier(int(s.row))}
+		if s.span > 0 {
+			one.qualifier |= frame.Closes
+		}
+		switch {
+		case !isResult(v, int(s.row)):
+			continue
+		case math.IsNaN(mean.number):
+			mean, count = one, 1
+		case !math.IsNaN(one.number):
+			count++
+			mean.number += (one.number - mean.number) / float64(count)
+			mean.qualifier &= one.qualifier
+		}
 	}
 	return mean, count
 }

@@ -1,6 +1,7 @@
 package join
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -19,6 +20,7 @@ import (
 type rule struct {
 	rowKey, sampleKey keyFunc
 	tolerance         time.Duration
+	step              time.Duration // the log's usual one, if a sample has a span
 	isTime            bool
 	group             string            // the column of the series in both files, or ""
 	series            timeline.Grouping // in the log
@@ -42,6 +44,8 @@ func chooseRule(ctx context.Context, log frame.Source, lab *sheet, options Optio
 		return r, r.byTime(ctx, log, lab, options)
 	case options.Delay != 0:
 		return nil, frame.BadOption("Delay", options.Delay.String(), needsTimes)
+	case options.Span != 0:
+		return nil, frame.BadOption("Span", options.Span.String(), needsTimes)
 	case options.Tolerance != 0:
 		return nil, frame.BadOption("Tolerance", options.Tolerance.String(), needsTimes)
 	}
@@ -66,11 +70,15 @@ func (r *rule) byTime(ctx context.Context, log frame.Source, lab *sheet, options
 	if r.tolerance < 0 {
 		return frame.BadOption("Tolerance", r.tolerance.String(), "it cannot be negative")
 	}
-	if r.tolerance == 0 {
-		if r.tolerance, err = r.series.UsualStep(ctx, log); err != nil {
+	if options.Span < 0 {
+		return frame.BadOption("Span", options.Span.String(), "it cannot be negative")
+	}
+	if r.tolerance == 0 || lab.hasSpans() {
+		if r.step, err = r.series.UsualStep(ctx, log); err != nil {
 			return err
 		}
 	}
+	r.tolerance = cmp.Or(r.tolerance, r.step)
 	r.rowKey = (*frame.Batch).Wall
 	if f, isFile := log.(*read.File); lab.file.HasZone() && (!isFile || f.HasZone()) {
 		r.rowKey = func(b *frame.Batch, i int) int64 { return b.Time[i] }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table/internal/frame"
@@ -20,7 +21,8 @@ type sheet struct {
 	name    string
 	schema  *frame.Schema
 	all     *frame.Batch
-	columns []int // of the labels
+	columns []int           // of the labels
+	spans   []time.Duration // of each row, or 0
 }
 
 // readSheet leaves it to the caller to close the file.
@@ -29,6 +31,29 @@ func readSheet(ctx context.Context, log frame.Source, path string, options Optio
 	if err != nil {
 		return nil, err
 	}
+	lab, err := openSheet(ctx, path, s, options)
+	if err != nil {
+		return nil, err
+	}
+	starts, ends := lab.timesNamed(startWords), lab.timesNamed(endWords)
+	if starts == nil || ends == nil {
+		return lab, nil
+	}
+	if lab.schema.TimeName() != strings.Join(starts, " + ") {
+		lab.file.Close()
+		if path == "-" {
+			return nil, note.Fail(note.BadData, "{file}: samples with a start and an end must come in a file", lab.name)
+		}
+		s.Time = starts
+		if lab, err = openSheet(ctx, path, s, options); err != nil {
+			return nil, err
+		}
+	}
+	lab.readSpans(ends)
+	return lab, nil
+}
+
+func openSheet(ctx context.Context, path string, s *settings.Parsed, options Options) (*sheet, error) {
 	file, err := read.Open(ctx, []string{path}, s)
 	if err != nil {
 		return nil, err
@@ -38,7 +63,12 @@ func readSheet(ctx context.Context, log frame.Source, path string, options Optio
 		file.Close()
 		return nil, err
 	}
+	lab.spans = slices.Repeat([]time.Duration{options.Span}, lab.all.Len)
 	return lab, nil
+}
+
+func (s *sheet) hasSpans() bool {
+	return slices.ContainsFunc(s.spans, func(span time.Duration) bool { return span > 0 })
 }
 
 // settingsFor reads the group as the log does, and the dates so that they fall within the log.
@@ -80,31 +110,71 @@ type sample struct {
 	key      int64
 	row      int32 // in the sheet
 	position int64 // of its row in a scan of the log, or unmatched
+
+	// A composite is the mean over a span, which has so many rows from the first to its position.
+	span        time.Duration
+	first, rows int64
 }
 
 const unmatched = -1
 
-func (s *sheet) samples(by *rule) ([]sample, error) {
+// servesAll reports samples, such as those of a reference beside a fleet, that are for every series at their times.
+func (s *sheet) servesAll(by *rule) bool {
+	return by.isTime && by.group != "" && !frame.Has(s.schema, by.group)
+}
+
+func (s *sheet) samples(ctx context.Context, log frame.Source, by *rule) ([]sample, error) {
+	var samples []sample
+	for i := range s.all.Len {
+		if !slices.ContainsFunc(s.columns, func(k int) bool { return isResult(&s.all.Columns[k], i) }) {
+			continue
+		}
+		one := sample{key: by.sampleKey(s.all, i), row: int32(i), position: unmatched}
+		if s.spans[i] > by.step && by.isTime {
+			one.span = s.spans[i]
+		}
+		samples = append(samples, one)
+	}
+	if s.servesAll(by) {
+		return forEverySeries(ctx, log, by, samples)
+	}
 	series, err := timeline.FindGrouping(s.schema, by.group)
 	if err != nil {
 		return nil, frame.InFile(s.name, err)
 	}
-	var samples []sample
-	for i := range s.all.Len {
-		if slices.ContainsFunc(s.columns, func(k int) bool { return !s.all.Columns[k].IsMissing(i) }) {
-			samples = append(samples, sample{series: series.Of(s.all, i), key: by.sampleKey(s.all, i), row: int32(i), position: unmatched})
-		}
+	for k := range samples {
+		samples[k].series = series.Of(s.all, int(samples[k].row))
 	}
 	return samples, nil
 }
 
-// dropRepeats sorts the samples by series and key, and drops those that are there twice.
+func isResult(v *frame.Values, i int) bool {
+	return !v.IsMissing(i) || v.Qualifier(i)&frame.Undetected != 0
+}
+
+func forEverySeries(ctx context.Context, log frame.Source, by *rule, samples []sample) (all []sample, err error) {
+	seen := map[string]bool{}
+	err = log.Scan(ctx, func(b *frame.Batch) error {
+		for i := range b.Len {
+			series := by.series.Of(b, i)
+			for k := 0; !seen[series] && k < len(samples); k++ {
+				samples[k].series = series
+				all = append(all, samples[k])
+			}
+			seen[series] = true
+		}
+		return nil
+	})
+	return all, err
+}
+
+// dropRepeats sorts the samples by series and key, composites last, and drops those that are there twice.
 func (s *sheet) dropRepeats(samples []sample) []sample {
 	compare := func(a, b sample) int {
-		order := cmp.Or(strings.Compare(a.series, b.series), cmp.Compare(a.key, b.key))
+		order := cmp.Or(cmp.Compare(min(a.span, 1), min(b.span, 1)), strings.Compare(a.series, b.series), cmp.Compare(a.key, b.key))
 		for _, k := range s.columns {
-			numbers := s.all.Columns[k].Numbers
-			order = cmp.Or(order, cmp.Compare(numbers[a.row], numbers[b.row]))
+			v := &s.all.Columns[k]
+			order = cmp.Or(order, cmp.Compare(v.Numbers[a.row], v.Numbers[b.row]), cmp.Compare(v.Qualifier(int(a.row)), v.Qualifier(int(b.row))))
 		}
 		return order
 	}

@@ -162,7 +162,9 @@ func (n *notes) onColumns(seen *tally.Tally) {
 			n.onWords(column.Name, c, sense.Word, note.StrayWords,
 				"column {column:quoted}: {cells:cell} without a number, such as {value:quoted}, read as missing")
 			n.onWords(column.Name, c, sense.Limit, note.BeyondLimit,
-				"column {column:quoted}: {cells:cell} beyond a limit, such as {value:quoted}, read as half of a lower limit or as an upper one")
+				"column {column:quoted}: {cells:cell} beyond a limit, such as {value:quoted}, read as half of a lower limit or as an upper one; in a target they are bounds")
+			n.onWords(column.Name, c, sense.Undetected, note.BeyondLimit,
+				"column {column:quoted}: {cells:cell} below detection, such as {value:quoted}, read as missing; in a target they are bounds")
 			n.onMarks(j, c)
 		}
 	}

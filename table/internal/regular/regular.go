@@ -151,6 +151,7 @@ func (c *Completed) blank(b *frame.Batch, i int, g gap, d transcript.Dialect) {
 		}
 		if v.Numbers != nil {
 			v.Numbers[i] = number
+			frame.Qualify(v, i, 0)
 			if name != "" {
 				name = string(numparse.Append(nil, number, d.Comma))
 			}

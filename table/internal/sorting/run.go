@@ -27,6 +27,7 @@ type storedBlock struct {
 type storedColumn struct {
 	Numbers          []float64
 	Strings, Written []string
+	Qualifiers       []frame.Qualifier
 }
 
 func writeRun(w io.Writer, run *frame.Batch) error {
@@ -38,7 +39,7 @@ func writeRun(w io.Writer, run *frame.Batch) error {
 		stored := storedBlock{Len: b.Len, Time: b.Time, Origin: *frame.OriginOf(b)}
 		stored.Origin.Files = nil
 		for _, v := range b.Columns {
-			stored.Columns = append(stored.Columns, storedColumn{v.Numbers, v.Strings, frame.Written(&v)})
+			stored.Columns = append(stored.Columns, storedColumn{v.Numbers, v.Strings, frame.Written(&v), v.Qualifiers})
 		}
 		if err := encoder.Encode(stored); err != nil {
 			return err
@@ -74,7 +75,7 @@ func (c *cursor) refill(files []string) error {
 	stored.Origin.Files = files
 	*frame.OriginOf(c.block) = stored.Origin
 	for j, column := range stored.Columns {
-		c.block.Columns[j] = frame.Values{Numbers: column.Numbers, Strings: column.Strings}
+		c.block.Columns[j] = frame.Values{Numbers: column.Numbers, Strings: column.Strings, Qualifiers: column.Qualifiers}
 		frame.SetWritten(&c.block.Columns[j], column.Written)
 	}
 	return nil

@@ -17,6 +17,8 @@ type Annotation struct {
 	// lists the columns to copy, by their indices in the schema.
 	KeepAll bool
 	Keep    []int
+	// Drop lists the columns that KeepAll leaves out.
+	Drop []int
 	// Fill lists copied columns of numbers in which Compute may replace cells.
 	Fill []int
 	// Add lists the new columns, of type Number, Flag or Category. A name that is taken gets a
@@ -32,6 +34,7 @@ func Annotate(ctx context.Context, source frame.Source, to Destination, a Annota
 	schema := source.Schema()
 	if a.KeepAll {
 		a.Keep = frame.Count(make([]int, len(schema.Columns)), 0)
+		a.Keep = slices.DeleteFunc(a.Keep, func(j int) bool { return slices.Contains(a.Drop, j) })
 	}
 	if err := a.check(schema); err != nil {
 		return err

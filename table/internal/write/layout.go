@@ -23,7 +23,7 @@ func newLayout(schema *frame.Schema, t *transcript.Transcript, a *Annotation) *l
 	l := &layout{from: t, dialect: transcript.CSV}
 	if a.KeepAll {
 		l.dialect = t.Dialect
-		l.titles, l.units = t.Heading.Titles, t.Heading.Units
+		l.titles, l.units = t.Heading.Titles, withoutCells(t.Heading.Units, a.Drop)
 	}
 	for _, j := range a.Keep {
 		column := t.Columns[j]
@@ -42,4 +42,21 @@ func newLayout(schema *frame.Schema, t *transcript.Transcript, a *Annotation) *l
 	}
 	l.names = frame.DistinctNames(l.names)
 	return l
+}
+
+// withoutCells returns the rows of units without those of some columns.
+func withoutCells(units []recognise.Record, dropped []int) []recognise.Record {
+	units = slices.Clone(units)
+	for i, r := range units {
+		if r.IsComment {
+			continue
+		}
+		units[i].Cells = nil
+		for j, cell := range r.Cells {
+			if !slices.Contains(dropped, j) {
+				units[i].Cells = append(units[i].Cells, cell)
+			}
+		}
+	}
+	return units
 }
