@@ -46,6 +46,7 @@ type Workspace interface {
 	Double() Algebra[float64]
 	// Err is the first failure, once all operations so far have finished.
 	Err() error
+	// Close may be called again.
 	Close()
 }
 
@@ -133,8 +134,6 @@ type Arithmetic[T linalg.Float] interface {
 	RowDots(rows []int, v linalg.Rows[T]) (linalg.Rows[T], error)
 	// SubtractSquares takes the squared length of each row of a full M off dst.
 	SubtractSquares(team parallel.Team, dst []float64) error
-	// Trace returns scale·tr(MA), for lower matrices that stand for symmetric ones.
-	Trace(scale float64, a Matrix[T]) (float64, error)
 }
 
 // Triangle is what can be done with a Cholesky factor L.
@@ -154,6 +153,8 @@ type Triangle[T linalg.Float] interface {
 	// Invert makes inverse, which may be L, the lower triangle of (LLᵀ)⁻¹ on the given rows and columns,
 	// at least within band of its diagonal. The rows ascend. It may reshape scratch.
 	Invert(team parallel.Team, inverse, scratch Matrix[T], rows []int, band int) error
+	// SolvedTrace returns scale·tr((LLᵀ)⁻¹A), for a symmetric A.
+	SolvedTrace(team parallel.Team, scale float64, a Matrix[T]) (float64, error)
 }
 
 // A Block holds, as columns, the features of consecutive rows after a drift filter. Each load takes

@@ -91,7 +91,6 @@ func testArithmetic[T linalg.Float](t *testing.T, a device.Algebra[T], tolerance
 		lower.Add(-4, other)
 		expectMatrix(t, "symmetric update", lower, gram, tolerance)
 		expectMatrix(t, "principal", lower.Principal(some), pick(gram, some, some), tolerance)
-		oracle.Close(t, "trace", []float64{oracle.Must(lower.Trace(-2, other))}, []float64{mat.Trace(times(gram, gram))}, tolerance)
 	}
 }
 
@@ -133,6 +132,10 @@ func testFactors[T linalg.Float](t *testing.T, a device.Algebra[T], tolerance fl
 			expectMatrix(t, "solved rows", byRows, times(y, undo.T()), tolerance)
 			expectMatrix(t, "solved columns", byColumns, times(&undo, y.T()), tolerance)
 		}
+		square := times(gram, gram)
+		trace := oracle.Must(l.SolvedTrace(team, 2, load(a, linalg.Lower, square)))
+		oracle.Close(t, "trace", []float64{trace}, []float64{2 * mat.Trace(gram)}, tolerance)
+
 		some := linalg.Spread(n, 20)
 		must(t, errors.Join(l.Invert(team, inverse, scratch, some, n), l.Invert(team, l, scratch, linalg.Count(n), n)))
 		expectMatrix(t, "part of the inverse", inverse, pick(times(undo.T(), &undo), some, some), tolerance)

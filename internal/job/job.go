@@ -1,15 +1,15 @@
-// Package job holds the context and resources of one call: its threads, its memory and its progress.
+// Package job holds the context and resources of one call: its threads, memory, device and progress.
 package job
 
 import (
 	"context"
 	"math"
-	"strings"
 	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/shirou/gopsutil/v4/mem"
 
+	"github.com/mercer/mercer/internal/device/devices"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/internal/solve"
@@ -61,6 +61,7 @@ type Job struct {
 	ctx       context.Context
 	resources Resources
 	reporting sync.Mutex
+	placement placement
 }
 
 // mostThreads is far beyond any machine, and bounds the scratch space that each thread gets.
@@ -68,11 +69,7 @@ const mostThreads = 4096
 
 // Start checks the resources.
 func Start(ctx context.Context, r Resources) (*Job, error) {
-	switch device := strings.ToLower(r.Device); {
-	case device == "cuda":
-		return nil, note.Fail(note.BadOption, "{@Device=cuda}: this build has no GPU back end; use auto or cpu")
-	case device != "" && device != "auto" && device != "cpu":
-		return nil, note.Fail(note.BadOption, "{@Device} {device:quoted}: choose auto, cpu or cuda", r.Device)
+	switch {
 	case r.Threads < 0 || r.Threads > mostThreads:
 		return nil, note.Fail(note.BadOption, "{@Threads} must be from 1 to {most}", mostThreads)
 	case r.MaxMemory < 0:
@@ -81,7 +78,10 @@ func Start(ctx context.Context, r Resources) (*Job, error) {
 	if _, err := linalg.InstructionSet(); err != nil {
 		return nil, note.Fail(note.BadOption, "{cause}", err)
 	}
-	return &Job{Team: parallel.NewTeam(ctx, r.Threads), ctx: ctx, resources: r}, nil
+	j := &Job{Team: parallel.NewTeam(ctx, r.Threads), ctx: ctx, resources: r}
+	var err error
+	j.placement.Device, err = devices.Open(r.Device)
+	return j, err
 }
 
 // Run does some work as a job. A panic in it, on any of its goroutines, is returned as an error.
@@ -91,6 +91,7 @@ func Run[T any](ctx context.Context, r Resources, work func(*Job) (T, error)) (T
 	if err != nil {
 		return none, err
 	}
+	defer j.placement.close()
 	err = j.Team.Guard(func() (err error) {
 		result, err = work(j)
 		return err
@@ -127,7 +128,7 @@ const solverShare = 0.75
 // Solving returns the options for a stage that solves.
 func (j *Job) Solving(stage, solver string, seed uint64) solve.Options {
 	return solve.Options{
-		Team: j.Stage(stage), Solver: solver, Seed: seed,
+		Team: j.Stage(stage), Device: j.Device(), Solver: solver, Seed: seed,
 		Memory: solverShare * float64(j.Memory()), Available: availableMemory,
 	}
 }

@@ -49,8 +49,8 @@ func (in *heldIntake) Add(c Chunk) error {
 	return nil
 }
 
-func (in *heldIntake) Close(Totals, float64) Store {
-	return Holding(in.rows.set(in.rows.sorted(byTime)))
+func (in *heldIntake) Close(Totals, float64) (Store, error) {
+	return Holding(in.rows.set(in.rows.sorted(byTime))), nil
 }
 
 // sharedFrom is the rows from which one system keeps all threads busy. Smaller ones are solved side by side.

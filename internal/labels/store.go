@@ -41,7 +41,7 @@ func Replacing(store Store, set *Set) Store {
 type Intake interface {
 	Add(Chunk) error
 	// Close returns the new store, given the totals of the added rows in a unit of weight.
-	Close(added Totals, unit float64) Store
+	Close(added Totals, unit float64) (Store, error)
 }
 
 // A Selection is the targets, members and columns of features to keep. Nil is all.

@@ -78,7 +78,7 @@ func added(t *testing.T, store Store, c Chunk) Store {
 	if err := intake.Add(c); err != nil {
 		t.Fatal(err)
 	}
-	return intake.Close(setOf(c).Totals(), 1)
+	return oracle.Must(intake.Close(setOf(c).Totals(), 1))
 }
 
 const none = -1

@@ -25,11 +25,11 @@ func (s *Sums) resume(p Problem) (*summing, error) {
 		if err == nil && s.Orthonormal {
 			err = running.Orthonormalise(p.Team.Watched(nil))
 		}
+		if err == nil && s.Normal[i] != nil {
+			err = running.Include(s.Normal[i])
+		}
 		if err != nil {
 			return nil, err
-		}
-		if s.Normal[i] != nil {
-			running.Include(s.Normal[i])
 		}
 		r.systems = append(r.systems, system)
 		r.running = append(r.running, running)
@@ -69,17 +69,28 @@ func (r *summing) add(c Chunk) error {
 }
 
 // sums returns the store with the equations as they stand.
-func (r *summing) sums() *Sums {
+func (r *summing) sums() (*Sums, error) {
 	sums := *r.from
 	sums.Normal = nil
 	for _, running := range r.running {
-		sums.Normal = append(sums.Normal, running.Totals(r.Targets))
+		normal, err := running.Totals(r.Targets)
+		if err != nil {
+			return nil, err
+		}
+		sums.Normal = append(sums.Normal, normal)
 	}
-	return &sums
+	return &sums, nil
+}
+
+func (r *summing) close() {
+	for _, running := range r.running {
+		running.Close()
+	}
 }
 
 // solve takes the doubted labels off the equations, which are then spent, and solves them.
 func (r *summing) solve(store *Sums) (*Solved, error) {
+	defer r.close()
 	if err := r.removeDoubted(); err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ func Summed(set *Set, totals Totals, p Problem) (Store, error) {
 	if err := intake.Add(set.chunk()); err != nil {
 		return nil, err
 	}
-	return intake.Close(totals, 1), nil
+	return intake.Close(totals, 1)
 }
 
 // Set returns the sample.
@@ -149,11 +149,15 @@ func (in *sumsIntake) Add(c Chunk) error {
 	return in.add(c)
 }
 
-func (in *sumsIntake) Close(added Totals, unit float64) Store {
-	sums := in.sums()
+func (in *sumsIntake) Close(added Totals, unit float64) (Store, error) {
+	defer in.close()
+	sums, err := in.sums()
+	if err != nil {
+		return nil, err
+	}
 	sums.Summed = sums.Summed.Plus(added, unit)
 	in.kept.into(sums)
-	return sums
+	return sums, nil
 }
 
 // Solve implements [Store].

@@ -91,7 +91,11 @@ func (u unsummed) Solve(p Problem) (*Solved, error) {
 	if err != nil {
 		return nil, err
 	}
-	solved, err := running.solve(running.sums())
+	sums, err := running.sums()
+	if err != nil {
+		return nil, err
+	}
+	solved, err := running.solve(sums)
 	if err != nil {
 		return nil, err
 	}

@@ -205,6 +205,15 @@ func (m *Matrix[T]) Mirror(lower *Matrix[T], p int) {
 	}
 }
 
+// MirrorDiagonal completes a lower matrix's diagonal tiles as those of a symmetric one.
+func (m *Matrix[T]) MirrorDiagonal() {
+	for i := range m.Rows {
+		for j := i / m.k.height * m.k.height; j < i; j++ {
+			*m.At(j, i) = *m.At(i, j)
+		}
+	}
+}
+
 // Transpose makes m the transpose of a full matrix.
 func (m *Matrix[T]) Transpose(team parallel.Team, from *Matrix[T]) error {
 	h := from.k.height

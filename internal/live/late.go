@@ -164,7 +164,9 @@ func (u *updater) relabel(in *intake, onlyLate bool) (e model.Ensemble, added in
 		return e, 0, err
 	}
 	in.widenBounds(late)
-	e = in.close()
+	if e, err = in.close(); err != nil {
+		return e, 0, err
+	}
 	name := e.Targets[0].Name
 	if held, ok := e.Store.(*labels.Held); ok && late.X.Count > 0 {
 		var changed int64

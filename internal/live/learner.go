@@ -136,7 +136,11 @@ func (in *intake) widenBounds(c labels.Chunk) {
 
 // turnIntoSums takes its centres from the rows that the model had, so they do not depend on how the new ones are cut.
 func (in *intake) turnIntoSums() (err error) {
-	before, held := in.ensemble.Store, in.store.Close(labels.Totals{}, 1)
+	before := in.ensemble.Store
+	held, err := in.store.Close(labels.Totals{}, 1)
+	if err != nil {
+		return err
+	}
 	if in.ensemble, err = train.WithCentres(in.ensemble, in.options, in.names); err != nil {
 		return err
 	}
@@ -150,8 +154,8 @@ func (in *intake) turnIntoSums() (err error) {
 }
 
 // close returns the ensemble with its new store, still to be solved.
-func (in *intake) close() model.Ensemble {
-	e := in.ensemble
-	e.Store = in.store.Close(in.gate.Totals, e.WeightUnit)
-	return e
+func (in *intake) close() (e model.Ensemble, err error) {
+	e = in.ensemble
+	e.Store, err = in.store.Close(in.gate.Totals, e.WeightUnit)
+	return e, err
 }

@@ -51,7 +51,9 @@ func Summarize(j *job.Job, template model.Content, data table.Source, o PartOpti
 	}
 	c := l.content
 	for i, in := range l.intakes {
-		c.Ensembles[i] = in.close()
+		if c.Ensembles[i], err = in.close(); err != nil {
+			return p, err
+		}
 		for _, name := range in.ensemble.Names() {
 			c.Summary.Targets[c.Index(name)].Unlabelled = in.gate.Unlabelled
 		}

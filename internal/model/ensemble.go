@@ -5,11 +5,13 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mercer/mercer/internal/device"
 	"github.com/mercer/mercer/internal/device/cpu"
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/internal/solve"
 	"github.com/mercer/mercer/internal/validate"
 	"github.com/mercer/mercer/kernel"
@@ -155,8 +157,17 @@ func (e *Ensemble) centres(m *Member) rows {
 
 // Points returns a member's kernel at its centres, for rows whose columns have the given names.
 func (e *Ensemble) Points(m *Member, names []string) *cpu.Points[float64] {
+	return cpu.CompileBound[float64](e.bind(m, names)).Pack(nil, e.centres(m))
+}
+
+// PointsIn is Points on any device.
+func (e *Ensemble) PointsIn(team parallel.Team, w device.Workspace, m *Member, names []string) device.Points[float64] {
+	return w.Double().Points(team, e.bind(m, names), e.centres(m))
+}
+
+func (e *Ensemble) bind(m *Member, names []string) *device.Kernel {
 	centres := e.centres(m)
-	return cpu.Compile[float64](m.Kernel, names, centres.Row(centres.Count/2)).Pack(nil, centres)
+	return device.Bind(m.Kernel, names, centres.Row(centres.Count/2))
 }
 
 func (e *Ensemble) isFinite() bool {

@@ -269,7 +269,8 @@ func testRefits(t *testing.T, d device.Device) {
 			t.Errorf("%s ran as %s", what, solution.Solver)
 		}
 		newRefits(s, x).expect(t, what, solution, promise{c.answer, c.heldOut})
-		if c.drift == nil {
+		// On centres that span the rows the dimension rests on how a device rounds. TestSumsAddUp has it on any device.
+		if c.drift == nil && (c.solver != Nystrom || d == cpu.Device) {
 			gram := oracle.Gram(s.Kernel, names, x, x)
 			var a, smoother mat.Dense
 			a.Add(gram, mat.NewDiagDense(c.rows, s.noises(0)))

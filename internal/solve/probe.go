@@ -81,13 +81,7 @@ func (s *Sums) probe(solution *Solution, system System, o Options, l device.Matr
 	if err != nil {
 		return err
 	}
-	inverse, scratch := empty[float64](s.work), empty[float64](s.work)
-	defer inverse.Free()
-	defer scratch.Free()
-	if err := l.Invert(o.Team, inverse, scratch, linalg.Count(m), m); err != nil {
-		return err
-	}
-	trace, err := inverse.Trace(scale, s.parts[0].gram)
+	trace, err := l.SolvedTrace(o.Team, scale, s.parts[0].gram)
 	solution.Dimension = min(max(trace, 0), float64(m))
 	return err
 }

@@ -25,7 +25,7 @@ func TestIteratingOnCentresMatchesTheSums(t *testing.T) {
 	})
 }
 
-func TestSumsAddUpAcrossPartsAndRemovals(t *testing.T) {
+func TestSumsAddUp(t *testing.T) {
 	devicetest.Each(t, func(t *testing.T, d device.Device) {
 		const cut = 50
 		n := d.Traits().BlockRows*4 + 1 // past the largest block
@@ -33,6 +33,7 @@ func TestSumsAddUpAcrossPartsAndRemovals(t *testing.T) {
 		o := options(d, Nystrom)
 		s.Centres, s.Folds = s.X.Slice(0, 20), nil
 		masks := make([]uint64, n)
+		coefficients, dimension := onFirstRows(t, s, x, 1)
 		for _, orthonormal := range []bool{false, true} {
 			open := func() *Sums {
 				sums := oracle.Must(NewSums(s, o, false))
@@ -46,25 +47,28 @@ func TestSumsAddUpAcrossPartsAndRemovals(t *testing.T) {
 			must(t, head.Add(o.Team, s.X.Slice(0, cut), s.Y.Columns(0, cut), s.Weights[:cut], masks))
 			must(t, rest.Add(o.Team, s.X, s.Y, s.Weights, masks))
 			must(t, rest.Remove(o.Team, s.X.Slice(0, cut), s.Y.Columns(0, cut), s.Weights[:cut], masks))
-			rest.Include(head.Totals(s.Y.Count))
-			oracle.Close(t, "coefficients", oracle.Must(rest.Solve(s, o)).Coefficients.Row(1), onFirstRows(t, s, x, 1), 1e-8)
+			must(t, rest.Include(oracle.Must(head.Totals(s.Y.Count))))
+			solution := oracle.Must(rest.Solve(s, o))
+			oracle.Close(t, "coefficients", solution.Coefficients.Row(1), coefficients, 1e-8)
+			oracle.Close(t, "dimension", []float64{solution.Dimension}, []float64{dimension}, 1e-8)
 		}
 	})
 }
 
-// onFirstRows returns the textbook Nyström coefficients, for centres that are the first rows.
-func onFirstRows(t *testing.T, s System, x [][]float64, side int) []float64 {
+// onFirstRows returns the textbook Nyström coefficients and dimension, for centres that are the first rows.
+func onFirstRows(t *testing.T, s System, x [][]float64, side int) ([]float64, float64) {
 	centres := x[:s.Centres.Count]
 	features, penalty := oracle.Gram(s.Kernel, names, x, centres), oracle.Gram(s.Kernel, names, centres, centres)
-	var weighted, h mat.Dense
+	var weighted, gram, h, smoother mat.Dense
 	var moments, c mat.VecDense
 	weighted.Apply(func(i, _ int, v float64) float64 { return s.Weights[i] * v }, features)
-	h.Mul(weighted.T(), features)
+	gram.Mul(weighted.T(), features)
 	penalty.Scale(s.Noise, penalty)
-	h.Add(&h, penalty)
+	h.Add(&gram, penalty)
 	moments.MulVec(weighted.T(), mat.NewVecDense(len(x), s.Y.Row(side)))
 	must(t, c.SolveVec(&h, &moments))
-	return c.RawVector().Data
+	must(t, smoother.Solve(&h, &gram))
+	return c.RawVector().Data, smoother.Trace()
 }
 
 func must(t *testing.T, err error) {

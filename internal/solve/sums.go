@@ -73,9 +73,6 @@ func NewSums(s System, o Options, withDrift bool) (*Sums, error) {
 // Close frees what the sums hold on their device.
 func (s *Sums) Close() { s.work.Close() }
 
-// Err is the first failure of the device. Totals and Include leave it to be asked.
-func (s *Sums) Err() error { return s.work.Err() }
-
 // Masks returns, for each of n rows, a bit for each fold that leaves it out.
 func Masks(folds []Fold, n int) []uint64 {
 	masks := make([]uint64, n)
@@ -150,31 +147,33 @@ func (p part) add(team parallel.Team, sign float64, features device.Matrix[float
 
 // Totals are the sums over all rows in a form that can be saved: the rows of the lower triangle,
 // and then the moments of the first few right-hand sides.
-func (s *Sums) Totals(sides int) []float64 {
+func (s *Sums) Totals(sides int) ([]float64, error) {
 	gram, err := s.parts[0].gram.Host()
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	totals := make([]float64, 0, TotalsLength(s.count, sides))
 	s.eachTotal(gram, sides, func(place *float64) { totals = append(totals, *place) })
-	return totals
+	return totals, nil
 }
 
 // TotalsLength is the length of the Totals for so many centres and right-hand sides.
 func TotalsLength(centres, sides int) int { return centres*(centres+1)/2 + sides*centres }
 
 // Include adds other sums' Totals.
-func (s *Sums) Include(totals []float64) {
+func (s *Sums) Include(totals []float64) error {
 	gram, err := s.parts[0].gram.Host()
 	if err != nil {
-		return
+		return err
 	}
 	sides := (len(totals) - TotalsLength(s.count, 0)) / s.count
 	s.eachTotal(gram, sides, func(place *float64) {
 		*place += totals[0]
 		totals = totals[1:]
 	})
+	gram.MirrorDiagonal()
 	s.parts[0].gram.Load(gram)
+	return s.work.Err()
 }
 
 func (s *Sums) eachTotal(gram *linalg.Matrix[float64], sides int, visit func(*float64)) {

@@ -34,7 +34,7 @@ func (t Task) describe(stated *summary.Target, p *Proposal, c Candidate, f fit, 
 func (t Task) effectiveLabels(stated *summary.Target, plan *features.Plan, c Candidate, f fit, k int) (float64, error) {
 	effective := float64(stated.Labelled)
 	if !c.isIndependent() {
-		factor, err := f.varianceFactor(t.Team, plan.Names(), k)
+		factor, err := f.varianceFactor(t.Job, plan.Names(), k)
 		if err != nil {
 			return 0, err
 		}

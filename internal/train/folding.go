@@ -3,6 +3,7 @@ package train
 import (
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/mercer/mercer/internal/device/cpu"
 	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/model"
@@ -109,7 +110,10 @@ func (b blanking) addSides(s *sides, masks []uint64) {
 }
 
 func (b blanking) predict(e *model.Ensemble, m *model.Member, solution *solve.Solution, solved *labels.Solved) (rows, error) {
-	targets, points, scale := len(e.Targets), e.Points(m, b.names), gain(e.Estimator, solved.Totals)
+	work := cpu.Or(b.Device).Open()
+	defer work.Close()
+	points := e.PointsIn(b.Team, work, m, b.names)
+	targets, scale := len(e.Targets), gain(e.Estimator, solved.Totals)
 	predicted := linalg.NewRows[float64](targets, len(b.plan.Rows))
 	at := 0
 	for f, fold := range b.folds {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mercer/mercer/internal/device/cpu"
 	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/job"
 	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/model"
@@ -19,7 +20,7 @@ import (
 // varianceFactor returns the factor τ ≥ 1 by which dependent noise multiplies the variance of a
 // target's fit; see mixing.VarianceFactor. The noise is what the leading member's kernel leaves of
 // the first labels, and the overlaps are the autocovariances of smoothed white noise.
-func (f fit) varianceFactor(team parallel.Team, names []string, target int) (float64, error) {
+func (f fit) varianceFactor(j *job.Job, names []string, target int) (float64, error) {
 	const leastLabels, mostLabels = 4, 4096
 	set, m, smoothed := f.Store.Set(), f.Leader(), f.outcomes[f.LeaderIndex()].Smoothed
 	first := slices.DeleteFunc(set.Labelled(), func(i int) bool { return i >= smoothed.Length })
@@ -27,7 +28,9 @@ func (f fit) varianceFactor(team parallel.Team, names []string, target int) (flo
 	if len(first) < leastLabels {
 		return 1, nil
 	}
-	fitted, err := f.Points(m, names).Predict(team, m.Coefficients.Slice(target, target+1), set.X.Pick(first))
+	work := j.Device().Open()
+	defer work.Close()
+	fitted, err := f.PointsIn(j.Team, work, m, names).Predict(j.Team, m.Coefficients.Slice(target, target+1), set.X.Pick(first))
 	if err != nil {
 		return 0, err
 	}

@@ -22,6 +22,7 @@ func (byLikelihood) Propose(t Task) (*Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
+	bank.Device = t.Device()
 	designs, err := t.source().Designs(bank.Width())
 	if err != nil {
 		return nil, err

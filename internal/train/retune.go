@@ -71,6 +71,7 @@ func (t *retuning) draft() []*views.Histories {
 	} else {
 		t.bank = log.HeldBank()
 	}
+	t.bank.Device = t.job.Device()
 	c.Plan = t.bank.Plan
 	for i, g := range t.renewings {
 		if t.rereads {

@@ -46,10 +46,11 @@ func Check(k kernel.Kernel, names []string) error {
 
 // Compile is [device.Bind] for a kernel that passes Check.
 func Compile[T linalg.Float](k kernel.Kernel, names []string, origin []float64) *Kernel[T] {
-	return compile[T](device.Bind(k, names, origin))
+	return CompileBound[T](device.Bind(k, names, origin))
 }
 
-func compile[T linalg.Float](bound *device.Kernel) *Kernel[T] {
+// CompileBound is Compile for a kernel that is already bound.
+func CompileBound[T linalg.Float](bound *device.Kernel) *Kernel[T] {
 	k := &Kernel[T]{Kernel: bound, leaves: make([]leaf[T], len(bound.Leaves)), width: bound.Width()}
 	for i := range k.leaves {
 		l := &k.leaves[i]

@@ -28,7 +28,7 @@ type leafMemory[T linalg.Float] struct {
 type unscaled[T linalg.Float] struct{ rows, columns linalg.Rows[T] }
 
 func (g *derivatives[T]) Factor(team parallel.Team, l device.Matrix[T], k *device.Kernel, x linalg.Rows[float64], noise []float64) error {
-	g.prepare(team, compile[T](k), x)
+	g.prepare(team, CompileBound[T](k), x)
 	factor := packed(l)
 	factor.Reshape(linalg.Lower, x.Count, x.Count)
 	return linalg.Cholesky(team, factor, func(worker, p, lo, hi int) {

@@ -39,7 +39,7 @@ func (algebra[T]) Matrix(shape linalg.Shape, rows, cols int) device.Matrix[T] {
 }
 
 func (algebra[T]) Points(_ parallel.Team, k *device.Kernel, x linalg.Rows[float64]) device.Points[T] {
-	return points[T]{compile[T](k).Pack(nil, x)}
+	return points[T]{CompileBound[T](k).Pack(nil, x)}
 }
 
 func (algebra[T]) Block(features, terms int) device.Block[T] {

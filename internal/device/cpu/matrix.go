@@ -134,16 +134,6 @@ func (m *matrix[T]) SubtractSquares(team parallel.Team, dst []float64) error {
 	})
 }
 
-func (m *matrix[T]) Trace(scale float64, a device.Matrix[T]) (trace float64, _ error) {
-	h, other := linalg.Height[T](), packed(a)
-	for p := range m.Panels() {
-		below := linalg.Dot(m.Panel(p, 0, p*h), other.Panel(p, 0, p*h))
-		tile := linalg.Dot(m.Panel(p, p*h, (p+1)*h), other.Panel(p, p*h, (p+1)*h)) // stored whole
-		trace += scale * float64(2*below+tile)
-	}
-	return trace, nil
-}
-
 func (m *matrix[T]) Cholesky(team parallel.Team) error { return linalg.Cholesky(team, m.Matrix, nil) }
 
 func (m *matrix[T]) Solve(team parallel.Team, x linalg.Rows[T]) error {
@@ -171,4 +161,18 @@ func (m *matrix[T]) SolveColumns(team parallel.Team, b, scratch device.Matrix[T]
 
 func (m *matrix[T]) Invert(team parallel.Team, inverse, scratch device.Matrix[T], rows []int, band int) error {
 	return linalg.Invert(team, packed(inverse), packed(scratch), m.Matrix, rows, band)
+}
+
+func (m *matrix[T]) SolvedTrace(team parallel.Team, scale float64, a device.Matrix[T]) (trace float64, _ error) {
+	inverse := new(linalg.Matrix[T])
+	if err := linalg.Invert(team, inverse, new(linalg.Matrix[T]), m.Matrix, linalg.Count(m.Rows), m.Rows); err != nil {
+		return 0, err
+	}
+	h, other := linalg.Height[T](), packed(a)
+	for p := range inverse.Panels() {
+		below := linalg.Dot(inverse.Panel(p, 0, p*h), other.Panel(p, 0, p*h))
+		tile := linalg.Dot(inverse.Panel(p, p*h, (p+1)*h), other.Panel(p, p*h, (p+1)*h)) // stored whole
+		trace += scale * float64(2*below+tile)
+	}
+	return trace, nil
 }

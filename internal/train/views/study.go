@@ -62,7 +62,9 @@ func (s *Study) findsDependentNoise(team parallel.Team, set *labels.Set) bool {
 		return false
 	}
 	plain := s.candidates[0]
-	evidence, err := new(tune.Tuner).Evidence(team, &plain.Process, s.names, plain.block(set, firstRows(set)))
+	tuner := tune.Tuner{Device: s.bank.Device}
+	defer tuner.Close()
+	evidence, err := tuner.Evidence(team, &plain.Process, s.names, plain.block(set, firstRows(set)))
 	if err != nil {
 		return false // there is no fit to judge by
 	}
@@ -119,16 +121,21 @@ func (s *Study) tuneViews(team parallel.Team, set *labels.Set, views []view) err
 // tune maximises each candidate's likelihood on the samples, the widest candidates first.
 func (s *Study) tune(team parallel.Team, set *labels.Set, candidates []*candidate, samples [][]int, steps int) error {
 	candidates = slices.SortedStableFunc(slices.Values(candidates), func(a, b *candidate) int { return cmp.Compare(len(b.inputs), len(a.inputs)) })
-	tuners := make([]tune.Tuner, team.Size())
-	return team.For(len(candidates), func(worker, i int) {
+	tuners := linalg.Filled(team.Size(), tune.Tuner{Device: s.bank.Device})
+	errs := make([]error, len(candidates))
+	err := team.For(len(candidates), func(worker, i int) {
 		c := candidates[i]
 		var blocks []tune.Block
 		for _, sample := range samples {
 			blocks = append(blocks, c.block(set, sample))
 		}
-		_ = tuners[worker].Maximise(team.Share(len(candidates)), &c.Process, s.names, blocks, steps) // it fails only with the team
+		errs[i] = tuners[worker].Maximise(team.Share(len(candidates)), &c.Process, s.names, blocks, steps)
 		team.Report(float64(i+1) / float64(len(candidates)))
 	})
+	for i := range tuners {
+		tuners[i].Close()
+	}
+	return cmp.Or(err, cmp.Or(errs...))
 }
 
 // TuneLearned tunes the views that Begin found, on rows with all of the bank's features.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mercer/mercer/internal/device"
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/survey"
 )
@@ -29,7 +30,8 @@ const learnedName, delayedName = "learned lags", "delayed"
 
 // A Bank is a draft of the plan, with the features of all the views that any target may use.
 type Bank struct {
-	Plan *features.Plan
+	Plan   *features.Plan
+	Device device.Device // that its studies tune on; nil for the processors
 
 	byName     map[string]features.Feature
 	plain      []string
