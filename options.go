@@ -200,7 +200,10 @@ func (o Options) check() error {
 }
 
 func (o Options) roles() survey.Roles {
-	return survey.Roles{Targets: o.Targets, Features: o.Features, Ignore: o.Ignore, Group: o.Group, Weight: o.Weight, Exclude: o.Exclude, Independent: o.Independent}
+	return survey.Roles{
+		Targets: o.Targets, Features: o.Features, Ignore: o.Ignore, Group: o.Group, Weight: o.Weight, Exclude: o.Exclude, Independent: o.Independent,
+		Mends: o.training().Estimator.Lenient,
+	}
 }
 
 func (o Options) training() train.Options {

@@ -38,7 +38,7 @@ func TestStatusesWidenIntervals(t *testing.T) {
 	l := simulatedLog(2, 1200, 4, 0)
 	model := l.cut(0, 900).fit(t, mercer.Options{Exclude: []string{"c>8"}})
 	changed := l.with("a", func(i int) float64 { return onlyIf(i < 1000 || i > 1050, l.column("a")[i]) }).
-		with("b", func(i int) float64 { return l.column("b")[i] + map[int]float64{1100: 30}[i] }).
+		with("b", func(i int) float64 { return l.column("b")[i] + map[int]float64{1100: 8}[i] }).
 		with("c", func(i int) float64 { return l.column("c")[i] + map[int]float64{1190: 30}[i] })
 	predictions := oracle.Must(model.Predict(t.Context(), changed.cut(900, 1200).source(), mercer.RunOptions{}))
 	p, usual := predictions.Targets[0], l.cut(900, 1200).predicted(t, model)

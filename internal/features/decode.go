@@ -21,6 +21,7 @@ type Decoder struct {
 // It goes on from the memory, and changes it.
 func NewDecoder(plan *Plan, memory *Memory, schema *table.Schema, conditions []string) (*Decoder, error) {
 	d := &Decoder{Reader: NewReader(plan, memory), GroupColumn: -1}
+	d.local = !schema.Zoned
 	for _, input := range plan.Inputs {
 		j, err := schema.Find(input.Name)
 		if err != nil {

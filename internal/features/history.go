@@ -2,41 +2,64 @@ package features
 
 import "math"
 
+// A trace is some signals, and the ring of their channels' history.
+type trace struct{ signals, history []float64 }
+
+// A move is how a series gets to its last row.
+type move struct {
+	last, step int64 // the previous row's step, and this one's
+	gap        float64
+	first      bool
+}
+
 // remember takes the last row's channels into its series' history and filters.
 func (r *Reader) remember() {
-	p, s, now := r.Plan, r.current, r.raw.Time
-	gap, first := now-s.Time, !s.Started
-	if first || gap > p.Pause {
+	s, now := r.current, r.raw.Time
+	m := move{int64(math.Round(s.Time)), int64(math.Round(now)), now - s.Time, !s.Started}
+	if m.first || m.gap > r.Plan.Pause {
 		s.Start = now
 	}
-	last := int64(math.Round(s.Time))
 	s.Started = true
 	s.Time = now
-	if p.Depth == 0 {
+	if r.Plan.Depth == 0 {
 		return
 	}
-	step := int64(math.Round(now))
-	channels := s.Signals[:len(p.Channels)]
-	if first || step-last >= int64(p.Depth) {
-		last = step - int64(p.Depth)
-		copy(r.slot(last), channels)
-	}
-	for absent := last + 1; absent < step; absent++ { // a straight line across steps that had no row
-		before, to := r.slot(absent-1), r.slot(absent)
-		for c, v := range channels {
-			to[c] = before[c] + (v-before[c])/float64(step-absent+1)
-		}
-	}
-	copy(r.slot(step), channels)
-	if !first {
-		r.filter(step, gap)
+	r.follow(trace{s.Signals, s.History}, m)
+	if s.Doubt.isOpen() && len(r.Plan.Filters) > 0 {
+		r.spreadDoubt(m)
 	}
 }
 
-// slot returns the channels that the last row's series had at a step.
-func (r *Reader) slot(step int64) []float64 {
+// start lets a series' first row stand for all of its past.
+func (r *Reader) start(signals []float64) {
+	for k, f := range r.Plan.Filters {
+		signals[len(r.Plan.Channels)+k] = signals[f.Channel]
+	}
+}
+
+// follow takes a trace's channels into its history and filters.
+func (r *Reader) follow(t trace, m move) {
+	channels, depth := t.signals[:len(r.Plan.Channels)], int64(r.Plan.Depth)
+	if m.first || m.step-m.last >= depth {
+		m.last = m.step - depth
+		copy(r.slot(t, m.last), channels)
+	}
+	for absent := m.last + 1; absent < m.step; absent++ { // a straight line across steps that had no row
+		before, to := r.slot(t, absent-1), r.slot(t, absent)
+		for c, v := range channels {
+			to[c] = before[c] + (v-before[c])/float64(m.step-absent+1)
+		}
+	}
+	copy(r.slot(t, m.step), channels)
+	if !m.first {
+		r.filter(t, m.step, m.gap)
+	}
+}
+
+// slot returns the channels that a trace had at a step.
+func (r *Reader) slot(t trace, step int64) []float64 {
 	width := len(r.Plan.Channels)
-	return r.current.History[r.ringPlace(step)*width:][:width]
+	return t.history[r.ringPlace(step)*width:][:width]
 }
 
 func (r *Reader) ringPlace(step int64) int {
@@ -45,18 +68,18 @@ func (r *Reader) ringPlace(step int64) int {
 }
 
 // filter moves each average a towards its delayed channel x, by (1 − 2^(−gap/half-life))·(x − a).
-func (r *Reader) filter(step int64, gap float64) {
+func (r *Reader) filter(t trace, step int64, gap float64) {
 	if gap != r.gap {
 		r.setShares(gap)
 	}
-	signals, channels := r.current.Signals, len(r.Plan.Channels)
+	signals, channels := t.signals, len(r.Plan.Channels)
 	delayed, averages := signals[:channels], signals[channels:]
 	delay := 0
 	for k := range r.Plan.Filters {
 		f := &r.Plan.Filters[k]
 		if f.Delay != delay {
 			delay = f.Delay
-			delayed = r.slot(step - int64(delay))
+			delayed = r.slot(t, step-int64(delay))
 		}
 		averages[k] += r.shares[k] * (delayed[f.Channel] - averages[k])
 	}

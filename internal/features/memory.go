@@ -27,6 +27,38 @@ type Series struct {
 	Signals []float64
 	Depth   int
 	History []float64 // a ring of Depth steps, each with every channel
+	Doubt   Doubt
+	// Totals and Totalled hold each running total's last value and its time, if the plan has any.
+	Totals   []float64
+	Totalled []float64
+	Run      Run
+}
+
+// never is the time of what has not happened.
+const never = -math.MaxFloat64
+
+// refilled returns n copies of a value, in the room of a slice if that has enough.
+func refilled(values []float64, n int, value float64) []float64 {
+	values = slices.Grow(values[:0], n)[:n]
+	for i := range values {
+		values[i] = value
+	}
+	return values
+}
+
+func (s *Series) reset(p *Plan) {
+	s.Values = refilled(s.Values, len(p.Inputs), 0)
+	s.Seen = refilled(s.Seen, len(p.Inputs), never)
+	s.Signals = refilled(s.Signals, len(p.Channels)+len(p.Filters), 0)
+	s.History = refilled(s.History, p.Depth*len(p.Channels), 0)
+	s.Depth = p.Depth
+	s.Run = Untold
+	clear(s.Repeats)
+	s.Doubt.close()
+	if p.hasTotals() {
+		s.Totals = refilled(s.Totals, len(p.Inputs), 0)
+		s.Totalled = refilled(s.Totalled, len(p.Inputs), never)
+	}
 }
 
 // Unplaced is where the times of rows begin whose place relative to the training log is unknown.
@@ -51,6 +83,9 @@ func (s Series) clone() *Series {
 	s.Repeats = slices.Clone(s.Repeats)
 	s.Signals = slices.Clone(s.Signals)
 	s.History = slices.Clone(s.History)
+	s.Doubt = s.Doubt.clone()
+	s.Totals = slices.Clone(s.Totals)
+	s.Totalled = slices.Clone(s.Totalled)
 	return &s
 }
 
@@ -73,7 +108,8 @@ func (m *Memory) Check(p *Plan) error {
 		hasInputs := len(s.Values) == len(p.Inputs) && len(s.Seen) == len(p.Inputs)
 		hasSignals := len(s.Signals) == len(p.Channels)+len(p.Filters)
 		hasHistory := s.Depth == p.Depth && len(s.History) == p.Depth*len(p.Channels)
-		if s.Started && (!hasInputs || !hasSignals || !hasHistory) {
+		hasTotals := !p.hasTotals() || len(s.Totals) == len(p.Inputs) && len(s.Totalled) == len(p.Inputs)
+		if s.Started && (!hasInputs || !hasSignals || !hasHistory || !hasTotals || !s.Doubt.fits(p, s)) {
 			return errors.New("the memory does not fit the model's inputs")
 		}
 	}
@@ -135,15 +171,25 @@ func (s *Series) shift(steps float64) {
 	s.Next += steps
 	s.Start += steps
 	s.Time += steps
-	for j := range s.Seen {
-		s.Seen[j] += steps
+	s.Doubt.Last += steps
+	for _, times := range [][]float64{s.Seen, s.Totalled, s.Doubt.Lapsed} {
+		for j := range times {
+			times[j] += steps
+		}
 	}
-	if s.Depth > 0 && len(s.History) > 0 {
-		depth := float64(s.Depth)
-		slots := int(math.Mod(math.Mod(steps, depth)+depth, depth))
-		cut := len(s.History) - slots*(len(s.History)/s.Depth)
-		s.History = slices.Concat(s.History[cut:], s.History[:cut])
+	s.History = s.turned(s.History, steps)
+	s.Doubt.History = s.turned(s.Doubt.History, steps)
+}
+
+// turned returns one of the series' rings, so many steps later.
+func (s *Series) turned(ring []float64, steps float64) []float64 {
+	if s.Depth == 0 || len(ring) == 0 {
+		return ring
 	}
+	depth := float64(s.Depth)
+	slots := int(math.Mod(math.Mod(steps, depth)+depth, depth))
+	cut := len(ring) - slots*(len(ring)/s.Depth)
+	return slices.Concat(ring[cut:], ring[:cut])
 }
 
 // A Move takes a place from one memory's times and series to another's.

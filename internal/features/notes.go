@@ -2,6 +2,7 @@ package features
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -9,8 +10,17 @@ import (
 	"github.com/mercer/mercer/note"
 )
 
-// Counts hold, for each input, the rows where it was blank, stuck or out of range.
-type Counts struct{ Filled, Stuck, Outside []int64 }
+// Counts say what was unusual about some rows.
+type Counts struct {
+	// For each input, the rows where it was blank, stuck, wild or out of range.
+	Filled, Stuck, Wild, Outside []int64
+	// The rows of a shutdown, of another run, and of another time zone.
+	Shutdown, Foreign, Rezoned int64
+}
+
+func newCounts(inputs int) Counts {
+	return Counts{Filled: make([]int64, inputs), Stuck: make([]int64, inputs), Wild: make([]int64, inputs), Outside: make([]int64, inputs)}
+}
 
 // Notes words the counts that are not 0.
 func (c Counts) Notes(p *Plan) (notes note.List) {
@@ -25,13 +35,26 @@ func (c Counts) Notes(p *Plan) (notes note.List) {
 			notes.Add(kind, template, strings.Join(inputs, ", "))
 		}
 	}
-	if len(p.Inputs) > 0 && p.Inputs[0].StaleAfter == 0 {
+	switch {
+	case slices.ContainsFunc(p.Inputs, func(input Input) bool { return input.Estimate != nil }):
+		add(note.BlankInputs, "Blank inputs were estimated from the readings at hand: {inputs}.", c.Filled)
+	case len(p.Inputs) > 0 && p.Inputs[0].StaleAfter == 0:
 		add(note.BlankInputs, "Blank inputs were taken as their mean: {inputs}.", c.Filled)
-	} else {
+	default:
 		add(note.BlankInputs, "Blank inputs were carried forward until stale: {inputs}.", c.Filled)
 	}
-	add(note.StuckInputs, "Inputs were stuck at one value for far longer than in the training log, and count as stale: {inputs}.", c.Stuck)
+	add(note.StuckInputs, "Inputs were stuck at one value for far longer than is usual for them, and count as stale: {inputs}.", c.Stuck)
+	add(note.WildInputs, "Inputs dropped to 0 or leapt far beyond their other readings, and count as stale: {inputs}.", c.Wild)
 	add(note.OutsideInputs, "Inputs left the range that the model has seen: {inputs}.", c.Outside)
+	if c.Shutdown > 0 {
+		notes.Add(note.Shutdown, "A shutdown is excluded: on {count:row}, most of the sensors that otherwise keep clear of 0 read 0.", c.Shutdown)
+	}
+	if c.Foreign > 0 {
+		notes.Add(note.OtherRun, "The training log's drift is not applied to {count:row} of another run, with its elapsed times and other readings.", c.Foreign)
+	}
+	if c.Rezoned > 0 {
+		notes.Add(note.OtherZone, "The time of day of {count:row} was read in the training log's time zone.", c.Rezoned)
+	}
 	return notes
 }
 

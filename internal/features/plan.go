@@ -58,6 +58,9 @@ type Plan struct {
 	Step        float64 // in nanoseconds
 	Pause       float64 // the steps without a row after which the memory warms up again
 	Depth       int     // steps of history that a series keeps
+
+	Landmarks []Landmark // in the order of [Place.Compare]
+	Zones     Zones      // in time order; none if the log's times had no zone
 }
 
 // An Input is a column that the model reads.
@@ -70,6 +73,9 @@ type Input struct {
 	StaleAfter float64
 	// StuckAfter, unless it is 0, is how often a value may repeat before the sensor counts as stuck.
 	StuckAfter int
+	Repair
+	// Estimate, unless it is nil, stands in for a failed reading, which is then not carried.
+	Estimate *Estimate
 }
 
 // A Channel is one number made from an input's current value x: (x − Centre)/Scale, held within
@@ -96,9 +102,6 @@ const Farthest = 1e150
 // Bounded leaves room for sums and differences of a few values.
 func Bounded(v float64) float64 { return min(max(v, -1e305), 1e305) }
 
-// LeastStuck is the fewest repeats of a value that can count as a stuck sensor.
-const LeastStuck = 30
-
 // ChannelName is a column's name, unless that starts with "@" as the names of derived features do.
 func ChannelName(column string) string {
 	if strings.HasPrefix(column, "@") {
@@ -106,6 +109,12 @@ func ChannelName(column string) string {
 	}
 	return column
 }
+
+// MarkName is that of an input's [Mark].
+func MarkName(column string) string { return "@unknown: " + column }
+
+// CodeName is that of a category's [Code].
+func CodeName(column string) string { return "@code: " + column }
 
 // special returns the value of a blank, an angle or a level.
 func (c *Channel) special(x float64) float64 {
@@ -140,10 +149,12 @@ const (
 	Cycle    Kind = "cycle"    // the same, of the time in steps
 	Elapsed  Kind = "elapsed"  // the time in steps, less Phase
 	Weekdays Kind = "weekdays" // 1 on the days A to B of the week, Monday being 0
+	Mark     Kind = "mark"     // the root of the share of input A's variance that is unknown
+	Code     Kind = "code"     // the number of input A's level
 )
 
 // Kinds lists every kind that a Reader computes.
-var Kinds = []Kind{Signal, Clock, Cycle, Elapsed, Weekdays}
+var Kinds = []Kind{Signal, Clock, Cycle, Elapsed, Weekdays, Mark, Code}
 
 // A Feature is a column that kernels read. Signals are numbered through the channels and then the filters.
 type Feature struct {
@@ -209,10 +220,13 @@ func (p *Plan) Filter(signal int) Filter {
 
 // InputOf returns the input that a feature comes from, or −1 if it comes from the time.
 func (p *Plan) InputOf(f Feature) int {
-	if f.Kind != Signal {
-		return -1
+	switch f.Kind {
+	case Signal:
+		return p.Channels[p.Filter(f.A).Channel].Input
+	case Mark, Code:
+		return f.A
 	}
-	return p.Channels[p.Filter(f.A).Channel].Input
+	return -1
 }
 
 // Replacing returns a copy of some rows in which each has one input's features from another row.
@@ -279,6 +293,11 @@ func (p *Plan) Identity() uint64 {
 	for _, c := range p.Channels {
 		text = fmt.Appendf(text, "%v %v", c.Centre, c.Scale)
 	}
+	for j, in := range p.Inputs {
+		if in.Converts() {
+			text = fmt.Appendf(text, " %d %v %v", j, in.Total, in.Steps)
+		}
+	}
 	return crc64.Checksum(text, crc64.MakeTable(crc64.ECMA))
 }
 
@@ -293,13 +312,32 @@ const (
 func (p *Plan) History() float64 {
 	var carried, filtered float64
 	for _, input := range p.Inputs {
-		carried = max(carried, input.StaleAfter, 2*float64(input.StuckAfter))
+		carried = max(carried, input.history())
+	}
+	for i := 1; i < len(p.Landmarks); i++ {
+		carried = max(carried, p.Landmarks[i].Time-p.Landmarks[i-1].Time)
 	}
 	for _, f := range p.Filters {
 		// A delay reads steps that may have been drawn across a gap as long again.
 		filtered = max(filtered, longPause+2*float64(p.Depth)+forgottenAfter*f.HalfLife)
 	}
 	return carried + filtered
+}
+
+// history is how far back the value that an input has on a row can depend on.
+func (in *Input) history() float64 {
+	if in.StaleAfter == 0 {
+		return 0
+	}
+	stuck := 2 * float64(in.StuckAfter)
+	if in.Estimate == nil && !in.Total {
+		return max(in.StaleAfter, stuck)
+	}
+	carried := in.StaleAfter
+	if in.Estimate != nil {
+		carried = max(carried, in.Estimate.horizon())
+	}
+	return carried + stuck + longPause // within which a reading is compared with the last
 }
 
 // MaxDepth is the most history that a plan may keep.
@@ -309,6 +347,16 @@ const MaxDepth = 1 << 12
 func (p *Plan) Check() error {
 	within := func(i, lo, end int) bool { return lo <= i && i < end }
 	signals := len(p.Channels) + len(p.Filters)
+	for _, input := range p.Inputs {
+		if input.Estimate != nil && !input.Estimate.fits(p.Inputs) {
+			return fmt.Errorf("input %q is invalid", input.Name)
+		}
+	}
+	for _, l := range p.Landmarks {
+		if !l.fits(p) {
+			return errors.New("a landmark is invalid")
+		}
+	}
 	for _, c := range p.Channels {
 		if !within(c.Input, 0, len(p.Inputs)) || !(c.Scale > 0) {
 			return fmt.Errorf("channel %q is invalid", c.Name)
@@ -320,7 +368,9 @@ func (p *Plan) Check() error {
 		}
 	}
 	for _, f := range p.Features {
-		if f.Kind == Signal && (!within(f.A, 0, signals) || !within(f.B, -1, signals)) {
+		lacksSignal := f.Kind == Signal && (!within(f.A, 0, signals) || !within(f.B, -1, signals))
+		lacksInput := (f.Kind == Mark || f.Kind == Code) && !within(f.A, 0, len(p.Inputs))
+		if lacksSignal || lacksInput {
 			return fmt.Errorf("feature %q is invalid", f.Name)
 		}
 	}

@@ -24,8 +24,8 @@ func (r Raw) Same(other Raw) bool {
 	return r.Place == other.Place && slices.Compare(r.Inputs, other.Inputs) == 0
 }
 
-// unknownLevel is the raw value of a word that the plan does not know.
-const unknownLevel = -1
+// unknownLevel is the raw value of a word that the plan does not know, and blankCode the [Code] of a blank.
+const unknownLevel, blankCode = -1, -2
 
 // Level returns the raw value of a category's word, which is negative for one that the plan does not know.
 func (r *Reader) Level(input int, word string) float64 {
@@ -70,6 +70,9 @@ const day = float64(24 * time.Hour)
 
 // Stamp places a series' next row at a time.
 func (r *Reader) Stamp(series int, unixNano, wall int64, excluded bool) Stamp {
+	if len(r.Plan.Zones) > 0 {
+		unixNano, wall = r.rezone(unixNano, wall)
+	}
 	s, now := r.Memory.Series[series], r.Plan.Steps(unixNano)
 	s.Next = now + 1
 	s.Zone = float64(wall - unixNano)

@@ -8,7 +8,7 @@ type Flags uint8
 // The flags.
 const (
 	Excluded Flags = 1 << iota
-	Stale          // an input has been blank or stuck for too long
+	Stale          // an input is stuck, wild or long blank, or was within the reach of a feature
 	Outside        // an input is beyond the range of the labelled rows
 )
 
@@ -20,22 +20,29 @@ type Reader struct {
 	// Restarts counts the series whose memory was dropped because their time went back.
 	Restarts int
 
-	series map[string]int
-	levels []map[string]int
-	sticks bool // some input can
-	copied int  // the first so many features are the channels themselves
+	series    map[string]int
+	levels    []map[string]int
+	spans     []span // of each input
+	running   []int  // the inputs that show a shutdown
+	converted []int  // the inputs that are not read as they are
+	copied    int    // the first so many features are the channels themselves
+	linger    float64
+	local     bool // times are readings of the local clock, without a zone
 
 	// These are of the last row.
-	raw     Raw
-	current *Series
-	filled  []float64 // its inputs, with blanks carried over
-	unknown []float64
-	signals []float64
-	spare   []float64 // the signals, if it is excluded
-	beyond  []reading // its channels that are past their labelled ranges
-	counted int       // its last input that counts as outside
-	gap     float64   // since the row before
-	shares  []float64 // what each filter takes of a new value after that gap
+	raw      Raw
+	current  *Series
+	readings []float64
+	failed   []failure
+	filled   []float64 // its readings, with what stands in for failed ones
+	lost     []float64 // the share of each input's variance that is unknown
+	unknown  []float64
+	signals  []float64
+	spare    []float64 // the signals, if it is excluded
+	beyond   []reading // its channels that are past their labelled ranges
+	counted  int       // its last input that counts as outside
+	gap      float64   // since the row before
+	shares   []float64 // what each filter takes of a new value after that gap
 }
 
 type reading struct {
@@ -47,16 +54,20 @@ type reading struct {
 func NewReader(plan *Plan, memory *Memory) *Reader {
 	inputs := len(plan.Inputs)
 	r := &Reader{
-		Plan:    plan,
-		Memory:  memory,
-		Counts:  Counts{make([]int64, inputs), make([]int64, inputs), make([]int64, inputs)},
-		series:  memory.numbers(),
-		levels:  make([]map[string]int, inputs),
-		filled:  make([]float64, inputs),
-		beyond:  make([]reading, 0, len(plan.Channels)),
-		unknown: make([]float64, 0, len(plan.Features)),
-		gap:     math.NaN(),
-		shares:  make([]float64, len(plan.Filters)),
+		Plan:     plan,
+		Memory:   memory,
+		Counts:   newCounts(inputs),
+		series:   memory.numbers(),
+		levels:   make([]map[string]int, inputs),
+		linger:   plan.linger(),
+		readings: make([]float64, inputs),
+		failed:   make([]failure, 0, inputs),
+		filled:   make([]float64, inputs),
+		lost:     make([]float64, inputs),
+		beyond:   make([]reading, 0, len(plan.Channels)),
+		unknown:  make([]float64, len(plan.Features)),
+		gap:      math.NaN(),
+		shares:   make([]float64, len(plan.Filters)),
 	}
 	for _, f := range plan.Features {
 		if f != (Feature{Name: f.Name, Kind: Signal, A: r.copied, B: -1, Scale: 1}) {
@@ -65,7 +76,13 @@ func NewReader(plan *Plan, memory *Memory) *Reader {
 		r.copied++
 	}
 	for j, input := range plan.Inputs {
-		r.sticks = r.sticks || input.StuckAfter > 0
+		r.spans = append(r.spans, input.span())
+		if input.Running {
+			r.running = append(r.running, j)
+		}
+		if input.Converts() {
+			r.converted = append(r.converted, j)
+		}
 		if input.Levels != nil {
 			r.levels[j] = make(map[string]int, len(input.Levels))
 		}
@@ -76,8 +93,43 @@ func NewReader(plan *Plan, memory *Memory) *Reader {
 	return r
 }
 
-// Advance takes the next raw row into its series' memory, unless it is excluded.
+// Advance takes the next raw row into its series' memory, unless it is excluded. It marks a row of a shutdown as excluded.
 func (r *Reader) Advance(raw *Raw) (flags Flags) {
+	if len(r.running) >= LeastStopped && !raw.Excluded && r.isShutdown(raw.Inputs) {
+		raw.Excluded = true
+		r.Shutdown++
+	}
+	s := r.enter(raw)
+	if raw.Excluded {
+		r.spare = append(r.spare[:0], s.Signals...)
+		r.signals = r.spare
+		flags = Excluded
+	} else if len(r.Plan.Landmarks) > 0 {
+		r.tellRun()
+	}
+	r.convert()
+	r.judge()
+	if len(r.failed) > 0 {
+		flags |= r.mend()
+	} else if s.Doubt.isOpen() && !raw.Excluded && s.Time-s.Doubt.Last >= r.linger {
+		s.Doubt.close()
+	}
+	flags |= r.setChannels()
+	if !s.Started {
+		r.start(r.signals)
+	}
+	if !raw.Excluded {
+		r.keepReadings()
+		r.remember()
+	}
+	if flags&Stale == 0 && s.Doubt.isOpen() && r.reachesStale() {
+		flags |= Stale
+	}
+	return flags
+}
+
+// enter makes a row the last one, and returns its series.
+func (r *Reader) enter(raw *Raw) *Series {
 	s := r.Memory.Series[raw.Series]
 	if s.Started && raw.Time < s.Time && !raw.Excluded {
 		s.Started = false
@@ -86,87 +138,13 @@ func (r *Reader) Advance(raw *Raw) (flags Flags) {
 	if !s.Started {
 		s.reset(r.Plan)
 	}
+	if len(s.Repeats) != len(s.Values) { // an older file may have none
+		s.Repeats = make([]int, len(s.Values))
+	}
 	r.raw = *raw
 	r.current = s
 	r.signals = s.Signals
-	if raw.Excluded {
-		r.spare = append(r.spare[:0], s.Signals...)
-		r.signals = r.spare
-		flags = Excluded
-	} else if r.sticks {
-		flags = r.countRepeats()
-	}
-	flags |= r.fillBlanks()
-	flags |= r.setChannels()
-	if !s.Started { // its first row stands for all of its past
-		for k, f := range r.Plan.Filters {
-			r.signals[len(r.Plan.Channels)+k] = r.signals[f.Channel]
-		}
-	}
-	if !raw.Excluded {
-		r.remember()
-	}
-	return flags
-}
-
-func (s *Series) reset(p *Plan) {
-	zeros := func(values []float64, n int) []float64 { return append(values[:0], make([]float64, n)...) }
-	s.Values = zeros(s.Values, len(p.Inputs))
-	s.Seen = zeros(s.Seen, len(p.Inputs))
-	s.Signals = zeros(s.Signals, len(p.Channels)+len(p.Filters))
-	s.History = zeros(s.History, p.Depth*len(p.Channels))
-	s.Depth = p.Depth
-	clear(s.Repeats)
-	for j := range s.Seen {
-		s.Seen[j] = -math.MaxFloat64
-	}
-}
-
-func (r *Reader) countRepeats() (flags Flags) {
-	s, inputs := r.current, r.raw.Inputs
-	if len(s.Repeats) != len(inputs) {
-		s.Repeats = make([]int, len(inputs))
-	}
-	for j, x := range inputs {
-		if x == s.Values[j] {
-			s.Repeats[j]++
-		} else if !math.IsNaN(x) {
-			s.Repeats[j] = 0
-		}
-		if s.Repeats[j] < LeastStuck {
-			continue
-		}
-		if limit := r.Plan.Inputs[j].StuckAfter; limit > 0 && s.Repeats[j] >= limit {
-			s.Repeats[j] = limit
-			r.Stuck[j]++
-			flags = Stale
-		}
-	}
-	return flags
-}
-
-func (r *Reader) fillBlanks() (flags Flags) {
-	inputs, now, excluded := r.raw.Inputs, r.raw.Time, r.raw.Excluded
-	filled, values, seen := r.filled[:len(inputs)], r.current.Values[:len(inputs)], r.current.Seen[:len(inputs)]
-	for j, x := range inputs {
-		filled[j] = x
-		if !math.IsNaN(x) {
-			if !excluded {
-				values[j] = x
-				seen[j] = now
-			}
-			continue
-		}
-		r.Filled[j]++
-		switch limit := r.Plan.Inputs[j].StaleAfter; {
-		case limit == 0:
-		case now-seen[j] <= limit:
-			filled[j] = values[j]
-		default:
-			flags = Stale
-		}
-	}
-	return flags
+	return s
 }
 
 // margin is the share of its labelled range by which a channel may leave that range unremarked.
@@ -204,9 +182,9 @@ func (r *Reader) setChannels() (flags Flags) {
 	return flags
 }
 
-// countOutside counts a channel's input once a row, unless it is blank.
+// countOutside counts a channel's input once a row, unless it has failed.
 func (r *Reader) countOutside(channel *Channel) Flags {
-	if channel.Input == r.counted || math.IsNaN(r.raw.Inputs[channel.Input]) {
+	if channel.Input == r.counted || math.IsNaN(r.readings[channel.Input]) {
 		return 0
 	}
 	r.counted = channel.Input
@@ -226,7 +204,7 @@ func (r *Reader) Cover() {
 // Features writes those of the last row.
 func (r *Reader) Features(dst []float64) {
 	now, days := r.raw.Time, r.raw.Wall
-	r.raw.Put(dst)
+	r.place().Put(dst)
 	dst[AgeColumn] = 0
 	if r.current.Started {
 		dst[AgeColumn] = max(0, now-r.current.Start)
@@ -239,6 +217,13 @@ func (r *Reader) Features(dst []float64) {
 			v = r.signals[f.A]
 			if f.B >= 0 {
 				v -= r.signals[f.B]
+			}
+		case Mark:
+			v = math.Sqrt(r.lost[f.A])
+		case Code:
+			v = r.filled[f.A]
+			if math.IsNaN(v) {
+				v = blankCode
 			}
 		case Clock:
 			v = wave(days/f.Period, f.Phase)

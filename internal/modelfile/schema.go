@@ -11,6 +11,7 @@ type schemaFile struct {
 	Time      []timePartFile `json:"time,omitempty"`
 	DateOrder string         `json:"date_order,omitempty"`
 	Decimal   string         `json:"decimal,omitempty"`
+	Zoned     bool           `json:"zoned,omitempty"`
 	Logged    []string       `json:"logged,omitempty"`
 	Sampling  samplingFile   `json:"sampling,omitzero"`
 }
@@ -42,7 +43,7 @@ func saveSchema(s table.Schema) schemaFile {
 	return schemaFile{
 		each(s.Columns, func(c table.Column) columnFile { return columnFile(c) }),
 		each(s.Time, func(p table.TimePart) timePartFile { return timePartFile(p) }),
-		s.DateOrder, s.Decimal, s.Logged, samplingFile(s.Sampling),
+		s.DateOrder, s.Decimal, s.Zoned, s.Logged, samplingFile(s.Sampling),
 	}
 }
 
@@ -50,6 +51,6 @@ func (s schemaFile) load() table.Schema {
 	return table.Schema{
 		Columns:   each(s.Columns, func(c columnFile) table.Column { return table.Column(c) }),
 		Time:      each(s.Time, func(p timePartFile) table.TimePart { return table.TimePart(p) }),
-		DateOrder: s.DateOrder, Decimal: s.Decimal, Logged: s.Logged, Sampling: table.Sampling(s.Sampling),
+		DateOrder: s.DateOrder, Decimal: s.Decimal, Zoned: s.Zoned, Logged: s.Logged, Sampling: table.Sampling(s.Sampling),
 	}
 }

@@ -72,6 +72,9 @@ func stepPower(series []float64) []float64 {
 
 // Cycle returns the period, in rows, that stands out most in the inputs, or 0.
 func (s *Survey) Cycle() float64 {
+	if s.Roles.Independent {
+		return 0
+	}
 	var best cycle
 	for _, t := range s.candidates {
 		if c := findCycle(t.head); c.strength > best.strength {

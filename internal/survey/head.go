@@ -25,23 +25,21 @@ func (s *Survey) studyHead(team parallel.Team) error {
 	if len(s.head) == 0 {
 		return note.Fail(note.BadData, "the table has no rows")
 	}
-	s.first = s.head[0]
+	s.studied = true
 	series := s.headSeries()
 	if s.plan.Timed {
-		s.plan.Origin = s.first.Time[0]
+		s.plan.Origin = s.head[0].Time[0]
 		s.plan.Step, s.plan.Pause = timeStep(series)
 	}
-	if !s.Roles.Independent {
-		order := slices.Concat(series...)
-		for t := range s.Targets {
-			labels := valuesOf(order, s.Targets[t].Column)
-			s.Targets[t].CorrelationLength = mixing.CorrelationLength(labels)
-			s.Targets[t].Held = heldFor(labels)
-		}
-		err := team.For(len(s.candidates), func(_, c int) { s.candidates[c].study(valuesOf(order, s.candidates[c].index)) })
-		if err != nil {
-			return err
-		}
+	order := slices.Concat(series...)
+	for t := 0; !s.Roles.Independent && t < len(s.Targets); t++ {
+		labels := valuesOf(order, s.Targets[t].Column)
+		s.Targets[t].CorrelationLength = mixing.CorrelationLength(labels)
+		s.Targets[t].Held = heldFor(labels)
+		s.headLabels = append(s.headLabels, labels)
+	}
+	if err := team.For(len(s.candidates), func(_, c int) { s.study(s.candidates[c], order) }); err != nil {
+		return err
 	}
 	for _, b := range s.head {
 		if err := s.count(team, b); err != nil {
@@ -50,6 +48,19 @@ func (s *Survey) studyHead(team parallel.Team) error {
 	}
 	s.head = nil
 	return nil
+}
+
+func (s *Survey) study(t *tally, order []headRow) {
+	if s.Roles.Independent && !s.Roles.Mends {
+		return
+	}
+	head := valuesOf(order, t.index)
+	if !s.Roles.Independent {
+		t.study(head)
+	}
+	if t.Type == table.Number {
+		t.head = head
+	}
 }
 
 // headSeries sorts the first rows, but for excluded ones, into their series.

@@ -16,6 +16,8 @@ type Roles struct {
 	Group, Weight             string
 	Exclude                   []string
 	Independent               bool
+	// Mends has faulty sensors repaired, and keeps one that has readings for only a part of the log.
+	Mends bool
 }
 
 // A role is the option that names a column, as a note's template has it.

@@ -17,29 +17,65 @@ const (
 	Standard Scaling = iota // mean 0 and variance 1
 	Raw                     // as they are
 	Unit                    // from 0 to 1
-	Robust                  // standard but for wild readings, with angles as points on a circle
+	Robust                  // standard but for wild readings, with angles as points on a circle and estimates for failed readings
 )
 
 // leastPause is the steps without a row that the memory always bridges.
 const leastPause = 5
 
-// Plan returns a new plan whose features are the inputs' channels.
+const (
+	// mostLevels is the most that a category has channels for.
+	mostLevels = 64
+	// Where it has more, its code tells them apart, and only so many of the commonest keep their channels.
+	commonLevels = 8
+)
+
+// Plan returns a new plan whose first features are the inputs' channels. A robust one also has their marks and codes.
 func (s *Survey) Plan(scaling Scaling) *features.Plan {
 	p := s.plan.Clone()
 	p.Pause = max(p.Pause, leastPause, s.InputCorrelationLength())
+	p.Zones = s.zones.Lasting()
+	var derived []features.Feature
 	for j, t := range s.candidates {
-		input := features.Input{Name: t.Name, Levels: t.levels(), CorrelationLength: t.correlationLength}
-		if s.Dependence.carriesBlanks() {
-			input.StaleAfter = t.staleAfter
-			input.StuckAfter = t.stuckAfter()
+		input := s.input(t)
+		common := input.Levels
+		if scaling == Robust && len(t.words) > mostLevels {
+			input.Levels = t.levels(mostWords)
+			common = t.levels(commonLevels)
+			derived = append(derived, features.Feature{Name: features.CodeName(t.Name), Kind: features.Code, A: j, Scale: 1})
+		}
+		if scaling == Robust && slices.ContainsFunc(s.Targets, func(target Target) bool { return slices.Contains(target.Patchy, j) }) {
+			derived = append(derived, features.Feature{Name: features.MarkName(t.Name), Kind: features.Mark, A: j, Scale: 1})
 		}
 		p.Inputs = append(p.Inputs, input)
-		p.Channels = append(p.Channels, t.channels(j, input.Levels, scaling)...)
+		if input.Levels != nil {
+			p.Channels = append(p.Channels, t.levelChannels(j, input.Levels, common)...)
+		} else {
+			p.Channels = append(p.Channels, t.channels(j, scaling, s.Dependence.Ordered)...)
+		}
 	}
 	for c, channel := range p.Channels {
 		p.Features = append(p.Features, features.Feature{Name: channel.Name, Kind: features.Signal, A: c, B: -1, Scale: 1})
 	}
+	p.Features = append(p.Features, derived...)
+	if scaling == Robust {
+		s.addEstimates(p)
+		s.addLandmarks(p)
+	}
 	return p
+}
+
+func (s *Survey) input(t *tally) features.Input {
+	input := features.Input{Name: t.Name, Levels: t.levels(mostLevels), CorrelationLength: t.correlationLength, Repair: t.repair}
+	if !s.Dependence.carriesBlanks() {
+		return input
+	}
+	input.StaleAfter = t.staleAfter
+	input.StuckAfter = t.stuckLimit
+	if !s.Roles.Mends {
+		input.StuckAfter, _ = t.stuckAfter()
+	}
+	return input
 }
 
 // Spreads returns the root mean square of each of a plan's features, on the table's first rows.
@@ -69,18 +105,24 @@ func (s *Survey) Spreads(plan *features.Plan) ([]float64, error) {
 	return spreads, nil
 }
 
-func (t *tally) channels(input int, levels []string, scaling Scaling) (channels []features.Channel) {
+func (t *tally) plainChannel(input int) features.Channel {
 	const far = features.Farthest
-	plain := features.Channel{Name: features.ChannelName(t.Name), Input: input, Scale: 1, Floor: -far, Ceiling: far, Level: -1, Low: far, High: -far}
-	for i, word := range levels {
-		level := plain
-		level.Level = i
+	return features.Channel{Name: features.ChannelName(t.Name), Input: input, Scale: 1, Floor: -far, Ceiling: far, Level: -1, Low: far, High: -far}
+}
+
+// levelChannels returns one for each of the common levels.
+func (t *tally) levelChannels(input int, levels, common []string) (channels []features.Channel) {
+	for _, word := range common {
+		level := t.plainChannel(input)
+		level.Level, _ = slices.BinarySearch(levels, word)
 		level.Blank = float64(t.words[word]) / float64(max(1, t.count))
 		channels = append(channels, level)
 	}
-	if levels != nil {
-		return channels
-	}
+	return channels
+}
+
+func (t *tally) channels(input int, scaling Scaling, ordered bool) []features.Channel {
+	plain := t.plainChannel(input)
 	c := plain
 	mean, spread := t.moments()
 	switch {
@@ -95,7 +137,7 @@ func (t *tally) channels(input int, levels []string, scaling Scaling) (channels 
 		c.Centre, c.Scale = mean, spread
 	}
 	c.Blank = (mean - c.Centre) / c.Scale
-	if scaling != Robust || !t.wraps() {
+	if scaling != Robust || !ordered || !t.wraps() {
 		return []features.Channel{c}
 	}
 	cos := plain

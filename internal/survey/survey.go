@@ -3,6 +3,7 @@
 package survey
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -29,13 +30,18 @@ type Survey struct {
 	plan       *features.Plan // without inputs
 	clock      *features.Decoder
 	candidates []*tally
+	zones      features.Zones
 	spacing    Spacing
 	head       []*table.Batch // the first batches, until they have been studied
 	headRows   int
-	first      *table.Batch   // nil until then
-	live       []split[int64] // for each target, the rows with any input
-	labelled   int64          // of those, the rows with any label
-	falling    string         // a row counter that does
+	studied    bool
+	headLabels [][]float64       // of each target, unless the rows are independent
+	first      *table.Batch      // as the table has it
+	mender     *features.Decoder // nil unless rows need repair
+	landmarks  landmarks         // with the stride 0 if none are kept
+	live       []split[int64]    // for each target, the rows with any input
+	labelled   int64             // of those, the rows with any label
+	falling    string            // a row counter that does
 }
 
 // A Target is a column to be learned.
@@ -48,6 +54,8 @@ type Target struct {
 	CorrelationLength float64
 	// Held, unless it is 0, is for how many rows each value is regularly repeated.
 	Held int
+	// Unfit lists the inputs that only other targets can use. Patchy lists those that fail on a good share of its labels.
+	Unfit, Patchy []int
 }
 
 // Ignored is a column that is no input, and why.
@@ -66,9 +74,9 @@ func (s *split[T]) of(label float64) *T {
 	return &s.labelled
 }
 
-// Read goes through the data once, and again if it must leave out strays.
+// Read goes through the data once, and again if it must leave out strays or repair faults.
 func Read(j *job.Job, data table.Source, roles Roles) (*Survey, error) {
-	s, err := read(j, data, roles)
+	s, err := read(j, data, roles, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -79,10 +87,17 @@ func Read(j *job.Job, data table.Source, roles Roles) (*Survey, error) {
 		}
 	}
 	if strays != nil {
-		if s, err = read(j, data, roles); err != nil {
+		if s, err = read(j, data, roles, nil); err != nil {
 			return nil, err
 		}
 	}
+	if roles.Mends {
+		if s, err = s.mended(j); err != nil {
+			return nil, err
+		}
+	}
+	s.Excluded += s.shutdown()
+	s.chooseInputs()
 	s.Notes = slices.Concat(strays, s.remarks())
 	return s, nil
 }
@@ -90,15 +105,29 @@ func Read(j *job.Job, data table.Source, roles Roles) (*Survey, error) {
 // The head of a table, from which time scales are read, has this many rows or cells.
 const mostHeadRows, mostHeadCells = 1 << 15, 1 << 21
 
-func read(j *job.Job, data table.Source, roles Roles) (*Survey, error) {
+// read makes one pass, with the repairs of an earlier survey if there is one.
+func read(j *job.Job, data table.Source, roles Roles, earlier *Survey) (*Survey, error) {
 	s := &Survey{Data: data, Roles: roles}
 	if err := s.assignRoles(); err != nil {
 		return nil, err
 	}
+	if earlier != nil {
+		if err := s.follow(earlier); err != nil {
+			return nil, err
+		}
+	}
+	if roles.Mends && s.plan.Timed && !s.plan.Calendar && !roles.Independent {
+		s.landmarks.stride = 1
+	}
 	err := j.Scan("reading", data, func(b *table.Batch) error {
 		s.spacing.Add(b)
 		s.Last.Add(b)
-		if s.first != nil {
+		if data.Schema().Zoned {
+			s.zones = s.zones.With(b)
+		}
+		s.first = cmp.Or(s.first, b)
+		b = s.repaired(b)
+		if s.studied {
 			return s.count(j.Team, b)
 		}
 		s.head = append(s.head, b)
@@ -108,7 +137,7 @@ func read(j *job.Job, data table.Source, roles Roles) (*Survey, error) {
 		}
 		return s.studyHead(j.Team)
 	})
-	if err == nil && s.first == nil {
+	if err == nil && !s.studied {
 		err = s.studyHead(j.Team)
 	}
 	if err != nil {
@@ -119,7 +148,6 @@ func read(j *job.Job, data table.Source, roles Roles) (*Survey, error) {
 			return nil, note.Fail(note.BadData, "column {column:quoted} has no value to learn from; fill in a few, or join them with {@Labels}", target.Name)
 		}
 	}
-	s.chooseInputs()
 	return s, nil
 }
 
@@ -148,6 +176,9 @@ func (s *Survey) count(team parallel.Team, b *table.Batch) error {
 	}
 	s.Rows += int64(b.Len)
 	s.Series = c.series
+	if s.landmarks.stride > 0 {
+		s.landmarks.add(b, c)
+	}
 	if err := s.checkGroups(b); err != nil {
 		return err
 	}

@@ -261,7 +261,7 @@ func TestWhenAnInputGoesStaleOrSticks(t *testing.T) {
 	inputOf := func(fields ...table.Field) features.Input {
 		return surveyed(t, Roles{}, fields...).Plan(Standard).Inputs[0]
 	}
-	if in := inputOf(slow("x", 1)); in.StaleAfter != in.CorrelationLength || in.StaleAfter < 10 || in.StuckAfter != features.LeastStuck {
+	if in := inputOf(slow("x", 1)); in.StaleAfter != in.CorrelationLength || in.StaleAfter < 10 || in.StuckAfter != leastStuck {
 		t.Errorf("a slow input: %+v", in)
 	}
 	if in := inputOf(white("x", 1)); in.StaleAfter != 0 || in.StuckAfter != 0 {
@@ -271,7 +271,7 @@ func TestWhenAnInputGoesStaleOrSticks(t *testing.T) {
 		t.Errorf("on every second row: %+v", in)
 	}
 	values := series(1, 0.9)
-	for run, want := range map[int]int{6: 60, 25: 0} {
+	for run, want := range map[int]int{6: 30, 25: 0} {
 		if in := inputOf(numbers("x", func(i int) float64 { return values[i/run] })); in.StuckAfter != want {
 			t.Errorf("with runs of %d: %+v", run, in)
 		}

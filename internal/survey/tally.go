@@ -32,22 +32,26 @@ type tally struct {
 	correlationLength, staleAfter float64
 	interval                      int      // the usual number of rows from one value to the next
 	latest                        []latest // in each series
-	longestRun                    int
+	runs                          longest
+	jumps                         jumps
 	blanks                        []split[int64]   // for each target
 	lapses                        []split[float64] // on the same rows, how much correlation a carried value has lost
-	blankLabelled, stale          int64
+	stale                         []int64          // for each target, the labels on which it is
+	blankLabelled, staleLabelled  int64
+
+	repair     features.Repair
+	stuckLimit int // once a search has set it
 }
 
 // latest is a series' last value.
 type latest struct {
-	value, time float64
-	repeats     int
+	run
+	time float64
 }
 
 const (
 	sampleSize = 2048   // values, at least, from which quantiles are read
 	mostWords  = 10_000 // that are counted
-	mostLevels = 64     // since each is a channel
 	overdue    = 1.5    // intervals, after which a value is no longer fresh
 )
 
@@ -56,7 +60,7 @@ func newTally(index int, column table.Column, targets int) *tally {
 		Column: column, index: index,
 		low: math.Inf(1), high: math.Inf(-1), whole: true, rising: true, falling: true,
 		stride: 1, words: map[string]int64{}, staleAfter: overdue,
-		blanks: make([]split[int64], targets), lapses: make([]split[float64], targets),
+		blanks: make([]split[int64], targets), lapses: make([]split[float64], targets), stale: make([]int64, targets),
 	}
 }
 
@@ -80,14 +84,11 @@ func (t *tally) study(head []float64) {
 		t.interval = gaps[len(gaps)/2]
 		t.staleAfter = max(t.correlationLength, overdue*float64(t.interval))
 	}
-	if t.Type == table.Number {
-		t.head = head
-	}
 }
 
 func (t *tally) add(values table.Values, c *census) {
 	for len(t.latest) < c.series {
-		t.latest = append(t.latest, latest{value: math.NaN(), time: math.Inf(-1)})
+		t.latest = append(t.latest, latest{run{value: math.NaN()}, math.Inf(-1)})
 	}
 	if values.Numbers != nil {
 		t.addNumbers(values.Numbers, c)
@@ -118,6 +119,8 @@ func (t *tally) addBlank(c *census, i int) {
 		*t.blanks[k].of(labels[i])++
 		if age <= t.staleAfter {
 			*t.lapses[k].of(labels[i]) += age / (age + t.correlationLength + tiny)
+		} else if !math.IsNaN(labels[i]) {
+			t.stale[k]++
 		}
 	}
 	if !c.labelled[i] {
@@ -125,7 +128,7 @@ func (t *tally) addBlank(c *census, i int) {
 	}
 	t.blankLabelled++
 	if age > t.staleAfter {
-		t.stale++
+		t.staleLabelled++
 	}
 }
 
@@ -152,13 +155,22 @@ func (t *tally) addNumbers(values []float64, c *census) {
 		if t.whole && v != math.Trunc(v) {
 			t.whole = false
 		}
-		place := c.places[i]
-		if before := &t.latest[place.Series]; before.value == v {
-			before.time = place.Time
+		before := &t.latest[c.places[i].Series]
+		before.time = c.places[i].Time
+		if size := math.Abs(v - before.value); size > 0 {
+			t.jumps.count++
+			t.jumps.sum += size
+			if size > t.jumps.least {
+				t.jumps.keep(jump{c.places[i], before.value, v})
+			}
+		}
+		if before.value == v {
 			before.repeats++
-			t.longestRun = max(t.longestRun, before.repeats)
 		} else {
-			*before = latest{value: v, time: place.Time}
+			if before.repeats > 0 {
+				t.runs.add(before.run)
+			}
+			before.run = run{value: v}
 		}
 		if count&(t.stride-1) == 0 {
 			t.keep(features.Bounded(v))
@@ -209,19 +221,6 @@ func (t *tally) moments() (mean, spread float64) {
 	return mean, spread
 }
 
-// stuckAfter is the repeats from which the input counts as stuck, or 0 if it never does.
-func (t *tally) stuckAfter() int {
-	const (
-		leastKnown = 200 // values, for the longest run to say something
-		resting    = 20  // an input with a longer run is known to rest
-		ratio      = 10  // to the longest run; these were set by judgement
-	)
-	if t.Type != table.Number || t.count < leastKnown || t.longestRun > resting {
-		return 0
-	}
-	return max(features.LeastStuck, ratio*(t.longestRun+1))
-}
-
 // isCounter reports whole numbers that only rise or only fall, or that are a shuffled count: n of
 // those span n − 1, and have the variance (n² − 1)/12.
 func (t *tally) isCounter() bool {
@@ -235,8 +234,8 @@ func (t *tally) isCounter() bool {
 	return t.rising || t.falling || shuffled
 }
 
-// levels returns a category's commonest words, in alphabetical order.
-func (t *tally) levels() []string {
+// levels returns at most so many of a category's commonest words, in alphabetical order.
+func (t *tally) levels(most int) []string {
 	if !t.Type.HoldsStrings() {
 		return nil
 	}
@@ -246,5 +245,5 @@ func (t *tally) levels() []string {
 	if len(words) == 0 {
 		return []string{""}
 	}
-	return slices.Sorted(slices.Values(words[:min(len(words), mostLevels)]))
+	return slices.Sorted(slices.Values(words[:min(len(words), most)]))
 }

@@ -40,7 +40,8 @@ func (byLikelihood) Propose(t Task) (*Proposal, error) {
 	}
 	studies, team := make([]*views.Study, len(firsts)), t.Stage("tuning")
 	for i, first := range firsts {
-		studies[i], err = bank.Begin(team.Part(i, len(firsts)), first.Store.Set(), reading.Plan.Names(), histories[i].Without(first.Slips))
+		own := bank.For(t.Survey.Target(first.Targets[0].Name))
+		studies[i], err = own.Begin(team.Part(i, len(firsts)), first.Store.Set(), reading.Plan.Names(), histories[i].Without(first.Slips))
 		if err != nil {
 			return nil, err
 		}
@@ -80,7 +81,7 @@ func (t Task) finishStudy(team parallel.Team, study *views.Study, c Candidate, n
 		return c, err
 	}
 	if first.Unknown.Any() {
-		first = first.Discounted(new(study.Likeliest()).Costs(names))
+		first = first.Discounted(study.Costs(names))
 	}
 	store, err := doubt(team, first.Store, study.Likeliest(), names)
 	if err != nil {

@@ -28,8 +28,9 @@ func (r Renewal) retune(j *job.Job, c model.Content, renewings []*renewing) (mod
 	studies, team := make([]*views.Study, len(renewings)), j.Stage("tuning")
 	for i, g := range renewings {
 		_, set := g.afresh()
+		own := t.bank.Like(g.Members, c.Plan)
 		var err error
-		if studies[i], err = t.bank.Begin(team.Part(i, len(renewings)), set, t.content.Plan.Names(), histories[i]); err != nil {
+		if studies[i], err = own.Begin(team.Part(i, len(renewings)), set, t.content.Plan.Names(), histories[i]); err != nil {
 			return c, err
 		}
 	}

@@ -25,6 +25,7 @@ func (l Log) NewBank() *Bank {
 	plan.Filters, plan.Features = nil, nil
 	b := &Bank{Plan: plan, byName: map[string]features.Feature{}, dependence: survey.DependenceOf(plan), span: max(1, l.Span), series: l.Series}
 	b.draft(survey.InputLengthOf(plan), l.cycle)
+	b.inherit(l.Plan)
 	return b
 }
 

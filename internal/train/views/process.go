@@ -86,6 +86,8 @@ func (b *Bank) candidate(v view, drifting bool) *candidate {
 		scales := b.lengthscales(c, b.plain, inputLength*math.Sqrt(float64(len(b.plain))), departureWidths)
 		c.Add(c.variance(departureShare), matern(b.plain, scales), fading(tune.Param{Centre: forever}))
 	}
+	b.addAbsences(c)
+	b.addLevels(c)
 	c.SetNoise(c.variance(noiseShare))
 	return c
 }

@@ -41,6 +41,7 @@ type Bank struct {
 	squash     float64 // of an input
 	span       float64 // of the log, in steps
 	series     int
+	patchy     []int // inputs, for one target
 }
 
 const (

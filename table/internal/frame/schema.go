@@ -71,6 +71,8 @@ type Schema struct {
 	Time      []TimePart `json:"time,omitempty"`       // empty if the rows have no time
 	DateOrder string     `json:"date_order,omitempty"` // "dmy", "mdy" or "ymd"; empty if no date needed one
 	Decimal   string     `json:"decimal,omitempty"`    // "," or, for a point, empty
+	// Zoned says that the times are instants, and not readings of a local clock.
+	Zoned bool `json:"zoned,omitempty"`
 	// Logged names the first file's columns. It outlasts changes to Columns, so that rows that come
 	// without their header can still be read.
 	Logged []string `json:"logged,omitempty"`

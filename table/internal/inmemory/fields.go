@@ -71,6 +71,7 @@ func (t *Table) add(field *Field) {
 	case len(field.Times) > 0:
 		column.Type = frame.Time
 		t.schema.Time = []frame.TimePart{{Column: field.Name, Role: frame.RoleStamp}}
+		t.schema.Zoned = field.Walls != nil
 		t.all.Time = field.Times
 		frame.OriginOf(t.all).Walls = field.Walls
 	case len(field.Strings) > 0:

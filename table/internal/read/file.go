@@ -62,6 +62,7 @@ func (f *File) settle(ctx context.Context, s *settings.Parsed) (err error) {
 	if err != nil {
 		return err
 	}
+	f.plan.Schema.Zoned = f.plan.Schema.HasCalendar() && f.plan.HasZone()
 	f.seen = found.Seen
 	f.filed = found.Times
 	f.fits = found.Fits

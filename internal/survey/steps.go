@@ -1,0 +1,207 @@
+package survey
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/job"
+)
+
+// A jump is a change of a reading from one row of its series to the next.
+type jump struct {
+	features.Place
+	from, to float64
+}
+
+func (j jump) size() float64 { return math.Abs(j.to - j.from) }
+
+// jumps sum up a column's changes.
+type jumps struct {
+	count, sum float64 // of their sizes
+	largest    []jump  // descending
+	least      float64 // the size from which one is among those
+}
+
+// mostJumps is how many are kept. All but one can be steps, or the edges of spikes.
+const mostJumps = 9
+
+func (js *jumps) keep(j jump) {
+	at, _ := slices.BinarySearchFunc(js.largest, j, func(a, b jump) int { return cmp.Compare(b.size(), a.size()) })
+	js.largest = slices.Insert(js.largest, at, j)
+	if len(js.largest) >= mostJumps {
+		js.largest = js.largest[:mostJumps]
+		js.least = js.largest[mostJumps-1].size()
+	}
+}
+
+// outstanding returns, in the order of their times, the jumps that are far larger than all others and are not soon undone.
+func (js *jumps) outstanding() (steps []jump) {
+	const (
+		leastRatio = 7   // to the mean size: 5.6 standard deviations of a normal change
+		leastLead  = 1.5 // over the last that is kept
+		spikeSteps = 20
+	)
+	sum := js.sum
+	for _, j := range js.largest {
+		sum -= j.size()
+	}
+	if js.count < leastKnown {
+		return nil
+	}
+	for _, j := range js.largest {
+		undone := slices.ContainsFunc(js.largest, func(other jump) bool {
+			back := (other.to-other.from)/(j.from-j.to) > 0.5
+			return back && other.Series == j.Series && math.Abs(other.Time-j.Time) < spikeSteps
+		})
+		if !undone && j.size() > leastRatio*sum/js.count && j.size() > leastLead*js.least {
+			steps = append(steps, j)
+		}
+	}
+	slices.SortFunc(steps, func(a, b jump) int { return cmp.Compare(a.Time, b.Time) })
+	return steps
+}
+
+// A suspect is a jump that may be a sensor's own, with the sizes of the changes from the jump before it, and to the jump after.
+type suspect struct {
+	jump
+	before, after meanSize
+}
+
+type meanSize struct{ sum, count float64 }
+
+func (m *meanSize) add(size float64) {
+	m.sum += size
+	m.count++
+}
+
+func (m meanSize) mean() float64 { return m.sum / m.count }
+
+// step returns the one that closes the jump. It has a gain if the changes after it are of clearly another size.
+func (s suspect) step() features.Step {
+	const leastGain, leastChanges = 1.4, 30
+	gain := s.after.mean() / s.before.mean()
+	if min(s.before.count, s.after.count) < leastChanges || max(gain, 1/gain) < leastGain {
+		gain = 1
+	}
+	return features.Step{Place: s.Place, Gain: gain, Offset: s.to - gain*s.from}
+}
+
+// A trial is of one input's suspects.
+type trial struct {
+	input    int
+	suspects []suspect
+	last     []float64 // reading of each series
+}
+
+func (t *trial) add(at features.Place, x float64) {
+	size := math.Abs(x - t.last[at.Series])
+	if !math.IsNaN(x) {
+		t.last[at.Series] = x
+	}
+	if !(size > 0) {
+		return
+	}
+	var previous *suspect
+	for i := range t.suspects {
+		s := &t.suspects[i]
+		switch {
+		case s.Series != at.Series:
+			continue
+		case s.Time == at.Time:
+			return
+		case s.Time < at.Time:
+			previous = s
+			continue
+		}
+		s.before.add(size)
+		break
+	}
+	if previous != nil {
+		previous.after.add(size)
+	}
+}
+
+// verdict returns the steps whose levelling explains the labels decisively better. A true change
+// of the input, which the labels follow, is explained worse.
+func (t *trial) verdict(without regression) []features.Step {
+	readings := without.column(t.input)
+	loss := func(steps []features.Step) float64 {
+		repair, levelled := features.Repair{Steps: steps}, make([]float64, len(readings))
+		for i, x := range readings {
+			levelled[i] = repair.Levelled(x, without.places[i])
+		}
+		return without.withCurve(levelled).loss()
+	}
+	var steps []features.Step
+	for _, s := range t.suspects {
+		steps = append(steps, s.step())
+	}
+	for i, s := range slices.Backward(t.suspects) {
+		steps[i].Offset = s.bestOffset(steps[i], func(step features.Step) float64 {
+			return loss(slices.Replace(slices.Clone(steps), i, i+1, step))
+		})
+	}
+	for i := len(steps) - 1; i >= 0; i-- {
+		if fewer := slices.Delete(slices.Clone(steps), i, i+1); loss(fewer) < loss(steps)+decisive {
+			steps = fewer
+		}
+	}
+	if len(steps) == 0 || loss(nil) < loss(steps)+decisive {
+		return nil
+	}
+	return steps
+}
+
+// bestOffset allows for the input's own change during the jump, which is taken to be normal and of the usual size.
+func (s suspect) bestOffset(step features.Step, loss func(features.Step) float64) (best float64) {
+	const farthest, fineness = 3, 0.125 // standard deviations
+	usual := (step.Gain*s.before.sum + s.after.sum) / max(1, s.before.count+s.after.count)
+	closing, spread, least := step.Offset, usual*math.Sqrt(math.Pi/2), math.Inf(1)
+	for z := -float64(farthest); z <= farthest; z += fineness {
+		step.Offset = closing + z*spread
+		if total := loss(step) + z*z/2; total < least {
+			best = step.Offset
+			least = total
+		}
+	}
+	return best
+}
+
+// findSteps levels the changes of a sensor's offset or unit.
+func (s *Survey) findSteps(j *job.Job) (found bool, err error) {
+	numeric := s.numeric()
+	var trials []*trial
+	for k, t := range numeric {
+		tried := &trial{input: k}
+		for _, step := range t.jumps.outstanding() {
+			tried.suspects = append(tried.suspects, suspect{jump: step})
+		}
+		if tried.suspects != nil && t.correlationLength > dependentLength && !t.repair.Total {
+			tried.last = slices.Repeat([]float64{math.NaN()}, s.Series)
+			trials = append(trials, tried)
+		}
+	}
+	if trials == nil {
+		return false, nil
+	}
+	d, err := s.repairing()
+	if err != nil {
+		return false, err
+	}
+	w, err := s.hear(j, d, func(row features.Row, _ float64) {
+		for i := 0; !row.Excluded && i < len(trials); i++ {
+			trials[i].add(row.Place, d.Readings()[trials[i].input])
+		}
+	})
+	if err != nil {
+		return false, err
+	}
+	for _, tried := range trials {
+		t := numeric[tried.input]
+		t.repair.Steps = tried.verdict(w.besides(tried.input, len(numeric)))
+		found = found || t.repair.Steps != nil
+	}
+	return found, nil
+}

@@ -1,0 +1,163 @@
+package survey
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/job"
+	"github.com/mercer/mercer/internal/linalg"
+)
+
+// A testimony is some labelled rows, which say whether the plant did what a sensor shows. The labels
+// are the first target's, so that another target changes no repair.
+type testimony struct {
+	places   []features.Place
+	labels   []float64
+	readings linalg.Rows[float64]
+}
+
+// mostWitnesses is the most labels that are heard.
+const mostWitnesses = 4096
+
+// hear goes through the log with a decoder. It also shows each row, with its label, to visit if that is set.
+func (s *Survey) hear(j *job.Job, d *features.Decoder, visit func(row features.Row, label float64)) (*testimony, error) {
+	w, target := new(testimony), s.Targets[0]
+	stride, passed := 1+target.Labelled/mostWitnesses, int64(0)
+	return w, j.Scan("reading", s.Data, d.Each(func(row features.Row) error {
+		label := row.Batch.Columns[target.Column].Numbers[row.Index]
+		if visit != nil {
+			visit(row, label)
+		}
+		if row.Excluded || math.IsNaN(label) {
+			return nil
+		}
+		if passed%stride == 0 {
+			w.places = append(w.places, row.Place)
+			w.labels = append(w.labels, label)
+			w.readings.Append(d.Readings())
+		}
+		passed++
+		return nil
+	}))
+}
+
+// column returns an input's readings.
+func (w *testimony) column(input int) []float64 {
+	if len(w.labels) == 0 {
+		return nil
+	}
+	return w.readings.Column(input)
+}
+
+// follows reports whether the labels lie elsewhere on the rows where an input is odd: their root mean
+// square about the usual mean is as if they were a standard deviation off, and two standard errors more.
+func (w *testimony) follows(input int, isOdd func(x float64) bool) bool {
+	var odd, usual []float64
+	for i, x := range w.column(input) {
+		if isOdd(x) {
+			odd = append(odd, w.labels[i])
+		} else {
+			usual = append(usual, w.labels[i])
+		}
+	}
+	if len(odd) == 0 || len(usual) < 2 {
+		return len(odd) > 0
+	}
+	mean, spread := stat.MeanStdDev(usual, nil)
+	var square float64
+	for _, y := range odd {
+		square += (y - mean) * (y - mean)
+	}
+	return math.Sqrt(square/float64(len(odd))) > spread*(math.Sqrt2+2/math.Sqrt(float64(len(odd))))
+}
+
+// A regression is the labels less their least-squares fit on some columns.
+type regression struct {
+	*testimony
+	basis    [][]float64 // orthonormal
+	residual []float64
+}
+
+// besides returns the regression on the few of the first so many inputs that explain most, but for one of them.
+func (w *testimony) besides(input, inputs int) regression {
+	const mostOthers, labelsEach = 8, 10
+	r := regression{testimony: w, residual: w.centred(w.labels)}
+	for range min(mostOthers, inputs-1, len(w.labels)/labelsEach) {
+		best := r
+		for other := range inputs {
+			if other == input {
+				continue
+			}
+			if tried := r.with(w.column(other)); tried.loss() < best.loss() {
+				best = tried
+			}
+		}
+		r = best
+	}
+	return r
+}
+
+// centred returns a column less each series' mean, with 0 for a blank, at the length 1.
+func (w *testimony) centred(column []float64) []float64 {
+	type mean struct{ value, count float64 }
+	means := map[int]mean{}
+	for i, x := range column {
+		if m := means[w.places[i].Series]; !math.IsNaN(x) {
+			means[w.places[i].Series] = mean{m.value + (x-m.value)/(m.count+1), m.count + 1}
+		}
+	}
+	z := make([]float64, len(column))
+	var length float64
+	for i, x := range column {
+		if !math.IsNaN(x) {
+			z[i] = x - means[w.places[i].Series].value
+			length = math.Hypot(length, z[i])
+		}
+	}
+	for i := 0; length > 0 && i < len(z); i++ {
+		z[i] /= length
+	}
+	return z
+}
+
+// with returns the regression on one more column.
+func (r regression) with(column []float64) regression {
+	const collinear = 1e-6
+	z := r.centred(column)
+	for _, known := range r.basis {
+		linalg.Axpy(z, -linalg.Dot(known, z), known)
+	}
+	length := math.Sqrt(linalg.Dot(z, z))
+	if !(length > collinear) {
+		return r
+	}
+	linalg.Scale(z, 1/length)
+	r.basis = append(slices.Clip(r.basis), z)
+	r.residual = slices.Clone(r.residual)
+	linalg.Axpy(r.residual, -linalg.Dot(z, r.residual), z)
+	return r
+}
+
+// withCurve returns the regression on a cubic of a column.
+func (r regression) withCurve(column []float64) regression {
+	z := r.centred(column)
+	square, cube := make([]float64, len(z)), make([]float64, len(z))
+	linalg.Multiply(square, z, z)
+	linalg.Multiply(cube, square, z)
+	return r.with(z).with(square).with(cube)
+}
+
+// mostIndependent is the most labels that count as independent, since what a line leaves of them persists.
+const mostIndependent = 100
+
+// loss is the negative log likelihood, (n/2)·ln Σ residual².
+func (r regression) loss() float64 {
+	const rounding = 1e-12
+	return float64(min(len(r.residual), mostIndependent)) / 2 * math.Log(rounding+linalg.Dot(r.residual, r.residual))
+}
+
+// decisive is the fall in loss that chance gives to a few parameters about once in 10,000 times.
+const decisive = 10
