@@ -27,8 +27,9 @@ type Evidence struct {
 	Loss float64
 	// Gradient is by the parameters of [device.Derivatives], and last by the logarithm of a factor on the noise.
 	Gradient []float64
-	// Information approximates the Hessian by the same parameters.
-	Information  linalg.Rows[float64]
+	// Information approximates the Hessian by the same parameters. Where they far outnumber the rows,
+	// it is left empty, and is Root·Rootᵀ.
+	Information, Root linalg.Rows[float64]
 	Coefficients []float64 // c
 }
 
@@ -56,6 +57,10 @@ const singleRows, singleMargin = 256, 30
 // Evidence evaluates a process on a block, in float32 where that is accurate enough and saves time.
 // The tuner remembers the block's rows, so they must not change, nor come with another process.
 func (t *Tuner) Evidence(team parallel.Team, p *Process, names []string, b Block) (Evidence, error) {
+	return t.evidence(team, p, names, b, p.isWide(len(b.Y)))
+}
+
+func (t *Tuner) evidence(team parallel.Team, p *Process, names []string, b Block, wide bool) (Evidence, error) {
 	if t.work == nil {
 		t.work = cpu.Or(t.Device).Open()
 		t.single, t.double = newLikelihood(t.work.Single()), newLikelihood(t.work.Double())
@@ -71,12 +76,12 @@ func (t *Tuner) Evidence(team parallel.Team, p *Process, names []string, b Block
 	}
 	k := device.Bind(kernel.Sum(append(terms, kernel.Constant())...), names, b.X.Row(b.X.Count/2))
 	if len(b.Y) > singleRows && solve.SuitsFloat32(noises, peak, singleMargin) {
-		e, err := t.single.evaluate(team, k, b, noises)
+		e, err := t.single.evaluate(team, k, b, noises, wide)
 		if !errors.Is(err, linalg.ErrIndefinite) {
 			return e, err
 		}
 	}
-	return t.double.evaluate(team, k, b, noises)
+	return t.double.evaluate(team, k, b, noises, wide)
 }
 
 // A likelihood keeps its memory from one evaluation to the next.
@@ -91,7 +96,7 @@ func newLikelihood[T linalg.Float](a device.Algebra[T]) *likelihood[T] {
 	return &likelihood[T]{derivatives: a.Derivatives(), factor: empty(), scratch: empty(), products: empty()}
 }
 
-func (l *likelihood[T]) evaluate(team parallel.Team, k *device.Kernel, b Block, noises []float64) (e Evidence, err error) {
+func (l *likelihood[T]) evaluate(team parallel.Team, k *device.Kernel, b Block, noises []float64, wide bool) (e Evidence, err error) {
 	if err := l.derivatives.Factor(team, l.factor, k, b.X, noises); err != nil {
 		return e, err
 	}
@@ -102,7 +107,15 @@ func (l *likelihood[T]) evaluate(team parallel.Team, k *device.Kernel, b Block, 
 	}
 	e.Coefficients = make([]float64, b.X.Count)
 	linalg.Convert(e.Coefficients, c.Data[:b.X.Count])
-	if e.Information, err = l.information(team, c.Data, noises); err != nil {
+	if err := l.whiten(team, c.Data, noises); err != nil {
+		return e, err
+	}
+	if wide {
+		e.Root, err = l.root()
+	} else {
+		e.Information, err = l.information(team)
+	}
+	if err != nil {
 		return e, err
 	}
 	e.Gradient, err = l.gradient(team, c.Data, noises)
@@ -123,13 +136,11 @@ func (l *likelihood[T]) solve(y linalg.Rows[T]) (loss float64, err error) {
 	return loss, l.factor.SolveUpper(y)
 }
 
-// information returns the average information ½·vᵢᵀA⁻¹vⱼ, with vᵢ = (∂A/∂θᵢ)c. It stands in for the
-// loss's Hessian (Gilmour, Thompson and Cullis 1995), is never indefinite, and needs no matrix for
-// each parameter.
-func (l *likelihood[T]) information(team parallel.Team, c []T, noises []float64) (information linalg.Rows[float64], err error) {
+// whiten sets the scratch matrix's rows to L⁻¹vᵢ, with vᵢ = (∂A/∂θᵢ)c and A = LLᵀ.
+func (l *likelihood[T]) whiten(team parallel.Team, c []T, noises []float64) error {
 	byKernel, err := l.derivatives.Directions(team, c)
 	if err != nil {
-		return information, err
+		return err
 	}
 	n, count := len(noises), byKernel.Count+1
 	l.directions.Reshape(linalg.Full, count, n)
@@ -141,8 +152,31 @@ func (l *likelihood[T]) information(team parallel.Team, c []T, noises []float64)
 		*l.directions.At(count-1, i) = T(noise) * c[i]
 	}
 	l.scratch.Load(&l.directions)
+	return l.factor.SolveRows(team, l.scratch)
+}
+
+// root returns the whitened directions over √2.
+func (l *likelihood[T]) root() (root linalg.Rows[float64], err error) {
+	whitened, err := l.scratch.Host()
+	if err != nil {
+		return root, err
+	}
+	root = linalg.NewRows[float64](l.directions.Rows, l.directions.Cols)
+	row := make([]T, root.Length)
+	for i := range root.Count {
+		whitened.Row(row, i, 0)
+		linalg.Convert(root.Row(i), row)
+	}
+	linalg.Scale(root.Data, math.Sqrt(0.5))
+	return root, nil
+}
+
+// information returns the average information ½·vᵢᵀA⁻¹vⱼ. It stands in for the loss's Hessian
+// (Gilmour, Thompson and Cullis 1995), is never indefinite, and needs no matrix for each parameter.
+func (l *likelihood[T]) information(team parallel.Team) (information linalg.Rows[float64], err error) {
+	count := l.directions.Rows
 	l.products.Load(linalg.New[T](linalg.Lower, count, count))
-	if err := cmp.Or(l.factor.SolveRows(team, l.scratch), l.products.AddProduct(team, 0.5, l.scratch, l.scratch)); err != nil {
+	if err := l.products.AddProduct(team, 0.5, l.scratch, l.scratch); err != nil {
 		return information, err
 	}
 	lower, err := l.products.Host()

@@ -15,20 +15,27 @@ type quadratic struct {
 	at       []shift
 	loss     float64
 	gradient []float64
-	hessian  linalg.Rows[float64] // the information, without the prior's
+	hessian  curvature // the information, without the prior's
 }
 
 func (t *Tuner) expand(team parallel.Team, p *Process, names []string, blocks []Block) (quadratic, error) {
-	count := len(p.shifts)
 	params := append(slices.Clip(p.params), p.noise)
-	q := quadratic{at: slices.Clone(p.shifts), gradient: make([]float64, count), hessian: linalg.NewRows[float64](count, count)}
+	q := quadratic{at: slices.Clone(p.shifts), gradient: make([]float64, len(p.shifts))}
 	for i, s := range p.shifts {
 		q.loss += s.value * s.value / (2 * s.width * s.width)
 		q.gradient[i] = s.value / (s.width * s.width)
 	}
-	mixed := linalg.NewRows[float64](count, len(params)) // by shift and by parameter
+	rows := 0
 	for _, b := range blocks {
-		e, err := t.Evidence(team, p, names, b)
+		rows += len(b.Y)
+	}
+	wide, columns := p.isWide(rows), len(params)
+	if wide {
+		columns = rows
+	}
+	mixed, done := linalg.NewRows[float64](len(p.shifts), columns), 0 // by shift, and by parameter or row
+	for _, b := range blocks {
+		e, err := t.evidence(team, p, names, b, wide)
 		if err != nil {
 			return q, err
 		}
@@ -37,41 +44,48 @@ func (t *Tuner) expand(team parallel.Team, p *Process, names []string, blocks []
 		for i, param := range params {
 			for _, s := range param.Shifts {
 				q.gradient[s] += e.Gradient[i]
-				linalg.Axpy(mixed.Row(s), 1, e.Information.Row(i))
 			}
 		}
+		if wide {
+			addByShift(mixed.Columns(done, done+len(b.Y)), params, e.Root)
+		} else {
+			addByShift(mixed, params, e.Information)
+		}
+		done += len(b.Y)
 	}
-	mixed = mixed.Transposed()
+	if wide {
+		q.hessian = factored{mixed}
+		return q, nil
+	}
+	hessian := linalg.NewRows[float64](len(p.shifts), len(p.shifts))
+	addByShift(hessian, params, mixed.Transposed())
+	q.hessian = dense{hessian}
+	return q, nil
+}
+
+// addByShift adds each parameter's row to those of its shifts.
+func addByShift(dst linalg.Rows[float64], params []Param, byParam linalg.Rows[float64]) {
 	for i, param := range params {
 		for _, s := range param.Shifts {
-			linalg.Axpy(q.hessian.Row(s), 1, mixed.Row(i))
+			linalg.Axpy(dst.Row(s), 1, byParam.Row(i))
 		}
 	}
-	return q, nil
 }
 
 // step returns the minimum of the quadratic with its curvature raised by damping, and the gain that
 // the quadratic promises there.
 func (q quadratic) step(team parallel.Team, damping float64) (step []float64, gain float64, err error) {
-	count := len(q.at)
-	const rounding = 1e-5 // of information that came in float32
-	h := linalg.New[float64](linalg.Lower, count, count)
-	x := linalg.NewRows[float64](1, linalg.Padded[float64](count))
+	raise := make([]float64, len(q.at))
 	for i, s := range q.at {
-		h.SetRow(i, q.hessian.Row(i)[:i+1])
-		*h.At(i, i) = *h.At(i, i)*(1+rounding) + (1+damping)/(s.width*s.width) + damping
+		raise[i] = (1+damping)/(s.width*s.width) + damping
 	}
-	if err := linalg.Cholesky(team, h, nil); err != nil {
+	if step, err = q.hessian.solve(team, raise, q.gradient); err != nil {
 		return nil, 0, err
 	}
-	linalg.Axpy(x.Data, -1, q.gradient)
-	if err := linalg.Solve(team, h, x); err != nil {
-		return nil, 0, err
-	}
-	step = x.Data[:count]
-	linalg.Scale(step, 1/max(1, max(slices.Max(step), -slices.Min(step))/longestStep))
+	linalg.Scale(step, -1/max(1, max(slices.Max(step), -slices.Min(step))/longestStep))
+	gain = -q.hessian.along(step) / 2
 	for i, s := range q.at {
-		gain -= step[i] * (q.gradient[i] + (linalg.Dot(step, q.hessian.Row(i))+step[i]/(s.width*s.width))/2)
+		gain -= step[i] * (q.gradient[i] + step[i]/(s.width*s.width)/2)
 	}
 	return step, gain, nil
 }
