@@ -48,7 +48,12 @@ func (r *Run) shapes(p *model.Predictor, target int, ranked []summary.Input, rea
 			return
 		}
 		shape, levels := &shapes[k], r.Model.Plan.Inputs[input].Levels
-		for _, value := range span(readings[input], levels != nil) {
+		values := span(readings[input], levels != nil)
+		if r.Model.Plan.Inputs[input].Converts() { // so that the table's numbers are not the model's
+			low, high := r.Model.Plan.Labelled(input)
+			values = floats.Span(make([]float64, shapePoints), low, high)
+		}
+		for _, value := range values {
 			shape.Y = append(shape.Y, r.steady(p, input, value, &r.workers[w].scratch)[target])
 			if levels != nil {
 				shape.Levels = append(shape.Levels, levels[int(value)])
@@ -76,7 +81,7 @@ func span(readings []float64, isCategory bool) []float64 {
 // steady returns each target's mean prediction over some training rows, had one input always had the given raw value.
 func (r *Run) steady(p *model.Predictor, input int, value float64, scratch *model.Scratch) (means []float64) {
 	// A memory that starts at a row takes that row for all of its past.
-	plan := r.Model.Plan
+	plan := r.Model.Plan.Repaired()
 	reader := features.NewReader(plan, new(features.Memory))
 	raw := features.Raw{Stamp: reader.StampNext(reader.SeriesOf(""), false), Inputs: linalg.Filled(len(plan.Inputs), math.NaN())}
 	raw.Inputs[input] = value

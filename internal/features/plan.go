@@ -245,6 +245,12 @@ func (p *Plan) NeedsCalendar() bool {
 	return slices.ContainsFunc(p.Features, func(f Feature) bool { return f.Kind == Clock || f.Kind == Weekdays })
 }
 
+// ReadsPlace reports whether a row's features depend on where in the log it is.
+func (p *Plan) ReadsPlace() bool {
+	steps := slices.ContainsFunc(p.Inputs, func(input Input) bool { return len(input.Steps) > 0 })
+	return steps || slices.ContainsFunc(p.Features, func(f Feature) bool { return f.Kind == Cycle || f.Kind == Elapsed })
+}
+
 // Clone returns a plan that can be changed without changing p.
 func (p *Plan) Clone() *Plan {
 	clone := *p
@@ -326,7 +332,7 @@ func (p *Plan) History() float64 {
 
 // history is how far back the value that an input has on a row can depend on.
 func (in *Input) history() float64 {
-	if in.StaleAfter == 0 {
+	if in.StaleAfter == 0 && !in.Total {
 		return 0
 	}
 	stuck := 2 * float64(in.StuckAfter)

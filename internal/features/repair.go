@@ -88,5 +88,21 @@ func (p *Plan) hasTotals() bool {
 	return slices.ContainsFunc(p.Inputs, func(input Input) bool { return input.Total })
 }
 
+// Repaired returns a plan for readings that are repaired already.
+func (p *Plan) Repaired() *Plan {
+	plain := p.Clone()
+	plain.Inputs = slices.Clone(p.Inputs)
+	for j := range plain.Inputs {
+		plain.Inputs[j].Repair = Repair{}
+	}
+	return plain
+}
+
+// Labelled returns the least and the greatest reading that a numeric input had on the labelled rows, as it was repaired.
+func (p *Plan) Labelled(input int) (low, high float64) {
+	c := p.Channels[slices.IndexFunc(p.Channels, func(c Channel) bool { return c.Input == input })]
+	return c.Centre + c.Scale*c.Low, c.Centre + c.Scale*c.High
+}
+
 // Readings returns the last row's inputs as they were repaired, with NaN for any that failed. They last until the next row.
 func (r *Reader) Readings() []float64 { return r.readings }

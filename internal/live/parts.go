@@ -104,7 +104,6 @@ func checkAddable(a, b model.Part) error {
 	sameTargets := func(x, y model.Ensemble) bool { return slices.Equal(x.Names(), y.Names()) }
 	sameShape := a.Content.Plan.Width() == b.Content.Plan.Width() && len(a.Filled) == len(b.Filled) &&
 		slices.EqualFunc(a.Content.Ensembles, b.Content.Ensembles, sameTargets)
-	readsPlace := func(f features.Feature) bool { return f.Kind == features.Cycle || f.Kind == features.Elapsed }
 	switch {
 	case a.Template != b.Template || !sameShape:
 		return note.Fail(note.Mismatch, "the summaries have different centres or scaling; summarize every part with the same model and options")
@@ -112,7 +111,7 @@ func checkAddable(a, b model.Part) error {
 		return note.Fail(note.Mismatch, "the same rows are in two of the summaries; give each part once")
 	case a.Adrift != b.Adrift:
 		return note.Fail(note.Mismatch, "only some of the summaries know their place in the log; give every part its times, or summarize them in order with one {@State}")
-	case a.Adrift && slices.ContainsFunc(a.Content.Plan.Features, readsPlace):
+	case a.Adrift && a.Content.Plan.ReadsPlace():
 		return note.Fail(note.Mismatch, "the model reads each row's place in the log, and these rows have no times; summarize the parts in order with one {@State}")
 	}
 	return nil

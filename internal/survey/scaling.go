@@ -152,7 +152,7 @@ func (t *tally) channels(input int, scaling Scaling, ordered bool) []features.Ch
 // tamed holds a channel within twice the span of all but its outermost values, and scales it by what remains.
 func (t *tally) tamed(c features.Channel, mean, spread float64) features.Channel {
 	const valuesPerOuter = 500
-	values := slices.Sorted(slices.Values(t.sample))
+	values := t.sorted()
 	outer := min(max(1, len(values)/valuesPerOuter), (len(values)-1)/4)
 	low, high := values[outer], values[len(values)-1-outer]
 	if low == high {
@@ -195,7 +195,7 @@ func (t *tally) wraps() bool {
 
 // period is an angle's range and one more of its smallest steps.
 func (t *tally) period() float64 {
-	values := slices.Compact(slices.Sorted(slices.Values(t.sample)))
+	values := slices.Compact(t.sorted())
 	step := t.high - t.low
 	for i := 1; i < len(values); i++ {
 		step = min(step, values[i]-values[i-1])

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/job"
+	"gonum.org/v1/gonum/floats"
 )
 
 // A jump is a change of a reading from one row of its series to the next.
@@ -88,18 +89,43 @@ func (s suspect) step() features.Step {
 	return features.Step{Place: s.Place, Gain: gain, Offset: s.to - gain*s.from}
 }
 
+// delays are those, in rows, at which the labels may follow an input. Each is near enough to the next for a slow one.
+var delays = []int{0, 1, 2, 4, 6, 9, 13, 18, 24, 31, 40, 50, 62, 78, 98, 124, 156, 200, 256}
+
+// A reading is an input's, at a place.
+type reading struct {
+	features.Place
+	x float64
+}
+
 // A trial is of one input's suspects.
 type trial struct {
 	input    int
 	suspects []suspect
-	last     []float64 // reading of each series
+	recent   [][]reading // of each series, the latest last
+	delayed  [][]reading // for each delay, at each label
 }
 
-func (t *trial) add(at features.Place, x float64) {
-	size := math.Abs(x - t.last[at.Series])
-	if !math.IsNaN(x) {
-		t.last[at.Series] = x
+// see takes the input's reading on the next row.
+func (t *trial) see(row sighting, x float64) {
+	recent, longest := t.recent[row.Series], delays[len(delays)-1]
+	if len(recent) > 0 {
+		t.measure(row.Place, math.Abs(x-recent[len(recent)-1].x))
 	}
+	if len(recent) > 2*longest {
+		recent = slices.Delete(recent, 0, longest)
+	}
+	if !math.IsNaN(x) || len(recent) == 0 {
+		recent = append(recent, reading{row.Place, x})
+	}
+	t.recent[row.Series] = recent
+	for k := 0; row.heard && k < len(delays); k++ {
+		t.delayed[k] = append(t.delayed[k], recent[max(0, len(recent)-1-delays[k])])
+	}
+}
+
+// measure counts a change towards the suspects on either side of it.
+func (t *trial) measure(at features.Place, size float64) {
 	if !(size > 0) {
 		return
 	}
@@ -126,17 +152,16 @@ func (t *trial) add(at features.Place, x float64) {
 // verdict returns the steps whose levelling explains the labels decisively better. A true change
 // of the input, which the labels follow, is explained worse.
 func (t *trial) verdict(without regression) []features.Step {
-	readings := without.column(t.input)
-	loss := func(steps []features.Step) float64 {
-		repair, levelled := features.Repair{Steps: steps}, make([]float64, len(readings))
-		for i, x := range readings {
-			levelled[i] = repair.Levelled(x, without.places[i])
-		}
-		return without.withCurve(levelled).loss()
-	}
 	var steps []features.Step
 	for _, s := range t.suspects {
 		steps = append(steps, s.step())
+	}
+	losses := make([]float64, len(delays))
+	for k, readings := range t.delayed {
+		losses[k] = min(levelledLoss(without, readings, nil), levelledLoss(without, readings, steps))
+	}
+	loss := func(steps []features.Step) float64 {
+		return levelledLoss(without, t.delayed[floats.MinIdx(losses)], steps)
 	}
 	for i, s := range slices.Backward(t.suspects) {
 		steps[i].Offset = s.bestOffset(steps[i], func(step features.Step) float64 {
@@ -152,6 +177,14 @@ func (t *trial) verdict(without regression) []features.Step {
 		return nil
 	}
 	return steps
+}
+
+func levelledLoss(without regression, readings []reading, steps []features.Step) float64 {
+	repair, levelled := features.Repair{Steps: steps}, make([]float64, len(readings))
+	for i, r := range readings {
+		levelled[i] = repair.Levelled(r.x, r.Place)
+	}
+	return without.withCurve(levelled).loss()
 }
 
 // bestOffset allows for the input's own change during the jump, which is taken to be normal and of the usual size.
@@ -179,7 +212,8 @@ func (s *Survey) findSteps(j *job.Job) (found bool, err error) {
 			tried.suspects = append(tried.suspects, suspect{jump: step})
 		}
 		if tried.suspects != nil && t.correlationLength > dependentLength && !t.repair.Total {
-			tried.last = slices.Repeat([]float64{math.NaN()}, s.Series)
+			tried.recent = make([][]reading, s.Series)
+			tried.delayed = make([][]reading, len(delays))
 			trials = append(trials, tried)
 		}
 	}
@@ -190,9 +224,9 @@ func (s *Survey) findSteps(j *job.Job) (found bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	w, err := s.hear(j, d, func(row features.Row, _ float64) {
+	w, err := s.hear(j, d, func(row sighting) {
 		for i := 0; !row.Excluded && i < len(trials); i++ {
-			trials[i].add(row.Place, d.Readings()[trials[i].input])
+			trials[i].see(row, d.Readings()[trials[i].input])
 		}
 	})
 	if err != nil {

@@ -25,6 +25,7 @@ type tally struct {
 	whole             bool
 	rising, falling   bool      // at every step
 	sample            []float64 // every stride-th value
+	ascending         []float64
 	stride            int64
 	words             map[string]int64
 
@@ -194,6 +195,14 @@ func (t *tally) keep(v float64) {
 	}
 	t.sample = t.sample[:sampleSize]
 	t.stride *= 2
+}
+
+// sorted returns a copy of the sample, which must be complete, in ascending order.
+func (t *tally) sorted() []float64 {
+	if t.ascending == nil {
+		t.ascending = slices.Sorted(slices.Values(t.sample))
+	}
+	return slices.Clone(t.ascending)
 }
 
 // moments returns the mean and the standard deviation. Where squares overflow or vanish, they are the sample's.

@@ -27,7 +27,7 @@ const (
 )
 
 func (t *tally) bulk() (b bulk, known bool) {
-	values := slices.DeleteFunc(slices.Sorted(slices.Values(t.sample)), func(v float64) bool { return v == 0 })
+	values := slices.DeleteFunc(t.sorted(), func(v float64) bool { return v == 0 })
 	if len(values) < leastBulk {
 		return b, false
 	}
@@ -89,9 +89,9 @@ func (s *Survey) findShutdowns(j *job.Job) (found bool, err error) {
 	}
 	var during []float64
 	var passed int64
-	w, err := s.hear(j, d, func(_ features.Row, label float64) {
-		if d.Shutdown > passed && !math.IsNaN(label) && len(during) < mostWitnesses {
-			during = append(during, label)
+	w, err := s.hear(j, d, func(row sighting) {
+		if d.Shutdown > passed && !math.IsNaN(row.label) && len(during) < mostWitnesses {
+			during = append(during, row.label)
 		}
 		passed = d.Shutdown
 	})

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mercer/mercer/internal/features"
@@ -17,29 +18,37 @@ type testimony struct {
 	places   []features.Place
 	labels   []float64
 	readings linalg.Rows[float64]
+	standard [][]float64 // the readings' columns, once they are centred
 }
 
 // mostWitnesses is the most labels that are heard.
-const mostWitnesses = 4096
+const mostWitnesses = 2048
 
-// hear goes through the log with a decoder. It also shows each row, with its label, to visit if that is set.
-func (s *Survey) hear(j *job.Job, d *features.Decoder, visit func(row features.Row, label float64)) (*testimony, error) {
+// A sighting is a row as a testimony passes it.
+type sighting struct {
+	features.Row
+	label float64
+	heard bool // it is in the testimony
+}
+
+// hear goes through the log with a decoder. It also shows each row to visit, if that is set.
+func (s *Survey) hear(j *job.Job, d *features.Decoder, visit func(sighting)) (*testimony, error) {
 	w, target := new(testimony), s.Targets[0]
 	stride, passed := 1+target.Labelled/mostWitnesses, int64(0)
 	return w, j.Scan("reading", s.Data, d.Each(func(row features.Row) error {
-		label := row.Batch.Columns[target.Column].Numbers[row.Index]
-		if visit != nil {
-			visit(row, label)
+		seen := sighting{Row: row, label: row.Batch.Columns[target.Column].Numbers[row.Index]}
+		if !row.Excluded && !math.IsNaN(seen.label) {
+			seen.heard = passed%stride == 0
+			passed++
 		}
-		if row.Excluded || math.IsNaN(label) {
-			return nil
-		}
-		if passed%stride == 0 {
+		if seen.heard {
 			w.places = append(w.places, row.Place)
-			w.labels = append(w.labels, label)
+			w.labels = append(w.labels, seen.label)
 			w.readings.Append(d.Readings())
 		}
-		passed++
+		if visit != nil {
+			visit(seen)
+		}
 		return nil
 	}))
 }
@@ -84,18 +93,17 @@ type regression struct {
 // besides returns the regression on the few of the first so many inputs that explain most, but for one of them.
 func (w *testimony) besides(input, inputs int) regression {
 	const mostOthers, labelsEach = 8, 10
+	for len(w.standard) < inputs {
+		w.standard = append(w.standard, w.centred(w.column(len(w.standard))))
+	}
 	r := regression{testimony: w, residual: w.centred(w.labels)}
 	for range min(mostOthers, inputs-1, len(w.labels)/labelsEach) {
-		best := r
-		for other := range inputs {
-			if other == input {
-				continue
-			}
-			if tried := r.with(w.column(other)); tried.loss() < best.loss() {
-				best = tried
-			}
+		fits := make([]float64, inputs)
+		for other, column := range w.standard {
+			fits[other] = math.Abs(linalg.Dot(column, r.residual))
 		}
-		r = best
+		fits[input] = -1
+		r = r.with(w.standard[floats.MaxIdx(fits)])
 	}
 	return r
 }
