@@ -165,7 +165,9 @@ func (u *updater) readLog(data table.Source, exclude []string) error {
 		series := u.content.Memory.Series[i]
 		series.Next = max(series.Next, end+1)
 	}
-	u.notes = u.notes.With(features.Counts{Filled: u.reader.Filled, Stuck: u.reader.Stuck}.Notes(c.Plan)...)
+	counts := u.reader.Counts
+	counts.Outside = nil // the model learns those ranges
+	u.notes = u.notes.With(counts.Notes(c.Plan)...)
 	if old > 0 {
 		u.notes.Add(note.SeenRows, "Only the labels count of the {count:row} up to the model's last, at {time}.", old, c.Plan.Moment(slices.Max(seen.Ends()), u.content.Memory))
 	}

@@ -83,7 +83,7 @@ func TestEachFaultIsFoundAndItsLikenessIsNot(t *testing.T) {
 		"a set point's hold":         {[]table.Field{ramps, b, y}, nil},
 		"a valve at its limit":       {[]table.Field{valve, b, y}, nil},
 		"a zeroed sensor":            {[]table.Field{during(300, 400, 0, a), b, y}, []note.Kind{note.WildInputs}},
-		"a wild code":                {[]table.Field{during(300, 330, 999, a), b, y}, []note.Kind{note.WildInputs}},
+		"a wild code":                {[]table.Field{during(120, 150, 999, a), b, y}, []note.Kind{note.WildInputs}},
 		"a pump that is truly off":   {[]table.Field{during(300, 400, 0, a), b, during(300, 400, 1, y)}, nil},
 		"a shutdown":                 {[]table.Field{during(300, 400, 0, a), during(300, 400, 0, b), during(300, 400, 0, y)}, []note.Kind{note.Shutdown}},
 		"a logger's zeros":           {[]table.Field{during(300, 400, 0, a), during(300, 400, 0, b), y}, []note.Kind{note.WildInputs}},
@@ -100,6 +100,14 @@ func TestEachFaultIsFoundAndItsLikenessIsNot(t *testing.T) {
 		if got := kinds(surveyed(t, mending, append(test.fields, minutes(logRows, regular))...)); !slices.Equal(got, test.want) {
 			t.Errorf("%s: the notes are %v, want %v", name, got, test.want)
 		}
+	}
+}
+
+func TestASeriesMayHaveALevelOfItsOwn(t *testing.T) {
+	a, unit := slow("a", 1), numbers("unit", func(i int) float64 { return float64(i / 570) })
+	apart := mapped(a, func(i int, x float64) float64 { return x + 500*unit.Numbers[i] })
+	if got := kinds(surveyed(t, Roles{Group: "unit", Mends: true}, apart, unit, following(a))); got != nil {
+		t.Errorf("the notes are %v", got)
 	}
 }
 

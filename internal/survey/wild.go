@@ -136,7 +136,7 @@ func (s *Survey) findWild(j *job.Job) (found bool, err error) {
 			if err != nil {
 				return false, err
 			}
-			if w.follows(k, isWild) {
+			if w.follows(k, isWild) || w.isUsual(k, func(x float64) bool { return x != 0 && isWild(x) }) {
 				continue
 			}
 			found = true

@@ -1,6 +1,7 @@
 package survey
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -81,6 +82,18 @@ func (w *testimony) follows(input int, isOdd func(x float64) bool) bool {
 		square += (y - mean) * (y - mean)
 	}
 	return math.Sqrt(square/float64(len(odd))) > spread*(math.Sqrt2+2/math.Sqrt(float64(len(odd))))
+}
+
+// isUsual reports whether an input is odd on every row of one series among several, which then just has a level of its own.
+func (w *testimony) isUsual(input int, isOdd func(x float64) bool) bool {
+	always := map[int]bool{}
+	for i, x := range w.column(input) {
+		soFar, seen := always[w.places[i].Series]
+		if !math.IsNaN(x) {
+			always[w.places[i].Series] = (soFar || !seen) && isOdd(x)
+		}
+	}
+	return len(always) > 1 && slices.Contains(slices.Collect(maps.Values(always)), true)
 }
 
 // A regression is the labels less their least-squares fit on some columns.
