@@ -27,6 +27,9 @@ func (byLikelihood) Propose(t Task) (*Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := t.checkMemory(bank, designs); err != nil {
+		return nil, err
+	}
 	var histories []*views.Histories // for each target
 	recording := slices.Clone(designs)
 	for i, design := range designs {

@@ -97,8 +97,9 @@ const longestStep = 2
 // Levenberg and Marquardt's damping. The covariance also has a constant term of 1.
 //
 // Unlike a quasi-Newton method, scoring does not magnify rounding from step to step. So float32
-// serves, and data in other units ends at the same parameters.
+// serves. The blocks must be standardised.
 func (t *Tuner) Maximise(team parallel.Team, p *Process, names []string, blocks []Block, steps int) error {
+	blocks = coarsened(blocks)
 	best, err := t.expand(team, p, names, blocks)
 	if err != nil {
 		p.Loss = math.Inf(1)
