@@ -42,6 +42,8 @@ func (s Side) Nearest(label, prediction float64) float64 {
 type Bound struct {
 	Side          Side // At for a label that is a value
 	Limit, Weight float64
+	// Telling says that the other labels would not have put it well on its side.
+	Telling bool
 }
 
 // IsBound reports a row whose label is one.
@@ -55,6 +57,20 @@ func (s *Set) BoundCount() (count int) {
 		}
 	}
 	return count
+}
+
+// ForTuning returns those of some rows that are values or telling bounds, unless hardly any is. The others
+// have their values from the kernel, and would only confirm it.
+func (s *Set) ForTuning(which []int) []int {
+	const leastLabels = 5
+	if s.Bounds == nil {
+		return which
+	}
+	kept := slices.DeleteFunc(slices.Clone(which), func(i int) bool { return s.IsBound(i) && !s.Bounds[i].Telling })
+	if len(kept) < leastLabels {
+		return which
+	}
+	return kept
 }
 
 // withoutBounds returns the set with its bounds' values and weights as if they had been given.
@@ -71,7 +87,7 @@ func boundsOf(sides []Side, limits, weights []float64) []Bound {
 	bounds := make([]Bound, len(weights))
 	for i, side := range sides {
 		if side != At {
-			bounds[i] = Bound{side, limits[i], weights[i]}
+			bounds[i] = Bound{Side: side, Limit: limits[i], Weight: weights[i]}
 		}
 	}
 	return bounds

@@ -84,7 +84,12 @@ func (s *Set) Thinned(count int) *Set {
 }
 
 // Slip returns a row's label as one.
-func (s *Set) Slip(i int) Slip { return Slip{features.PlaceOf(s.X.Row(i)), s.Y.Row(0)[i]} }
+func (s *Set) Slip(i int) Slip {
+	if s.IsBound(i) {
+		return Slip{features.PlaceOf(s.X.Row(i)), s.Bounds[i].Limit}
+	}
+	return Slip{features.PlaceOf(s.X.Row(i)), s.Y.Row(0)[i]}
+}
 
 // find returns the rows that have those of the slips that are in the set.
 func (s *Set) find(slips []Slip) (found []int) {

@@ -86,17 +86,17 @@ func (t Task) finishStudy(team parallel.Team, study *views.Study, c Candidate, n
 	if first.Unknown.Any() {
 		first = first.Discounted(study.Costs(names))
 	}
-	store, err := doubt(team, first.Store, study.Likeliest(), names)
+	store, err := screened(team, study, first.Store, names)
 	if err != nil {
 		return c, err
 	}
-	if len(store.Set().Doubted) > 0 || first.Unknown.Any() || store.Set().Bounds != nil {
-		if store, err = retune(team, study, store, names); err != nil {
+	c.First = first.Settled(store)
+	set := store.Set()
+	if len(set.Doubted) > 0 || first.Unknown.Any() {
+		if err := study.Retune(team, set); err != nil {
 			return c, err
 		}
 	}
-	c.First = first.In(store)
-	set := store.Set()
 	if trial := study.Trial(set); trial != nil {
 		c.Members = study.Members()
 		weighed, err := t.weighOn(trial, c, names)
@@ -108,10 +108,6 @@ func (t Task) finishStudy(team parallel.Team, study *views.Study, c Candidate, n
 	if err := study.Refine(team, set); err != nil {
 		return c, err
 	}
-	if store, err = settle(team, store, study.Likeliest(), names); err != nil {
-		return c, err
-	}
-	c.First = first.Settled(store)
 	c.Members = study.Members()
 	c.Freedom = study.Freedom()
 	return c, nil
@@ -120,17 +116,24 @@ func (t Task) finishStudy(team parallel.Team, study *views.Study, c Candidate, n
 // boundRounds is how often the tuning and the values of bounds take turns.
 const boundRounds = 3
 
-// retune tunes the views again after the labels' weights have changed, and returns the store with any bounds settled anew.
-func retune(team parallel.Team, study *views.Study, store labels.Store, names []string) (_ labels.Store, err error) {
-	for range boundRounds {
-		if err := study.Retune(team, store.Set()); err != nil || store.Set().Bounds == nil {
+// screened returns the store with its slips doubted and its bounds settled.
+func screened(team parallel.Team, study *views.Study, store labels.Store, names []string) (labels.Store, error) {
+	if store.Set().Bounds == nil {
+		return doubt(team, store, study.Likeliest(), names)
+	}
+	for round := 0; ; round++ {
+		members := study.Members()
+		judge, err := judgeOfBounds(team, store.Set(), members, names)
+		if err != nil {
+			return nil, err
+		}
+		if store, err = doubt(team, store, members[judge], names); err != nil || round == boundRounds {
 			return store, err
 		}
-		if store, err = settle(team, store, study.Likeliest(), names); err != nil {
+		if err := study.TuneAgain(team, store.Set()); err != nil {
 			return nil, err
 		}
 	}
-	return store, nil
 }
 
 // weighOn returns a candidate's members with the weights that they get on some of its labels.

@@ -42,6 +42,9 @@ func (h *Histories) newSearch(team parallel.Team, plain model.Member, set *label
 	n := len(h.labels)
 	x, noises := set.X.Pick(h.labels), linalg.Pick(set.Weights, h.labels)
 	for i, w := range noises {
+		if set.IsBound(h.labels[i]) { // it has no value yet
+			w = 0
+		}
 		noises[i] = max(plain.Noise, leastSearchNoise) / max(w, leastSearchWeight)
 	}
 	points := cpu.Compile[float32](plain.Drift.Added(plain.Kernel), names, x.Row(n/2)).Pack(nil, x)

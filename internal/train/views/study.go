@@ -39,7 +39,7 @@ const (
 // Begin tunes the views that are known beforehand, and looks for dead times.
 func (b *Bank) Begin(team parallel.Team, set *labels.Set, names []string, histories *Histories) (*Study, error) {
 	y := set.Y.Row(0)
-	s := &Study{Dependence: b.dependence.Given(y), bank: b, names: names, warp: unskew(y)}
+	s := &Study{Dependence: b.dependence.Given(y), bank: b, names: names, warp: warpFor(set)}
 	views := b.known(set.Len(), s.warp != nil)
 	if err := s.tuneViews(team, set, views); err != nil {
 		return nil, err
@@ -98,6 +98,7 @@ func (s *Study) await(learned view) {
 }
 
 func (c *candidate) block(set *labels.Set, which []int) tune.Block {
+	which = set.ForTuning(which)
 	b := tune.Block{X: set.X.Pick(which), Y: linalg.Pick(set.Y.Row(0), which), Weights: linalg.Pick(set.Weights, which)}
 	for i, z := range b.Y {
 		b.Y[i] = c.warp.Apply(z)

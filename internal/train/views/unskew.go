@@ -20,13 +20,18 @@ const (
 var bends = []struct{ power, least float64 }{{0.5, 1}, {0.5, 0.1}, {0, 1}, {0, 0.5}, {0, 0.25}, {0, 0.1}}
 
 // unskew returns the warp that leaves the standardised labels least skewed, or nil if they hardly are.
-func unskew(labels []float64) (best *model.Warp) {
+func unskew(labels []float64) *model.Warp {
 	z := linalg.Pick(labels, linalg.Spread(len(labels), mostSkewed))
 	skew := stat.Skew(z, nil)
 	if !(math.Abs(skew) > leastSkew) || len(z) < leastSkewed {
 		return nil
 	}
-	sign := math.Copysign(1, skew)
+	best, _ := bestBend(z, math.Copysign(1, skew), func(u []float64) float64 { return math.Abs(stat.Skew(u, nil)) })
+	return best
+}
+
+// bestBend returns the warp of z's long tail, whose sign is given, that leaves the least of some fault.
+func bestBend(z []float64, sign float64, fault func(u []float64) float64) (best *model.Warp, least float64) {
 	low, high := slices.Min(z), slices.Max(z)
 	if sign < 0 {
 		low, high = -high, -low
@@ -37,11 +42,11 @@ func unskew(labels []float64) (best *model.Warp) {
 		for i, v := range z {
 			u[i] = w.Apply(v)
 		}
-		if left := math.Abs(stat.Skew(u, nil)); left < least {
+		if left := fault(u); left < least {
 			w.Centre, w.Scale = stat.MeanStdDev(u, nil)
 			best = w
 			least = left
 		}
 	}
-	return best
+	return best, least
 }
