@@ -59,20 +59,6 @@ func (s *Set) BoundCount() (count int) {
 	return count
 }
 
-// ForTuning returns those of some rows that are values or telling bounds, unless hardly any is. The others
-// have their values from the kernel, and would only confirm it.
-func (s *Set) ForTuning(which []int) []int {
-	const leastLabels = 5
-	if s.Bounds == nil {
-		return which
-	}
-	kept := slices.DeleteFunc(slices.Clone(which), func(i int) bool { return s.IsBound(i) && !s.Bounds[i].Telling })
-	if len(kept) < leastLabels {
-		return which
-	}
-	return kept
-}
-
 // withoutBounds returns the set with its bounds' values and weights as if they had been given.
 func (s Set) withoutBounds() *Set {
 	s.Bounds = nil

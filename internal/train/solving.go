@@ -48,7 +48,7 @@ func (q equation) System(set *labels.Set, totals labels.Totals) solve.System {
 	folds, masks := q.folding.forSolver()
 	return solve.System{
 		Kernel: m.Kernel, Drift: m.Drift, Names: q.names, Centres: m.Centres, Pool: q.pool,
-		X: set.X, Y: q.Sides(set.Y, masks), Weights: set.Weights, Folds: folds,
+		X: set.X, Y: q.Sides(set.Y, masks), Weights: sharing(e, m, set), Folds: folds,
 		Noise: m.Noise + e.Lambda*e.Estimator.Weight(totals),
 	}
 }

@@ -38,13 +38,18 @@ func runs(n, most, length int, phase float64) (picked []int) {
 	return picked
 }
 
-func firstRows(set *labels.Set) []int { return runs(set.Len(), firstSample, runLength, 0) }
+func firstRows(set *labels.Set) []int {
+	all := set.ForTuning()
+	return linalg.Pick(all, runs(len(all), firstSample, runLength, 0))
+}
 
 // secondRows returns the blocks of the second tuning.
 func (s *Study) secondRows(set *labels.Set) (blocks [][]int) {
+	all := set.ForTuning()
+	set = set.Pick(all)
 	switch n := set.Len(); {
 	case s.Dependence.Rows():
-		count := min(mostBlocks, (n+firstSample/2)/firstSample)
+		count := min(mostBlocks, max(1, (n+firstSample/2)/firstSample))
 		for k := range count {
 			blocks = append(blocks, runs(n, firstSample, blockRun, float64(k)/float64(count)))
 		}
@@ -54,6 +59,9 @@ func (s *Study) secondRows(set *labels.Set) (blocks [][]int) {
 		for _, row := range linalg.Spread(n, min(mostNeighbourhoods, n/neighbourhood)) {
 			blocks = append(blocks, s.neighbours(set, row))
 		}
+	}
+	for k, block := range blocks {
+		blocks[k] = linalg.Pick(all, block)
 	}
 	return blocks
 }

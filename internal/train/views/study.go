@@ -98,7 +98,6 @@ func (s *Study) await(learned view) {
 }
 
 func (c *candidate) block(set *labels.Set, which []int) tune.Block {
-	which = set.ForTuning(which)
 	b := tune.Block{X: set.X.Pick(which), Y: linalg.Pick(set.Y.Row(0), which), Weights: linalg.Pick(set.Weights, which)}
 	for i, z := range b.Y {
 		b.Y[i] = c.warp.Apply(z)
