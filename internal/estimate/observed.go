@@ -24,11 +24,8 @@ type (
 
 // wants reports a row that has a label, or is part of one.
 func (o *observer) wants(b *table.Batch, i int) bool {
-	_, wanted := o.Values(b, i)
-	for t := range o.Targets {
-		wanted = wanted || o.Qualifier(b, i, t)&table.InSpan != 0
-	}
-	return wanted
+	_, labelled := o.Values(b, i)
+	return labelled || o.Qualifiers(b, i)&table.InSpan != 0
 }
 
 // pair takes a row's estimate of a target, and returns the row's label, or NaN, with the estimate of that.

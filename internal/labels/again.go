@@ -19,6 +19,7 @@ func (t Target) Afresh(set *Set, policy Policy) (Target, *Set) {
 		y[i] = t.given(given.Y.Row(i)[0])
 	}
 	fresh := newTarget(t.Name, y, given.Sides, set.Weights, scaling, policy)
+	fresh.Span = t.Span
 	set = set.InUnits(t, fresh)
 	fresh.Knees = knees(set.Y.Row(0))
 	return fresh, set

@@ -93,6 +93,14 @@ func (c *Columns) Qualifier(b *table.Batch, i, target int) table.Qualifier {
 	return b.Columns[c.Targets[target]].Qualifier(i)
 }
 
+// Qualifiers returns the flags that any of a row's targets has.
+func (c *Columns) Qualifiers(b *table.Batch, i int) (all table.Qualifier) {
+	for t := range c.Targets {
+		all |= c.Qualifier(b, i, t)
+	}
+	return all
+}
+
 // Limit returns a row's label of a target, which for a bound is its limit, and its side.
 func (c *Columns) Limit(b *table.Batch, i, target int) (float64, Side) {
 	if c.Targets[target] < 0 {

@@ -27,16 +27,14 @@ type First struct {
 	Blanks  linalg.Rows[float64] // a sample of the unlabelled rows
 	// Unknown and BlanksUnknown are those of the set's rows and of the Blanks.
 	Unknown, BlanksUnknown Unknowns
-	// Span is the mean number of rows that a label is the mean of.
-	Span  float64
-	Slips []int // which of the labels that Design.Visit saw were left out as wild
+	Slips                  []int // which of the labels that Design.Visit saw were left out as wild
 }
 
 // Admit standardises the sample's targets from lo to hi−1. A policy that screens takes one at a time.
 func (s *Sample) Admit(lo, hi int) *First {
 	policy := s.source.Policy
 	y := s.rows.Y.Columns(lo, hi).Transposed()
-	first := &First{Tally: s.gate.Tally, Span: 1 + float64(s.spanned)/float64(max(1, s.visited))}
+	first := &First{Tally: s.gate.Tally}
 	sides := s.sidesOf(lo)
 	var labelled, blank, wild []int
 	for i, v := range y.Row(0) {
@@ -60,6 +58,9 @@ func (s *Sample) Admit(lo, hi int) *First {
 	first.Unit = stat.Mean(first.Weights, nil)
 	for t, name := range s.Targets[lo:hi] {
 		first.Targets = append(first.Targets, newTarget(name, linalg.Pick(y.Row(t), labelled), linalg.Pick(sides, labelled), first.Weights, s.source.Scaling, policy))
+		if s.spanned > 0 {
+			first.Targets[t].Span = 1 + float64(s.spanned)/float64(s.visited)
+		}
 	}
 	trained := labelled
 	if policy.Blanks {
@@ -159,7 +160,7 @@ func (f First) Settled(store Store) *First {
 	f.Weights = slices.Clone(f.Weights)
 	for i, b := range set.Bounds {
 		if b.Side != At {
-			f.Weights[i] *= set.Weights[i] / b.Weight
+			f.Weights[i] *= set.Weights[i] / f.Store.Set().Weights[i]
 		}
 	}
 	return f.In(store)

@@ -19,6 +19,8 @@ type Target struct {
 	// Tied is the share of the labels that equal the floor or the ceiling. It is 1 for a target with
 	// two values, such as 0 and 1, and for a constant one, whose floor is its ceiling.
 	Tied float64
+	// Span is the number of rows that a label is the mean of, on average, or 0 if none is a composite.
+	Span float64
 }
 
 // Names lists those of the targets.

@@ -18,9 +18,12 @@ import (
 type lateLabel struct {
 	features.Raw // its row; of one from a sheet, only the sample's place
 	fromSheet    bool
-	values       []float64 // of each target, standardised; NaN where none was admitted
-	weight       float64
-	x, unknown   []float64 // its features once they are found, and their [features.Reader.Unknown]
+	values       []float64     // of each target, standardised; NaN where none was admitted
+	sides        []labels.Side // of the values, or nil
+	// In steps, how much later than its row a sample from a sheet may be, and the span that begins at a composite's place.
+	tolerance, span float64
+	weight          float64
+	x, unknown      []float64 // its features once they are found, and their [features.Reader.Unknown]
 }
 
 // offerLate sets aside a label, if the gates admit any of its values. It returns nil if they do not.
@@ -28,7 +31,7 @@ func (u *updater) offerLate(raw features.Raw, offer labels.Offer) *lateLabel {
 	if !slices.ContainsFunc(offer.Values, isNumber) {
 		return nil
 	}
-	label := &lateLabel{Raw: raw, weight: offer.Weight}
+	label := &lateLabel{Raw: raw, weight: offer.Weight, sides: slices.Clone(offer.Sides)}
 	for t, value := range offer.Values {
 		label.values = append(label.values, u.admit(t, value, offer.Weight, offer.Flags))
 	}
@@ -48,10 +51,10 @@ func (u *updater) takeSeen(row features.Row, columns *labels.Columns, replay *fe
 	flags := replay.Advance(row.Raw)
 	row.Flags = flags & features.Excluded // an input that is stale to this memory may not be to the tail's
 	offer, err := columns.Offer(row)
-	if err != nil {
+	if err != nil || columns.Qualifiers(row.Batch, row.Index)&table.Closes != 0 {
 		return err
 	}
-	if label := u.offerLate(*row.Raw, offer); label != nil {
+	if label := u.offerLate(*row.Raw, u.offerOf(offer, columns, row.Batch, row.Index)); label != nil {
 		label.x, label.unknown = u.usableFeatures(replay, flags, row.Time > 0)
 	}
 	return nil
@@ -88,26 +91,20 @@ func (u *updater) readSheet(sheet table.Source) error {
 	if columns.Lacking != nil {
 		return columns.Lacking
 	}
-	group := -1
-	if plan.Group != "" {
-		if group, err = schema.Find(plan.Group); err != nil {
-			return err
-		}
-	}
+	s := u.samplingOf(schema, columns)
 	return sheet.Scan(u.job.Context(), func(b *table.Batch) error {
 		for i := range b.Len {
-			var name string
-			if group >= 0 {
-				name = b.Columns[group].Word(i)
-			}
-			var sample features.Raw
-			sample.Time = nowhere
-			if plan.Timed && b.Time != nil {
-				sample.Place = u.placeOf(name, b.Time[i])
-			}
-			values, _ := columns.Values(b, i)
-			if label := u.offerLate(sample, labels.Offer{Values: values, Weight: 1}); label != nil {
-				label.fromSheet = true
+			for _, name := range u.seriesOf(s, b, i) {
+				var sample features.Raw
+				sample.Time = nowhere
+				if plan.Timed && b.Time != nil {
+					sample.Place = u.placeOf(name, b.Time[i]-int64(s.Delay))
+				}
+				values, _ := columns.Values(b, i)
+				if label := u.offerLate(sample, u.offerOf(labels.Offer{Values: values, Weight: 1}, columns, b, i)); label != nil {
+					label.fromSheet = true
+					label.tolerance, label.span = s.reach(b, i, plan.Step)
+				}
 			}
 		}
 		return nil
@@ -121,9 +118,10 @@ func (u *updater) placeLate() {
 		return
 	}
 	u.inOrder = slices.IsSortedFunc(c.Tail.Stamps, func(a, b features.Stamp) int { return cmp.Compare(a.Time, b.Time) })
+	u.placeComposites()
 	wanted := map[int][]*lateLabel{}
 	for _, label := range u.late {
-		if label.x == nil || len(c.Plan.Filters) > 0 { // the tail's memory is the longer
+		if label.span == 0 && (label.x == nil || len(c.Plan.Filters) > 0) { // the tail's memory is the longer
 			row := u.tailRow(label)
 			wanted[row] = append(wanted[row], label)
 		}
@@ -146,7 +144,7 @@ func (u *updater) placeLate() {
 // tailRow returns a late label's, or −1. Among rows of one time, the one with its inputs is meant.
 func (u *updater) tailRow(label *lateLabel) int {
 	if label.fromSheet {
-		return u.rowOf(label.Place, usualTolerance, 0)
+		return u.rowOf(label.Place, label.tolerance, 0)
 	}
 	for i := range u.rowsOf(label.Place, 0) {
 		if u.content.Tail.At(i).Same(label.Raw) {
@@ -220,6 +218,9 @@ func (u *updater) lateChunk(e *model.Ensemble, costs labels.Costs, whole bool) (
 			return chunk, 0, note.Fail(note.BadData, "the model weighs its labels by {column:quoted}, which a file of lab values lacks; pass the log's rows with them", weightColumn)
 		default:
 			chunk.Append(label.x, z, costs.Discount(weight, label.unknown))
+			if label.sides != nil {
+				chunk.SetSide(chunk.X.Count-1, label.sides[targets[0]])
+			}
 		}
 	}
 	return chunk, lost, nil

@@ -45,11 +45,12 @@ type updater struct {
 	before model.Content
 	notes  note.List
 	late   []*lateLabel
+	opened map[int]float64 // for each series, when a composite began that is late
 }
 
 func (u Update) apply(j *job.Job, c model.Content) (model.Content, error) {
 	c = withRoomToVary(c)
-	up := &updater{learner: newLearner(j, c, c.Memory.Clone(), c.Tail.Clone()), before: c, notes: u.Notes}
+	up := &updater{learner: newLearner(j, c, c.Memory.Clone(), c.Tail.Clone()), before: c, notes: u.Notes, opened: map[int]float64{}}
 	if c.Tail == nil {
 		up.last = &features.Tail{Cut: true}
 	}
@@ -152,8 +153,9 @@ func (u *updater) readLog(data table.Source, exclude []string) error {
 	var old int64
 	replay := features.NewReader(c.Plan, c.Memory.Cleared(0))
 	err = u.read(data, exclude, func(row features.Row) (bool, error) {
-		if !seen.Has(row.Raw) {
-			return false, nil
+		isOld := seen.Has(row.Raw)
+		if err := u.followSpans(row, columns, isOld); err != nil || !isOld {
+			return false, err
 		}
 		old++
 		return true, u.takeSeen(row, columns, replay)

@@ -72,6 +72,7 @@ type targetFile struct {
 	Knees       [2]float64       `json:"knees"`
 	Piled       bool             `json:"piled,omitempty"`
 	Tied        float64          `json:"tied,omitempty"`
+	Span        float64          `json:"span,omitempty"`
 	Baseline    float64          `json:"baseline"`
 	Calibration *calibrationFile `json:"calibration,omitempty"`
 
@@ -81,7 +82,7 @@ type targetFile struct {
 const heldOutWidth = 5
 
 func saveTarget(t model.Target) targetFile {
-	saved := targetFile{t.Name, t.Centre, t.Scale, t.Floor, t.Ceiling, t.Knees, t.Piled, t.Tied, t.Baseline, optional(t.Calibration, saveCalibration), rows{}}
+	saved := targetFile{t.Name, t.Centre, t.Scale, t.Floor, t.Ceiling, t.Knees, t.Piled, t.Tied, t.Span, t.Baseline, optional(t.Calibration, saveCalibration), rows{}}
 	for _, h := range t.HeldOut {
 		saved.heldOut.Append([]float64{h.Time, float64(h.Series), h.Label, h.Prediction, asNumber(h.Forward)})
 	}
@@ -90,7 +91,7 @@ func saveTarget(t model.Target) targetFile {
 
 func (t targetFile) load() model.Target {
 	loaded := model.Target{
-		Target:   labels.Target{Name: t.Name, Centre: t.Centre, Scale: t.Scale, Floor: t.Floor, Ceiling: t.Ceiling, Knees: t.Knees, Piled: t.Piled, Tied: t.Tied},
+		Target:   labels.Target{Name: t.Name, Centre: t.Centre, Scale: t.Scale, Floor: t.Floor, Ceiling: t.Ceiling, Knees: t.Knees, Piled: t.Piled, Tied: t.Tied, Span: t.Span},
 		Baseline: t.Baseline, Calibration: optional(t.Calibration, calibrationFile.load),
 	}
 	for i := range t.heldOut.Count {

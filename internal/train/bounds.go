@@ -19,7 +19,7 @@ const (
 	// idleNoise is the variance of a bound that says nothing, which leaves it a weight that can be divided by.
 	idleNoise = 100
 	// A bound is telling unless the others put it over so many spreads on its side.
-	mostTelling = 0.5
+	mostTelling = 0.3
 )
 
 // settler returns what gives each bound a value and a weight by one member's process, by expectation

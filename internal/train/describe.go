@@ -28,7 +28,7 @@ func (t Task) describe(stated *summary.Target, p *Proposal, c Candidate, f fit, 
 	}
 	t.describeMembers(stated, p.Plan, f)
 	notes = slices.Concat(f.describeSolution(stated), unused.Notes(stated.Name), doubtedNotes(&f.Ensemble, p.Plan, p.Memory))
-	return slices.Concat(notes, f.rangeNotes(k), t.skillNotes(stated), t.describeSchedule(stated)), nil
+	return slices.Concat(notes, labNotes(&f.Ensemble), f.rangeNotes(k), t.skillNotes(stated), t.describeSchedule(stated)), nil
 }
 
 func (t Task) effectiveLabels(stated *summary.Target, plan *features.Plan, c Candidate, f fit, k int) (float64, error) {

@@ -114,7 +114,7 @@ func (t Task) finishStudy(team parallel.Team, study *views.Study, c Candidate, n
 }
 
 // boundRounds is how often the tuning and the values of bounds take turns.
-const boundRounds = 3
+const boundRounds = 2
 
 // screened returns the store with its slips doubted and its bounds settled.
 func screened(team parallel.Team, study *views.Study, store labels.Store, names []string) (labels.Store, error) {

@@ -89,7 +89,7 @@ func screen(team parallel.Team, c model.Content, judge *model.Member, set *label
 	for i := range set.Len() {
 		if isKnown(i) {
 			s.known = append(s.known, i)
-		} else {
+		} else if !set.IsBound(i) {
 			others = append(others, i)
 		}
 	}

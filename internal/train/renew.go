@@ -75,7 +75,11 @@ func (r Renewal) Solve(j *job.Job) (c model.Content, err error) {
 // review screens an ensemble's new labels, and judges whether they call for tuning.
 func (r Renewal) review(j *job.Job, i int) (*renewing, error) {
 	e, before := r.After.Ensembles[i], r.Before.Ensembles[i].Store.Set()
-	g := &renewing{Ensemble: e, index: i, set: e.Store.Suspects()}
+	all, err := settler(j.Team, *e.Leader(), r.After.Plan.Names())(e.Store.Suspects())
+	if err != nil {
+		return nil, err
+	}
+	g := &renewing{Ensemble: e, index: i, set: all}
 	g.Learning.Labels = cmp.Or(e.Learning.Labels, int64(before.Len()))
 	had := map[labels.Slip]bool{}
 	for k := range before.Len() {

@@ -73,7 +73,7 @@ func canReread(c model.Content, renewings []*renewing) bool {
 	for _, g := range renewings {
 		places := rowsByPlace(g.set)
 		for place := range places {
-			if count[place] != 1 || len(places) < g.set.Len() {
+			if g.Targets[0].Span > 0 || count[place] != 1 || len(places) < g.set.Len() {
 				return false
 			}
 		}

@@ -91,7 +91,7 @@ func (t *retuning) draft() []*views.Histories {
 func (t *retuning) rescale() {
 	var kept, all []rows
 	for _, g := range t.renewings {
-		g.set = &labels.Set{X: g.set.X.Clone(), Y: g.set.Y, Weights: g.set.Weights}
+		g.set = &labels.Set{X: g.set.X.Clone(), Y: g.set.Y, Weights: g.set.Weights, Bounds: g.set.Bounds}
 		kept = append(kept, g.set.X.Pick(g.kept()))
 		all = append(all, g.set.X)
 	}

@@ -101,6 +101,10 @@ func (s *sheet) without(samples []sample, sampling frame.Sampling) *inmemory.Tab
 	left := slices.DeleteFunc(slices.Sorted(maps.Keys(matched)), func(row int32) bool { return matched[row] })
 	rows, schema := frame.Take(s.all, append([]int32{}, left...)), *s.schema
 	schema.Sampling = sampling
+	schema.Columns = slices.Clone(schema.Columns)
+	for _, k := range s.columns {
+		schema.Columns[k].Joined = true // so that nothing takes the delay off again
+	}
 	for i := range rows.Time {
 		frame.Shift(rows, i, -int64(sampling.Delay))
 	}
@@ -109,7 +113,7 @@ func (s *sheet) without(samples []sample, sampling frame.Sampling) *inmemory.Tab
 		for _, row := range left {
 			seconds.Numbers = append(seconds.Numbers, s.spans[row].Seconds())
 		}
-		schema.Columns = append(slices.Clip(schema.Columns), frame.Column{Name: SpanColumn, Type: frame.Number})
+		schema.Columns = append(schema.Columns, frame.Column{Name: SpanColumn, Type: frame.Number})
 		rows.Columns = append(rows.Columns, seconds)
 	}
 	return inmemory.Of(&schema, rows)
