@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/mercer/mercer"
@@ -66,5 +67,21 @@ func TestEveryLevelOfACategoryIsLearned(t *testing.T) {
 	l = l.withField(table.Field{Name: "site", Strings: sites})
 	if rmse := l.cut(500, 700).errorOf(t, l.cut(0, 500).fit(t, mercer.Options{Independent: true})); rmse > 0.1 {
 		t.Errorf("the error is %g", rmse)
+	}
+}
+
+func TestAnUpdateLearnsAFarRangeButTakesNoTotalForOne(t *testing.T) {
+	l, total := simulatedLog(7, 1000, 4, 0), 0.0
+	l = l.with("b", func(i int) float64 { return l.column("b")[i] + map[bool]float64{true: 40}[i >= 500] })
+	l = l.with("c", func(i int) float64 {
+		total += 9 + l.column("c")[i]
+		return total
+	})
+	model := l.cut(500, 900).update(t, l.cut(0, 500).fit(t, mercer.Options{}))
+	if summary := model.Summary().String(); !strings.Contains(summary, "b has moved") || strings.Contains(summary, "c has moved") {
+		t.Error(summary)
+	}
+	if statuses := l.cut(900, 1000).predicted(t, model).Status; slices.Contains(statuses, mercer.Stale) {
+		t.Error(statuses)
 	}
 }

@@ -90,12 +90,30 @@ func (p *Plan) hasTotals() bool {
 
 // Repaired returns a plan for readings that are repaired already.
 func (p *Plan) Repaired() *Plan {
-	plain := p.Clone()
-	plain.Inputs = slices.Clone(p.Inputs)
-	for j := range plain.Inputs {
-		plain.Inputs[j].Repair = Repair{}
+	return p.changing(func(repair *Repair) { *repair = Repair{} })
+}
+
+// Unlimited returns a plan under which no reading is too far out.
+func (p *Plan) Unlimited() *Plan {
+	return p.changing(func(repair *Repair) { repair.Floor, repair.Ceiling = 0, 0 })
+}
+
+func (p *Plan) changing(change func(*Repair)) *Plan {
+	changed := p.Clone()
+	changed.Inputs = slices.Clone(p.Inputs)
+	for j := range changed.Inputs {
+		change(&changed.Inputs[j].Repair)
 	}
-	return plain
+	return changed
+}
+
+// Admit widens an input's limits, if it has any, so that no reading within its channel's is wild.
+func (p *Plan) Admit(c *Channel) {
+	p.Inputs = slices.Clone(p.Inputs) // which clones of a plan share
+	if repair := &p.Inputs[c.Input].Repair; repair.Floor < repair.Ceiling {
+		repair.Floor = min(repair.Floor, Bounded(c.Centre+c.Scale*c.Floor))
+		repair.Ceiling = max(repair.Ceiling, Bounded(c.Centre+c.Scale*c.Ceiling))
+	}
 }
 
 // Labelled returns the least and the greatest reading that a numeric input had on the labelled rows, as it was repaired.

@@ -46,19 +46,19 @@ func (e *excess) reach(rows int) float64 {
 // As in a fit, the new limit lies half of the range further out.
 func (u *updater) widenLimits(data table.Source, exclude []string, seen *labels.Seen) error {
 	plan, tail := u.content.Plan, u.content.Tail
-	decoder, err := features.NewDecoder(plan, u.content.Memory.Clone(), data.Schema(), slices.Concat(plan.Exclude, exclude))
+	decoder, err := features.NewDecoder(plan.Unlimited(), u.content.Memory.Clone(), data.Schema(), slices.Concat(plan.Exclude, exclude))
 	if err != nil {
 		return err
 	}
 	below, above, rows := make([]excess, len(plan.Channels)), make([]excess, len(plan.Channels)), 0
-	count := func(raw *features.Raw) {
-		if raw.Excluded {
+	count := func(r *features.Reader, raw *features.Raw) {
+		if r.Advance(raw)&features.Excluded != 0 {
 			return
 		}
 		rows++
 		for c := range plan.Channels {
 			channel := &plan.Channels[c]
-			v := (raw.Inputs[channel.Input] - channel.Centre) / channel.Scale
+			v := (r.Readings()[channel.Input] - channel.Centre) / channel.Scale
 			below[c].add(channel.Floor - v)
 			above[c].add(v - channel.Ceiling)
 		}
@@ -67,7 +67,7 @@ func (u *updater) widenLimits(data table.Source, exclude []string, seen *labels.
 		next := decoder.Rows(b)
 		for range b.Len {
 			if raw := next(); !seen.Has(raw) {
-				count(raw)
+				count(decoder.Reader, raw)
 			}
 		}
 		return nil
@@ -75,8 +75,9 @@ func (u *updater) widenLimits(data table.Source, exclude []string, seen *labels.
 	if err != nil || rows == 0 {
 		return err
 	}
+	replay := features.NewReader(decoder.Plan, u.content.Memory.Cleared(0))
 	for i := max(0, tail.Len()-earlierRows); i < tail.Len(); i++ {
-		count(new(tail.At(i)))
+		count(replay, new(tail.At(i)))
 	}
 	for c := range plan.Channels {
 		channel := &plan.Channels[c]
@@ -89,6 +90,7 @@ func (u *updater) widenLimits(data table.Source, exclude []string, seen *labels.
 			channel.Ceiling = min(channel.Ceiling+up+slack, features.Farthest)
 		}
 		if down+up > 0 {
+			plan.Admit(channel)
 			u.notes.Add(note.OutsideInputs, "{input} has moved to a new range, which the model now reads.", plan.Inputs[channel.Input].Name)
 		}
 	}
