@@ -40,6 +40,16 @@ def test_fill_agrees_with_the_command(log, tmp_path, timed):
     assert got["y_status"].tolist() == want["y_status"].tolist()
 
 
+def test_bounds_stay_and_earlier_estimates_are_no_labels(log):
+    log = log.drop(columns="truth")
+    limit = log["y"].quantile(0.3)
+    low = log["y"] < limit
+    once = mercer.fill(log.assign(y=log["y"].astype(object).mask(low, "ND")), "y", detection_limit=limit)
+    assert (once["y"][low] == "ND").all()
+    assert once.attrs["summary"]["targets"][0]["labelled"] == log["y"].count()
+    assert_frame_equal(mercer.fill(once, "y", detection_limit=limit), once)
+
+
 def test_model_files_go_both_ways(log, tmp_path):
     log = log.drop(columns="truth").fillna({"heat": -999})
     log.to_csv(tmp_path / "log.csv")

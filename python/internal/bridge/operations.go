@@ -10,6 +10,7 @@ import (
 	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/report"
+	"github.com/mercer/mercer/table"
 	"github.com/mercer/mercer/theory"
 )
 
@@ -29,6 +30,7 @@ func with[Options any](do func(r *request, o Options, reply *Reply) (any, error)
 
 var operations = map[string]operation{
 	"fit": with(fit), "predict": with(predict), "advance": with(advance), "summarize": with(summarize), "solve": with(solveSum), "add": add,
+	"blanks":    blanks,
 	"report":    with(writeReport),
 	"unmarshal": func(r *request, reply *Reply) (any, error) { return reply.adopt(mercer.Unmarshal(r.files[0])) },
 	"marshal":   func(r *request, reply *Reply) (any, error) { return nil, reply.attach(r.model) },
@@ -117,6 +119,33 @@ func predict(r *request, o runOptions, reply *Reply) (any, error) {
 		err = reply.attach(options.State)
 	}
 	return map[string]any{"statuses": statuses, "warnings": all.Notes.Spell(asKeyword)}, err
+}
+
+// blanks replies, for each target, with a 1 for each row that a fill would fill.
+func blanks(r *request, reply *Reply) (any, error) {
+	data, err := r.model.Measured(r.ctx, r.data)
+	if err != nil {
+		return nil, err
+	}
+	whole, err := table.Collect(r.ctx, data)
+	if err != nil {
+		return nil, err
+	}
+	all := whole.All()
+	for _, name := range r.model.Targets() {
+		j, err := whole.Schema().Find(name)
+		if err != nil {
+			return nil, err
+		}
+		marks := make([]byte, all.Len)
+		for i := range marks {
+			if all.Columns[j].IsMissing(i) {
+				marks[all.Row(i)] = 1
+			}
+		}
+		reply.Buffers = append(reply.Buffers, marks)
+	}
+	return nil, nil
 }
 
 func writeReport(r *request, options mercer.RunOptions, reply *Reply) (any, error) {

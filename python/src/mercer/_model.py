@@ -88,11 +88,15 @@ class Model:
         return cls.from_bytes(Path(path).read_bytes())
 
     def _columns(self, frame: pd.DataFrame, labelled: bool = False) -> list[Column]:
-        return _columns.for_model(frame, self._call.value["schema"], [] if labelled else self.targets)
+        schema = self._call.value["schema"]
+        if not labelled:
+            return _columns.for_model(frame, schema, self.targets)
+        marks = [{"name": f"{name}_filled", "type": "flag"} for name in self.targets]
+        return _columns.for_model(frame, schema | {"columns": schema["columns"] + marks}, [])
 
     def _run(self, op: str, frame: pd.DataFrame, state: bytes | None = None, **options: Any) -> Call:
         """Applies the model to rows. The options have Go's names."""
-        columns = self._columns(frame, labelled=op in ("summarize", "report"))
+        columns = self._columns(frame, labelled=op in ("summarize", "report", "blanks"))
         return Call(op, self._call, columns, [state] if state else [], options)
 
     def _results(self, call: Call, index: pd.Index) -> pd.DataFrame:
@@ -137,17 +141,20 @@ def fill(frame: pd.DataFrame, target: str | Sequence[str], **options: Unpack[Opt
     """Fits as `fit` does, and returns a copy of the frame with the targets' blanks filled.
 
     For each target COL it adds COL_filled, COL_low, COL_high and COL_status. `attrs["summary"]` is the model's.
+    What an earlier fill wrote is replaced, and a bound such as "<0.05" stays as it is.
     """
     model = fit(frame, target, **options)
     exclude = _options.names(options.get("exclude") or [])
     call = model._run("predict", frame, fromStart=True, exclude=exclude, **_options.resources(options))
     results, filled = model._results(call, frame.index), frame.copy()
     labels = {str(label): label for label in frame.columns}
-    for name in model.targets:
-        given, predicted = frame[labels[name]], results[f"{name}_pred"].to_numpy()
-        blank = given.isna().to_numpy()
+    for name, marks in zip(model.targets, model._run("blanks", frame).buffers(), strict=True):
+        given, predicted, blank = frame[labels[name]], results[f"{name}_pred"].to_numpy(), marks.astype(bool)
         if blank.any():
-            filled[labels[name]] = np.where(blank, predicted, given.to_numpy(np.float64, na_value=np.nan))
+            kind = np.float64 if pd.api.types.is_numeric_dtype(given.infer_objects()) else object
+            filled[labels[name]] = np.where(blank, predicted, given.to_numpy(kind, na_value=np.nan))
+        if f"{name}_filled" in labels:
+            filled = filled.drop(columns=[f"{name}_{c}" for c in ("filled", "low", "high", "status")], errors="ignore")
         added: dict[str, Any] = {f"{name}_filled": blank}
         added |= {c: results[c].array for c in (f"{name}_low", f"{name}_high", f"{name}_status") if c in results}
         for column, values in added.items():

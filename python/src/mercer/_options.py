@@ -19,6 +19,7 @@ class Options(TypedDict, total=False):
     weight: str | None
     exclude: Sequence[str] | None
     limits: tuple[float | None, float | None] | None
+    detection_limit: float | None
     independent: bool
     method: str | None
     kernel: str | None
@@ -41,7 +42,12 @@ class Options(TypedDict, total=False):
     device: str | None
 
 
-_RENAMED = {"centers": "centres", "max_memory": "maxMemory", "mixing": "mixingText"}
+_RENAMED = {
+    "centers": "centres",
+    "detection_limit": "detectionLimit",
+    "max_memory": "maxMemory",
+    "mixing": "mixingText",
+}
 
 
 def names(value: Any) -> list[str]:

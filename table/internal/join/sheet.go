@@ -35,8 +35,8 @@ func readSheet(ctx context.Context, log frame.Source, path string, options Optio
 	if err != nil {
 		return nil, err
 	}
-	starts, ends := lab.timesNamed(startWords), lab.timesNamed(endWords)
-	if starts == nil || ends == nil {
+	starts, ends := lab.startsAndEnds()
+	if len(starts) == 0 || len(ends) == 0 {
 		return lab, nil
 	}
 	if lab.schema.TimeName() != strings.Join(starts, " + ") {

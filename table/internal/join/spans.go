@@ -26,26 +26,34 @@ func says(name string, words []string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(words, bare.Replace(part)) })
 }
 
-// timesNamed lists the columns of dates and times of day whose names have one of the words, dates first.
-func (s *sheet) timesNamed(words []string) (names []string) {
-	var clocks []string
+// startsAndEnds lists the columns of each, dates first. A start without a date of its own has the sample's.
+func (s *sheet) startsAndEnds() (starts, ends []string) {
+	dates, clocks := s.timesNamed(startWords)
+	if dates == nil && clocks != nil && s.schema.HasCalendar() && !says(s.schema.Time[0].Column, endWords) {
+		dates = []string{s.schema.Time[0].Column}
+	}
+	return append(dates, clocks...), slices.Concat(s.timesNamed(endWords))
+}
+
+// timesNamed lists the columns of dates, and of times of day, whose names have one of the words.
+func (s *sheet) timesNamed(words []string) (dates, clocks []string) {
 	for k, column := range s.schema.Columns {
 		var stamp timeparse.Stamp
 		isStamp := func(cell string) bool { return stamp.Parse([]byte(cell)) }
 		switch {
 		case !says(column.Name, words):
 		case column.Type == frame.Time && column.Name == s.schema.Time[0].Column:
-			names = append(names, column.Name)
+			dates = append(dates, column.Name)
 		case column.Type == frame.Time:
 			clocks = append(clocks, column.Name)
 		case !slices.ContainsFunc(s.all.Columns[k].Strings, isStamp):
 		case stamp.HasDate:
-			names = append(names, column.Name)
+			dates = append(dates, column.Name)
 		default:
 			clocks = append(clocks, column.Name)
 		}
 	}
-	return append(names, clocks...)
+	return dates, clocks
 }
 
 // readSpans sets each sample's from its own time and the columns of its end, where those are not blank.
