@@ -7,6 +7,7 @@ import (
 
 	"github.com/mercer/mercer"
 	"github.com/mercer/mercer/internal/oracle"
+	"github.com/mercer/mercer/lab"
 	"github.com/mercer/mercer/note"
 )
 
@@ -153,4 +154,29 @@ func TestLateLabelsOnStaleRowsCountLess(t *testing.T) {
 	late := l.cut(750, 900).update(t, unlabelled.cut(750, 900).update(t, model))
 	later := l.cut(900, 1000)
 	oracle.Close(t, "predictions", later.predicted(t, late).Value, later.predicted(t, l.cut(750, 900).update(t, model)).Value, 1e-6)
+}
+
+func TestBoundsSentAgainChangeNothing(t *testing.T) {
+	traits := lab.Traits{Rows: 400, Labels: 60, Units: 1, Sampling: "hours", Pattern: "scattered", Fault: "detection limit"}
+	data, _ := openPlant(t, traits.Log(), false)
+	model := oracle.Must(mercer.Fit(t.Context(), data, mercer.Options{Targets: []string{"purity"}}))
+	updated := oracle.Must(model.Update(t.Context(), data, mercer.UpdateOptions{}))
+	high := func(m *mercer.Model) []float64 {
+		return oracle.Must(m.Predict(t.Context(), data, mercer.RunOptions{})).Targets[0].High
+	}
+	oracle.Close(t, "intervals", high(updated), high(model), 0)
+}
+
+func TestAStreamTakesALabelOnAStaleRow(t *testing.T) {
+	l := simulatedLog(9, 500, 4, 0)
+	for method, takes := range map[mercer.Method]bool{mercer.Auto: true, mercer.Ridge: false} {
+		stream := oracle.Must(l.cut(0, 400).fit(t, mercer.Options{Method: method}).NewStream(mercer.StreamOptions{RunOptions: mercer.RunOptions{Continues: true}}))
+		for _, row := range l.cut(400, 500).inputs() {
+			row[2] = math.NaN()
+			oracle.Must(stream.Predict(mercer.Row{Numbers: row}))
+		}
+		if err := stream.Label(mercer.Label{Value: 0}); (err == nil) != takes {
+			t.Errorf("%s: %v", method, err)
+		}
+	}
 }

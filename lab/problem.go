@@ -28,6 +28,7 @@ const (
 	plantStream = iota
 	labelStream
 	replicateStream
+	traitStream = math.MaxUint64 // which no replicate reaches
 )
 
 // Limits on a problem, set by judgement to keep its series and sums within floating point.

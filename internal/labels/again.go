@@ -45,6 +45,18 @@ func (t Target) given(z float64) float64 {
 	return y
 }
 
+// Given returns a row's label as it was given, which for a bound is its limit.
+func (s *Set) Given(i int) Slip {
+	label := s.Slip(i)
+	if s.IsBound(i) {
+		label.Value = s.Bounds[i].Limit
+	}
+	return label
+}
+
+// GivenWeights returns the labels' weights, before any was doubted or settled.
+func (s *Set) GivenWeights() []float64 { return s.chunk().Weights }
+
 // InUnits returns the set of one target's labels under another standardisation, none being doubted.
 func (s *Set) InUnits(from, to Target) *Set {
 	moved := &Set{X: s.X, Y: linalg.NewRows[float64](1, s.Len()), Weights: s.doubting(nil).Weights}

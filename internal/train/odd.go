@@ -56,7 +56,7 @@ func surprises(team parallel.Team, set *labels.Set, judge *model.Member, names [
 }
 
 // A run is of labels that are off, and it is odd only if one is far. These were set by judgement.
-var off, far = surprise{miss: 0.75, spreads: 3}, surprise{miss: 1.5, spreads: leastSpreads}
+var off, far = surprise{miss: 0.75, spreads: 3}, surprise{miss: 3, spreads: leastSpreads}
 
 func (s surprise) exceeds(limit surprise) bool {
 	return s.miss > limit.miss && s.spreads > limit.spreads

@@ -83,9 +83,9 @@ func (r Renewal) review(j *job.Job, i int) (*renewing, error) {
 	g.Learning.Labels = cmp.Or(e.Learning.Labels, int64(before.Len()))
 	had := map[labels.Slip]bool{}
 	for k := range before.Len() {
-		had[before.Slip(k)] = true
+		had[before.Given(k)] = true
 	}
-	isKnown := func(k int) bool { return had[g.set.Slip(k)] && !slices.Contains(before.Doubted, g.set.Slip(k)) }
+	isKnown := func(k int) bool { return had[all.Given(k)] && !slices.Contains(before.Doubted, all.Slip(k)) }
 	s, err := screen(j.Team, r.After, e.Leader(), g.set, isKnown)
 	if err != nil {
 		return nil, err
@@ -94,7 +94,7 @@ func (r Renewal) review(j *job.Job, i int) (*renewing, error) {
 	kept := g.kept()
 	g.changed = len(kept) != before.Len()
 	for _, k := range kept {
-		if !had[g.set.Slip(k)] {
+		if !had[all.Given(k)] {
 			g.changed = true
 			g.Learning.Strain = strained(g.Learning.Strain, s.surprises[k].spreads)
 		}
@@ -173,7 +173,7 @@ func hasMoved(set *labels.Set) bool {
 }
 
 // revalidate solves, weighs and validates an ensemble's members as they are, if its labels have changed.
-func (r Renewal) revalidate(j *job.Job, c *model.Content, g *renewing) (err error) {
+func (r Renewal) revalidate(j *job.Job, c *model.Content, g *renewing) error {
 	if !g.changed {
 		e := r.Before.Ensembles[g.index]
 		stated := c.Summary.Targets[c.Index(e.Targets[0].Name)]
@@ -182,9 +182,11 @@ func (r Renewal) revalidate(j *job.Job, c *model.Content, g *renewing) (err erro
 	}
 	t, set := g.task(j, *c), g.set.Pick(g.kept())
 	candidate := g.candidate(*c, g.Targets[0].Bounded(set, g.Estimator.Policy), set, r.blanks(*c, set))
-	if candidate.Store, err = doubt(t.Team, candidate.Store, *g.Leader(), c.Plan.Names()); err != nil {
+	store, err := doubt(t.Team, candidate.Store, *g.Leader(), c.Plan.Names())
+	if err != nil {
 		return err
 	}
+	candidate.First = candidate.Settled(store)
 	for _, m := range g.Members {
 		candidate.Members = append(candidate.Members, model.Member{View: m.View, Kernel: m.Kernel, Drift: m.Drift, Noise: m.Noise, Warp: m.Warp, Reach: m.Reach})
 		candidate.Dependence.Labels = candidate.Dependence.Labels || views.Drifts(m)
@@ -213,7 +215,7 @@ func (g *renewing) task(j *job.Job, c model.Content) Task {
 func (g *renewing) candidate(c model.Content, target labels.Target, set *labels.Set, blanks blanks) Candidate {
 	stated := c.Summary.Targets[c.Index(target.Name)]
 	first := &labels.First{
-		Targets: []labels.Target{target}, Store: labels.Holding(set), Unit: g.WeightUnit, Weights: set.Weights,
+		Targets: []labels.Target{target}, Store: labels.Holding(set), Unit: g.WeightUnit, Weights: set.GivenWeights(),
 		Tally: labels.Tally{Totals: set.Totals(), Unlabelled: stated.Unlabelled}, Blanks: blanks.x, BlanksUnknown: blanks.unknown,
 	}
 	candidate := Candidate{

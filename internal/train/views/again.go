@@ -79,24 +79,25 @@ func Drifts(m model.Member) bool {
 	return slices.ContainsFunc(m.Drift, func(t drift.Term) bool { return t.Scale < forever })
 }
 
-// outgrown is how many times its intended size a feature must be, for its scale not to suit.
-const outgrown = 1.5
+// A feature that is outgrown times its intended size calls for tuning. One that is only grown times
+// that is then scaled too, so that it does not call for the next.
+const outgrown, grown = 1.5, 1.1
 
-func isOutgrown(f features.Feature, spread float64) bool {
-	return f.B < 0 && spread > outgrown*max(1, f.Scale)
+func exceeds(f features.Feature, spread, times float64) bool {
+	return f.B < 0 && spread > times*max(1, f.Scale)
 }
 
 // Outgrown reports whether some input's features have become too large for their scales, on some rows.
 func Outgrown(plan *features.Plan, x linalg.Rows[float64]) bool {
 	for i, f := range plan.Features {
-		if f.Kind == features.Signal && isOutgrown(f, spreadOf(f, i, x)) {
+		if f.Kind == features.Signal && exceeds(f, spreadOf(f, i, x), outgrown) {
 			return true
 		}
 	}
 	return false
 }
 
-// Rescale gives features that are outgrown, and bands without a scale, the one that suits some sets of
+// Rescale gives features that have grown, and bands without a scale, the one that suits some sets of
 // rows. It changes all the rows to match.
 func (b *Bank) Rescale(sets, all []linalg.Rows[float64]) {
 	for i, was := range b.Plan.Features {
@@ -107,9 +108,11 @@ func (b *Bank) Rescale(sets, all []linalg.Rows[float64]) {
 		switch {
 		case f.B >= 0 && (f.Squash == 0 || spread > outgrown*bandSize):
 			scaleBand(f, spread/was.Scale)
-		case isOutgrown(was, spread):
+		case exceeds(was, spread, outgrown):
 			f.Scale /= spread
 			f.Squash = 0 // which would bend the new range more than the old, since the centre stays
+		case exceeds(was, spread, grown):
+			f.Scale /= spread
 		default:
 			continue
 		}
