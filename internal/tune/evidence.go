@@ -30,7 +30,7 @@ type Evidence struct {
 	// Information approximates the Hessian by the same parameters. Where they far outnumber the rows,
 	// it is left empty, and is Root·Rootᵀ.
 	Information, Root linalg.Rows[float64]
-	Coefficients []float64 // c
+	Coefficients      []float64 // c
 }
 
 // A Tuner holds the memory for one tuning at a time. The zero value is ready, and works on the processors.
