@@ -22,7 +22,7 @@ type LabelOptions = join.Options
 // Sampling is the Delay, Tolerance and Span with which labels were joined. A [Schema] has it, and so a model.
 type Sampling = frame.Sampling
 
-// SpanColumn, in [Joined.Unmatched], has the seconds over which each sample is a mean, if any is one.
+// SpanColumn has the seconds over which each sample of [Joined.Unmatched] is a mean, if any is one.
 const SpanColumn = join.SpanColumn
 
 // LeastCovered is the share of a composite sample's span that must have rows.

@@ -11,7 +11,7 @@ import (
 	"github.com/mercer/mercer/table/internal/frame"
 )
 
-// SpanColumn, among unmatched samples, has the seconds over which each is a mean.
+// SpanColumn has the seconds over which each unmatched sample is a mean.
 const SpanColumn = "@span"
 
 var (
