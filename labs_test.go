@@ -120,6 +120,21 @@ func TestABoundIsNoValue(t *testing.T) {
 	}
 }
 
+func TestRareDetectionsAreNoSlips(t *testing.T) {
+	l := linearLog(300, 3).changed("y", 150, 15)
+	if m := l.censored(14, "<14").fit(t, mercer.Options{}); m.Summary().Notes.Has(note.DoubtedLabels) {
+		t.Error(m.Summary().Warnings)
+	}
+}
+
+func TestBoundsEnterAFitOnSums(t *testing.T) {
+	l := linearLog(1000, 1).without("time")
+	m := l.censored(9.5, "<9.5").cut(0, 800).fit(t, mercer.Options{Independent: true, Centres: 40, Resources: mercer.Resources{MaxMemory: 512 << 10}})
+	if rmse := l.cut(800, 1000).errorOf(t, reloaded(m)); holdsRows(m) || !(rmse < 0.3) {
+		t.Errorf("the RMSE is %g, and the rows are held: %v", rmse, holdsRows(m))
+	}
+}
+
 func TestFillingTwiceIsFillingOnce(t *testing.T) {
 	first, once := filledText(t, linearLog(300, 6).censored(9.5, "<LOD").source())
 	file := oracle.Must(table.Open(t.Context(), []string{fileOf(t, once)}, table.Options{}))

@@ -13,11 +13,14 @@ import (
 const eventsPerSlip = 10
 
 // largeAmongEvents returns a large miss among the labels that are recurring events, or 0 if none are.
-// Those are the ones off a value that most labels have, or else those that miss by over half the limit,
-// if the inputs foretell them.
+// Those are the ones off a value that most labels have, or the values among mostly bounds, or else those
+// that miss by over half the limit, if the inputs foretell them.
 func largeAmongEvents(set *labels.Set, misses []float64, limit float64) float64 {
 	events := labels.Events(set.Y.Row(0))
-	if events == nil || set.Bounds != nil {
+	if 2*set.BoundCount() > set.Len() {
+		events = slices.DeleteFunc(linalg.Count(set.Len()), set.IsBound)
+	}
+	if len(events) == 0 {
 		events = slices.DeleteFunc(linalg.Count(len(misses)), func(i int) bool { return misses[i] <= limit/2 })
 		if !areForetold(set.X, events) {
 			return 0

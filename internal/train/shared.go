@@ -33,8 +33,12 @@ func sharing(e *model.Ensemble, m *model.Member, set *labels.Set) []float64 {
 // labNotes say which labels of a target were not plain values of their own rows.
 func labNotes(e *model.Ensemble) (notes note.List) {
 	set, name := e.Store.Set(), e.Targets[0].Name
-	if count := set.BoundCount(); count > 0 {
-		notes.Add(note.BoundLabels, "{target} is known only as a bound in {count:label}. No label can test an estimate beyond such a limit, so the stated errors are those within it.", name, count)
+	switch count := set.BoundCount(); {
+	case count == 0:
+	case set.Len()-count < labels.LeastValues:
+		notes.Add(note.BoundLabels, "{target} is known only as a bound in {count:label}. Too few are values to tell how far beyond the limit it lies, so read an estimate near the limit, and its interval, as that bound.", name, count)
+	default:
+		notes.Add(note.BoundLabels, "{target} is known only as a bound in {count:label}. No label can test an estimate beyond such a limit, so the errors are measured within it.", name, count)
 	}
 	if !e.Estimator.Process {
 		return notes
