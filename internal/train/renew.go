@@ -34,10 +34,11 @@ type Renewal struct {
 type renewing struct {
 	model.Ensemble
 	index   int
-	set     *labels.Set // every label, at its full weight
-	odd     []int       // those to set aside
-	changed bool        // the others are not those that it had
-	reason  string      // for tuning again, if there is one
+	set     *labels.Set     // every label, at its full weight
+	unknown labels.Unknowns // of its rows, if they have been read again and are yet to be discounted
+	odd     []int           // those to set aside
+	changed bool            // the others are not those that it had
+	reason  string          // for tuning again, if there is one
 }
 
 // Solve returns the updated model.
@@ -217,6 +218,9 @@ func (g *renewing) candidate(c model.Content, target labels.Target, set *labels.
 	first := &labels.First{
 		Targets: []labels.Target{target}, Store: labels.Holding(set), Unit: g.WeightUnit, Weights: set.GivenWeights(),
 		Tally: labels.Tally{Totals: set.Totals(), Unlabelled: stated.Unlabelled}, Blanks: blanks.x, BlanksUnknown: blanks.unknown,
+	}
+	if g.unknown != nil {
+		first.Unknown = linalg.Pick(g.unknown, g.kept())
 	}
 	candidate := Candidate{
 		First: first, Dependence: survey.DependenceOf(c.Plan).Given(set.Y.Row(0)), Series: len(c.Memory.Series),

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/labels"
+	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/internal/train/views"
 )
@@ -82,18 +83,27 @@ func canReread(c model.Content, renewings []*renewing) bool {
 }
 
 // reread gives the ensemble's labels their features under a new plan, and returns the memory after the log.
-// Histories, unless they are nil, record the labels that are kept.
+// Histories, unless they are nil, record the labels that are kept. Where all weights were 1 before any
+// discount, they are so again, for the new members to discount.
 func (g *renewing) reread(c model.Content, histories *views.Histories) *features.Memory {
 	set, places, kept := *g.set, rowsByPlace(g.set), g.kept()
 	set.X = rows{}
 	set.X.Resize(g.set.Len(), c.Plan.Width())
 	g.set = &set
+	undiscounted := c.Plan.Weight == "" && len(c.Memory.Series) == 1 && set.Bounds == nil
+	if undiscounted {
+		set.Weights = linalg.Filled(set.Len(), 1.0)
+		g.unknown = make(labels.Unknowns, set.Len())
+	}
 	return replay(c, c.Tail, func(r *features.Reader, raw features.Raw) {
 		i, labelled := places[raw.Place]
 		if !labelled {
 			return
 		}
 		r.Features(set.X.Row(i))
+		if undiscounted {
+			g.unknown[i] = slices.Clone(r.Unknown())
+		}
 		if at, isKept := slices.BinarySearch(kept, i); isKept {
 			histories.Record(r, at)
 		}
