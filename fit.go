@@ -46,6 +46,9 @@ func fit(j *job.Job, data table.Source, options Options) (model.Content, error) 
 	}
 	// The method chooses features, has the labels admitted to stores, and tunes members for them.
 	task := train.Task{Job: j, Options: options.training(), Survey: found}
+	if err := j.Expect(task.Work()); err != nil { // a large fit may move to a GPU
+		return model.Content{}, err
+	}
 	proposal, err := task.Method().Propose(task)
 	if err != nil {
 		return model.Content{}, err

@@ -48,6 +48,7 @@ func apply[T any](ctx context.Context, m *Model, data table.Source, options RunO
 		if err != nil {
 			return none, err
 		}
+		r.Foresee(data)
 		return work(r)
 	})
 }

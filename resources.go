@@ -2,13 +2,15 @@ package mercer
 
 import "github.com/mercer/mercer/internal/job"
 
-// Resources are what a job may use. They change no result, except that less memory can force another solver.
+// Resources are what a job may use. Threads change no result. Less memory can force another solver, and
+// a GPU rounds differently.
 type Resources struct {
 	// Threads is one for each processor by default.
 	Threads int
 	// MaxMemory, in bytes, is four fifths of the machine's or its cgroup's by default.
 	MaxMemory int64
-	// Device is "auto" or "cpu", which are the same.
+	// Device is "cpu", "cuda", or by default "auto", which takes a GPU for a job that is large enough to
+	// gain. A GPU needs a build with the tag cuda.
 	Device string
 	// Progress is told what share of each stage is done, by one goroutine at a time.
 	Progress func(stage string, done float64)

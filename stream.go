@@ -8,6 +8,7 @@ import (
 	"github.com/mercer/mercer/internal/estimate"
 	"github.com/mercer/mercer/internal/job"
 	"github.com/mercer/mercer/internal/live"
+	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
 )
 
@@ -57,6 +58,9 @@ func (m *Model) NewStream(options StreamOptions) (*Stream, error) {
 	options.Threads = 1
 	starting := live.StreamOptions{Options: options.estimating(), History: options.History, Tolerance: options.Tolerance}
 	return job.Run(context.Background(), options.job(), func(j *job.Job) (*Stream, error) {
+		if j.Accelerated() {
+			return nil, note.Fail(note.BadOption, "a stream predicts one row at a time, so {@Device=cuda} cannot apply")
+		}
 		stream, err := live.NewStream(j, m.inner(), starting)
 		return &Stream{stream}, err
 	})

@@ -13,7 +13,7 @@ const (
 	Mismatch   Kind = "mismatch"   // a model, state, part or table does not belong with another
 	TooLarge   Kind = "too-large"  // the job needs more memory than it may take
 	Unsolvable Kind = "unsolvable" // the arithmetic overflows or does not converge
-	Device     Kind = "device"     // the GPU is absent or has failed
+	Device     Kind = "device"     // the GPU is absent or has failed; as a note, whether it was used
 	Bug        Kind = "bug"        // a panic, in mercer or in a user's kernel
 )
 

@@ -71,6 +71,11 @@ func multiplyOut(k kernel.Kernel) []product {
 	return sum
 }
 
+// HasOwn reports whether a leaf is a user's own kernel, which only the processors can run.
+func (k *Kernel) HasOwn() bool {
+	return slices.ContainsFunc(k.Leaves, func(l Leaf) bool { return l.Own != nil })
+}
+
 // Width is the length of all the leaves' points together.
 func (k *Kernel) Width() (width int) {
 	for i := range k.Leaves {

@@ -2,6 +2,7 @@
 package estimate
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -48,6 +49,7 @@ type Run struct {
 	timed      bool    // the rows have times
 	pieces     [2]piece
 	workers    []worker
+	offload    offload
 	warming    int64 // the first target's rows that were warming up
 }
 
@@ -85,6 +87,7 @@ func Start(j *job.Job, m *model.Model, schema *table.Schema, o Options) (r *Run,
 		}
 		r.places = append(r.places, places)
 	}
+	r.offload = newOffload(j, r.predictors)
 	memory, err := c.Resume(o.State, schema.HasTime(), o.Continues)
 	if err != nil {
 		return nil, err
@@ -161,19 +164,37 @@ func overflowed(results []model.Result) int {
 
 // evaluate fills in the results for a piece, from their row at on.
 func (r *Run) evaluate(results []model.Result, at int, p *piece) error {
-	return r.job.Team.Chunks(p.x.Count, chunkRows, func(w, lo, hi int) {
+	split, values, err := r.offloaded(p.x)
+	if err != nil {
+		return err
+	}
+	team := r.job.Team
+	err = team.Chunks(split, chunkRows, func(w, lo, hi int) {
 		r.evaluateRows(&r.workers[w], results, at+lo, p.x.Slice(lo, hi), p.flags[lo:hi])
 	})
+	x, flags := p.x.Slice(split, p.x.Count), p.flags[split:]
+	return cmp.Or(err, team.Chunks(x.Count, chunkRows, func(index, lo, hi int) {
+		w := &r.workers[index]
+		for k, predictor := range r.predictors {
+			parts := w.partsOf(results, r.places[k], at+split+lo, hi-lo)
+			predictor.Finish(parts, values[k].Columns(lo, hi), x.Slice(lo, hi), flags[lo:hi], r.options.Level, &w.scratch)
+		}
+	}))
 }
 
 func (r *Run) evaluateRows(w *worker, results []model.Result, at int, x rows, flags []features.Flags) {
 	for k, predictor := range r.predictors {
-		w.parts = w.parts[:0]
-		for _, place := range r.places[k] {
-			w.parts = append(w.parts, results[place].Slice(at, at+x.Count))
-		}
-		predictor.Predict(w.parts, x, flags, r.options.Level, &w.scratch)
+		predictor.Predict(w.partsOf(results, r.places[k], at, x.Count), x, flags, r.options.Level, &w.scratch)
 	}
+}
+
+// partsOf returns so many rows, from at on, of the results in some places.
+func (w *worker) partsOf(results []model.Result, places []int, at, count int) []model.Result {
+	w.parts = w.parts[:0]
+	for _, place := range places {
+		w.parts = append(w.parts, results[place].Slice(at, at+count))
+	}
+	return w.parts
 }
 
 // PredictLast fills in results of one row for the row that the decoder is on, and does not allocate.
@@ -206,7 +227,7 @@ func (r *Run) finish() note.List {
 	default:
 		notes.Add(note.WarmingUp, "The memory was warming up for {count:row}; {@Continues} or {@State} carries it over from earlier rows.", r.warming)
 	}
-	return notes
+	return notes.With(r.job.DeviceNotes()...)
 }
 
 // Advance takes the data into the memory, and predicts nothing.

@@ -9,7 +9,6 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/shirou/gopsutil/v4/mem"
 
-	"github.com/mercer/mercer/internal/device/devices"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/internal/solve"
@@ -79,9 +78,7 @@ func Start(ctx context.Context, r Resources) (*Job, error) {
 		return nil, note.Fail(note.BadOption, "{cause}", err)
 	}
 	j := &Job{Team: parallel.NewTeam(ctx, r.Threads), ctx: ctx, resources: r}
-	var err error
-	j.placement.Device, err = devices.Open(r.Device)
-	return j, err
+	return j, j.Expect(0)
 }
 
 // Run does some work as a job. A panic in it, on any of its goroutines, is returned as an error.

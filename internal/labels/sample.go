@@ -29,6 +29,7 @@ type Source struct {
 	Policy  Policy
 	Scaling Scaling
 	Solver  string
+	Centres int // that the user has asked for
 }
 
 func rowsThatFit(memory int64, width int) int64 {
@@ -41,6 +42,17 @@ func NeedsAllRows(solver string) bool { return solver == solve.Exact || solver =
 // MostHeld is the most rows of a width that a store holds, unless its solver needs all.
 func MostHeld(memory int64, width int) int64 {
 	return min(rowsThatFit(memory, width), mostHeldRows, mostHeldCells/int64(width))
+}
+
+// manyCentres is the number from which an iteration over rows in memory takes a small share of the time of their sums.
+const manyCentres = 8192
+
+// mostHeld is all that fit where a GPU is to solve on many centres.
+func (s Source) mostHeld(width int) int64 {
+	if s.Centres >= manyCentres && s.Accelerated() {
+		return rowsThatFit(s.Memory(), width)
+	}
+	return MostHeld(s.Memory(), width)
 }
 
 // A Design says which rows to hold for targets that are labelled on the same ones.
@@ -89,7 +101,7 @@ func (s Source) design(t survey.Target, width int) (Design, error) {
 	case whole && needed > fits:
 		what := fmt.Sprintf("the %s solver on %d rows", s.Solver, needed)
 		return d, &solve.MemoryError{What: what, Need: solve.Needs(s.Solver, needed, width), Have: float64(s.Memory())}
-	case !whole && needed > MostHeld(s.Memory(), width):
+	case !whole && needed > s.mostHeld(width):
 		d.LabelStride = 1 + t.Labelled/min(fits, mostSampled)
 		d.Thinned = true
 	case s.Policy.Blanks:

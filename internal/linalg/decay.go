@@ -24,6 +24,16 @@ type Decay[T Float] struct {
 // exponentials holds, for each set of micro-kernels, the constants that all decays have in common.
 var exponentials sync.Map
 
+const doubleHalvings, singleHalvings = 120, 40
+
+// MostHalvings is where an exponential levels off; see [NewDecay].
+func MostHalvings[T Float]() float64 {
+	if IsSingle[T]() {
+		return singleHalvings
+	}
+	return doubleHalvings
+}
+
 // NewDecay returns the function
 //
 //	scale · (1 + p₁r + p₂r²) · exp(−rate·r)   with root,
@@ -33,9 +43,9 @@ var exponentials sync.Map
 // float32. That keeps subnormal numbers, which are very slow, out of all that is computed from it.
 func NewDecay[T Float](scale, rate float64, root bool, p1, p2 float64) Decay[T] {
 	k := micro[T]()
-	limit := 120 * math.Ln2 / rate
+	limit := doubleHalvings * math.Ln2 / rate
 	if IsSingle[T]() {
-		limit /= 3
+		limit /= doubleHalvings / singleHalvings
 	}
 	if root {
 		limit *= limit

@@ -179,6 +179,7 @@ func Solve(j *job.Job, p model.Part) (model.Content, error) {
 		}
 	}
 	c, err := train.Refit(c, j.Solving("solving", solve.Nystrom, c.Seed))
+	c.Summary.Notes = c.Summary.Notes.With(j.DeviceNotes()...)
 	if p.Afresh > 1 && len(c.Plan.Filters) > 0 {
 		c.Summary.Notes.Add(note.FreshMemory, "The memory began afresh in {count} parts. If they are one log, summarize them in order with one {@State}.", p.Afresh)
 	}

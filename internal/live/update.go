@@ -54,6 +54,9 @@ func (u Update) apply(j *job.Job, c model.Content) (model.Content, error) {
 	if c.Tail == nil {
 		up.last = &features.Tail{Cut: true}
 	}
+	if err := j.Expect(train.RefitWork(c)); err != nil {
+		return c, err
+	}
 	options := j.Solving("solving", c.Solver, c.Seed)
 	for _, e := range c.Ensembles {
 		if err := up.reopen(e, options); err != nil {
@@ -82,7 +85,7 @@ func (u Update) apply(j *job.Job, c model.Content) (model.Content, error) {
 		}
 	}
 	up.content.Summary.Rows += up.taken
-	up.content.Summary.Notes = up.notes
+	up.content.Summary.Notes = up.notes.With(j.DeviceNotes()...)
 	updated, err := train.Renewal{Before: c, After: up.content, Recent: up.last}.Solve(j)
 	updated.Tail.Trim()
 	return updated, err

@@ -21,6 +21,7 @@ type Predictor struct {
 
 type member struct {
 	*Member
+	rest         *Member // without its linear terms
 	centres      *cpu.Points[float64]
 	coefficients cpu.Coefficients[float64]
 	slopes       rows          // for each target, of the linear terms that centres leaves out
@@ -38,7 +39,7 @@ func NewPredictor(e *Ensemble, names []string) (_ *Predictor, err error) {
 	for i := range e.Members {
 		rest, slopes := e.foldLinear(e.Members[i], names)
 		m := member{
-			Member: &e.Members[i], centres: e.Points(rest, names), coefficients: cpu.NewCoefficients(rest.Coefficients),
+			Member: &e.Members[i], rest: rest, centres: e.Points(rest, names), coefficients: cpu.NewCoefficients(rest.Coefficients),
 			slopes: slopes, unwarp: rest.Warp.Inverse(),
 		}
 		for t := 0; len(m.Drift) > 0 && t < len(e.Targets); t++ {
@@ -92,11 +93,17 @@ type situation struct {
 // Predict fills in a result for each target, for a few rows of features. Intervals have the given
 // level, and are left out where a result has no Status.
 func (p *Predictor) Predict(results []Result, x rows, flags []features.Flags, level float64, s *Scratch) {
-	targets, intervals := len(p.Targets), results[0].Status != nil
+	targets := len(p.Targets)
 	s.values.Resize(len(p.members)*targets, x.Count)
 	for k, m := range p.members {
 		m.centres.Evaluate(s.values.Slice(k*targets, (k+1)*targets), m.coefficients, x, &s.blocks)
 	}
+	p.Finish(results, s.values, x, flags, level, s)
+}
+
+// Finish is Predict, given the values of the kernels: a row for each member and target.
+func (p *Predictor) Finish(results []Result, values, x rows, flags []features.Flags, level float64, s *Scratch) {
+	intervals := results[0].Status != nil
 	s.novelty.Resize(1, x.Count)
 	if intervals && p.Novelty != nil {
 		p.gauge.measure(s.novelty.Data, x, &s.blocks)
@@ -109,7 +116,7 @@ func (p *Predictor) Predict(results []Result, x rows, flags []features.Flags, le
 		}
 		p.weigh(s, at.later, row[features.AgeColumn])
 		for t, r := range results {
-			mean, dissent := p.average(s, t, i, row, &at)
+			mean, dissent := p.average(s.weights, values, t, i, row, &at)
 			r.Value[i] = p.Targets[t].Value(mean)
 			if intervals {
 				d := p.judge(flags[i], row[features.AgeColumn], s.novelty.Data[i])
@@ -149,11 +156,11 @@ func (p *Predictor) weigh(s *Scratch, later, age float64) {
 }
 
 // average returns the members' weighted mean for target t on row i, and their variance about it.
-func (p *Predictor) average(s *Scratch, t, i int, row []float64, at *situation) (mean, dissent float64) {
+func (p *Predictor) average(weights []float64, values rows, t, i int, row []float64, at *situation) (mean, dissent float64) {
 	var square float64
 	for k := range p.members {
 		m := &p.members[k]
-		z := s.values.Row(k*len(p.Targets) + t)[i]
+		z := values.Row(k*len(p.Targets) + t)[i]
 		if m.slopes.Count > 0 {
 			z += linalg.Dot(m.slopes.Row(t), row)
 		}
@@ -161,8 +168,8 @@ func (p *Predictor) average(s *Scratch, t, i int, row []float64, at *situation) 
 			z += m.curves[t].At(at.Neighbours)
 		}
 		z = m.unwarp.Mean(z, at.later)
-		mean += s.weights[k] * z
-		square += s.weights[k] * z * z
+		mean += weights[k] * z
+		square += weights[k] * z * z
 	}
 	return p.Targets[t].Tempered(mean), max(0, square-mean*mean)
 }

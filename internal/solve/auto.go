@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mercer/mercer/kernel"
 	"github.com/mercer/mercer/note"
 )
 
@@ -80,4 +81,23 @@ func iterationBudget(rows int, memory float64) float64 {
 		return max(leastPatience, patience*n*n*n/3)
 	}
 	return toBeat * n * n * n / 3
+}
+
+// Work estimates the flops of a solve on so many rows, for choosing a device. Centres are 0 unless
+// their number is fixed. A user's own kernel gives no work to any device but the processors.
+func Work(k kernel.Kernel, rows int64, centres int) float64 {
+	isOwn := false
+	k.Map(func(leaf kernel.Kernel) kernel.Kernel {
+		isOwn = isOwn || leaf.Kind == kernel.KindNamed
+		return leaf
+	})
+	n, m := float64(rows), float64(centres)
+	switch {
+	case isOwn || k.Kind == kernel.KindLinear: // which takes no longer than its rows take to read
+		return 0
+	case centres > 0:
+		return n * min(n, m) * min(n, m)
+	}
+	const iteration = 3000 // flops on each element: some dozens of steps, on half of the matrix
+	return n * n * min(n/3, iteration)
 }

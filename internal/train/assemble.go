@@ -58,7 +58,7 @@ func (t Task) summarise(p *Proposal, fits []Fitted, onData note.List) summary.Su
 		}
 		s.Notes = s.Notes.With(f.Notes...)
 	}
-	s.Notes = s.Notes.With(features.Counts{Filled: p.Filled}.Notes(p.Plan)...)
+	s.Notes = s.Notes.With(features.Counts{Filled: p.Filled}.Notes(p.Plan)...).With(t.DeviceNotes()...)
 	return s
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/model"
+	"github.com/mercer/mercer/internal/solve"
 	"github.com/mercer/mercer/internal/survey"
 	"github.com/mercer/mercer/internal/train/views"
 	"github.com/mercer/mercer/kernel"
@@ -68,6 +69,24 @@ var methods = map[model.Estimator]Method{
 // Method returns that of the task's estimator.
 func (t Task) Method() Method { return methods[t.Estimator] }
 
+// tuningWork is how many times the work of one solve a fit takes that also tunes and validates.
+const tuningWork = 4
+
+// Work estimates the flops of the fit, for choosing a device.
+func (t Task) Work() (flops float64) {
+	for _, target := range t.Survey.Targets {
+		rows := target.Labelled
+		if t.Estimator.Blanks {
+			rows = t.Survey.Rows
+		}
+		flops = max(flops, solve.Work(t.Kernel, rows, t.Centres))
+	}
+	if t.Estimator.Process || len(t.Lambdas) != 1 {
+		flops *= tuningWork
+	}
+	return flops
+}
+
 // A Proposal is the log under a method's features, and a candidate for each set of targets that share members.
 type Proposal struct {
 	*labels.Reading
@@ -92,7 +111,7 @@ type Candidate struct {
 }
 
 func (t Task) source() labels.Source {
-	return labels.Source{Job: t.Job, Survey: t.Survey, Policy: t.Estimator.Policy, Scaling: t.Scaling, Solver: t.Solver}
+	return labels.Source{Job: t.Job, Survey: t.Survey, Policy: t.Estimator.Policy, Scaling: t.Scaling, Solver: t.Solver, Centres: t.Centres}
 }
 
 // candidate returns one for some labels, with what the survey knows of them and no members yet.

@@ -48,6 +48,16 @@ func WithCentres(e model.Ensemble, options solve.Options, names []string) (model
 	return e, nil
 }
 
+// RefitWork estimates the flops of Refit on the rows that a model holds, for choosing a device.
+func RefitWork(c model.Content) (flops float64) {
+	for _, e := range c.Ensembles {
+		for _, m := range e.Members {
+			flops += solve.Work(m.Kernel, int64(e.Store.Set().Len()), m.Centres.Count)
+		}
+	}
+	return flops
+}
+
 // Refit solves every ensemble again after its store has changed, and brings the summary up to date.
 func Refit(c model.Content, options solve.Options) (model.Content, error) {
 	c.Ensembles = slices.Clone(c.Ensembles)

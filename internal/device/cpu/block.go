@@ -23,6 +23,9 @@ type leafPoints[T linalg.Float] struct {
 	plain    linalg.Rows[float64] // for a kernel.Func
 }
 
+// Kernel is the one that the points are bound to.
+func (p *Points[T]) Kernel() *device.Kernel { return p.kernel.Kernel }
+
 // Embed sets p to the points of the rows x, in p's memory where it can. They serve as the second
 // side of a block.
 func (k *Kernel[T]) Embed(p *Points[T], x linalg.Rows[float64]) {
