@@ -47,7 +47,11 @@ func checkSaved(t *testing.T, name string, l testLog, fit func(past testLog) *me
 	model := oracle.Must(mercer.Load(name + ".mercer"))
 	got := l.cut(200, 210).predicted(t, model)
 	oracle.Close(t, name, got.Value, want.Value, releasedTolerance)
-	oracle.Close(t, name+" intervals", got.High, want.High, releasedTolerance)
+	for i, high := range want.High { // the migration recalibrates the intervals
+		if ratio := (got.High[i] - got.Low[i]) / (high - want.Low[i]); !(ratio > 0.9 && ratio < 1.1) {
+			t.Errorf("%s: interval %d is %.3f times as wide as it was", name, i, ratio)
+		}
+	}
 	if labels := l.cut(200, 230).update(t, model).Summary().Targets[0].Labelled; labels != 46 {
 		t.Errorf("%s: %d labels after an update", name, labels)
 	}

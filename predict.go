@@ -74,7 +74,7 @@ func (m *Model) Predict(ctx context.Context, data table.Source, options RunOptio
 		results, notes, err := r.Predict(data)
 		all := &Predictions{Notes: notes}
 		for _, result := range results {
-			all.Targets = append(all.Targets, Prediction(result))
+			all.Targets = append(all.Targets, Prediction{result.Value, result.Low, result.High, result.Status})
 		}
 		if notes != nil {
 			all.Warnings = notes.Spell(note.InGo)

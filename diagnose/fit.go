@@ -67,7 +67,7 @@ func (f *fit) misses(x rows, y []float64) ([]float64, error) {
 	const chunkRows = 64
 	result, scratch := model.NewResult(x.Count, false), make([]model.Scratch, f.team.Size())
 	err := f.team.Chunks(x.Count, chunkRows, func(worker, lo, hi int) {
-		f.Predict([]model.Result{result.Slice(lo, hi)}, x.Slice(lo, hi), make([]features.Flags, hi-lo), 0, &scratch[worker])
+		f.Predict([]model.Result{result.Slice(lo, hi)}, model.Rows{X: x.Slice(lo, hi)}, 0, &scratch[worker])
 	})
 	for i, value := range result.Value {
 		result.Value[i] = y[i] - f.Targets[0].Standard(value)

@@ -55,8 +55,27 @@ type Run struct {
 
 // A piece is the features of some rows.
 type piece struct {
-	x     rows
-	flags []features.Flags
+	model.Rows
+	shares rows // the memory of Unknown
+}
+
+func (p *piece) reset(count, width int) {
+	p.X.Resize(count, width)
+	p.shares.Resize(count, width)
+	p.Flags = p.Flags[:0]
+	p.Unknown = p.Unknown[:0]
+}
+
+// add appends the row that a decoder is on.
+func (p *piece) add(d *features.Decoder, flags features.Flags) {
+	i := len(p.Flags)
+	d.Features(p.X.Row(i))
+	unknown := d.Unknown()
+	if unknown != nil {
+		unknown = append(p.shares.Row(i)[:0], unknown...)
+	}
+	p.Flags = append(p.Flags, flags)
+	p.Unknown = append(p.Unknown, unknown)
 }
 
 type worker struct {
@@ -120,13 +139,11 @@ func (r *Run) predict(b *table.Batch, only []int) ([]model.Result, error) {
 	taken := 0
 	for lo := 0; lo < len(only); lo += size {
 		p := &r.pieces[lo/size%2]
-		p.x.Resize(min(size, len(only)-lo), width)
-		p.flags = p.flags[:0]
-		for ; len(p.flags) < p.x.Count; taken++ {
+		p.reset(min(size, len(only)-lo), width)
+		for ; len(p.Flags) < p.X.Count; taken++ {
 			flags := r.Decoder.Advance(next())
-			if taken == only[lo+len(p.flags)] {
-				r.Decoder.Features(p.x.Row(len(p.flags)))
-				p.flags = append(p.flags, flags)
+			if taken == only[lo+len(p.Flags)] {
+				p.add(r.Decoder, flags)
 			}
 		}
 		if err := relay.Pass(func() error { return r.evaluate(results, lo, p) }); err != nil {
@@ -164,27 +181,27 @@ func overflowed(results []model.Result) int {
 
 // evaluate fills in the results for a piece, from their row at on.
 func (r *Run) evaluate(results []model.Result, at int, p *piece) error {
-	split, values, err := r.offloaded(p.x)
+	split, values, err := r.offloaded(p.X)
 	if err != nil {
 		return err
 	}
 	team := r.job.Team
 	err = team.Chunks(split, chunkRows, func(w, lo, hi int) {
-		r.evaluateRows(&r.workers[w], results, at+lo, p.x.Slice(lo, hi), p.flags[lo:hi])
+		r.evaluateRows(&r.workers[w], results, at+lo, p.Slice(lo, hi))
 	})
-	x, flags := p.x.Slice(split, p.x.Count), p.flags[split:]
-	return cmp.Or(err, team.Chunks(x.Count, chunkRows, func(index, lo, hi int) {
+	rest := p.Slice(split, p.X.Count)
+	return cmp.Or(err, team.Chunks(rest.X.Count, chunkRows, func(index, lo, hi int) {
 		w := &r.workers[index]
 		for k, predictor := range r.predictors {
 			parts := w.partsOf(results, r.places[k], at+split+lo, hi-lo)
-			predictor.Finish(parts, values[k].Columns(lo, hi), x.Slice(lo, hi), flags[lo:hi], r.options.Level, &w.scratch)
+			predictor.Finish(parts, values[k].Columns(lo, hi), rest.Slice(lo, hi), r.options.Level, &w.scratch)
 		}
 	}))
 }
 
-func (r *Run) evaluateRows(w *worker, results []model.Result, at int, x rows, flags []features.Flags) {
+func (r *Run) evaluateRows(w *worker, results []model.Result, at int, in model.Rows) {
 	for k, predictor := range r.predictors {
-		predictor.Predict(w.partsOf(results, r.places[k], at, x.Count), x, flags, r.options.Level, &w.scratch)
+		predictor.Predict(w.partsOf(results, r.places[k], at, in.X.Count), in, r.options.Level, &w.scratch)
 	}
 }
 
@@ -200,10 +217,9 @@ func (w *worker) partsOf(results []model.Result, places []int, at, count int) []
 // PredictLast fills in results of one row for the row that the decoder is on, and does not allocate.
 func (r *Run) PredictLast(results []model.Result, flags features.Flags) error {
 	p := &r.pieces[0]
-	p.x.Resize(1, r.Model.Plan.Width())
-	p.flags = append(p.flags[:0], flags)
-	r.Decoder.Features(p.x.Row(0))
-	r.evaluateRows(&r.workers[0], results, 0, p.x, p.flags)
+	p.reset(1, r.Model.Plan.Width())
+	p.add(r.Decoder, flags)
+	r.evaluateRows(&r.workers[0], results, 0, p.Rows)
 	if overflowed(results) >= 0 {
 		return errOverflow
 	}

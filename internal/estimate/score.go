@@ -29,7 +29,8 @@ type Score struct {
 	Bias     float64  `json:"bias"`     // the mean of prediction less label
 	Coverage *float64 `json:"coverage"` // the share of labels inside their intervals
 	Expected *float64 `json:"expected"` // the RMSE that the fit announced for later rows
-	// Stale says that the RMSE is over 1.5 times the expected one, by more than chance explains.
+	// Stale says that the RMSE is over 1.5 times the expected one, by more than chance explains,
+	// or that the model loses to the mean of these labels.
 	Stale bool `json:"stale"`
 }
 
@@ -77,9 +78,17 @@ func (s *scoreSums) score(stated summary.Target) Score {
 	if later := stated.Error.Later; later != nil {
 		score.Expected = new(*later)
 		// The RMSE of n normal errors has a relative spread of 1/√(2n).
-		score.Stale = score.RMSE > *later*max(staleRatio, 1+staleSpreads/math.Sqrt(2*s.count))
+		score.Stale = score.RMSE > *later*max(staleRatio, 1+staleSpreads/math.Sqrt(2*s.count)) || s.losesToMean(stated)
 	}
 	return score
+}
+
+// losesToMean reports an R² below 0. That says nothing of a few labels, or of a quiet stretch, whose own
+// mean no model could match.
+func (s *scoreSums) losesToMean(stated summary.Target) bool {
+	const leastLabels, quiet = 10, 0.5 // quiet is a share of the error that the fit found for the mean
+	baseline := stated.Error.Baseline
+	return s.count >= leastLabels && s.rmse > s.spread && baseline != nil && headroom*s.spread >= quiet**baseline
 }
 
 // targetColumns finds the targets in a table, which must have one at least.
@@ -108,7 +117,10 @@ func (r *Run) Score(data table.Source) (*Scores, error) {
 		}
 		score := sums[t].score(stated)
 		scores.Targets = append(scores.Targets, score)
-		if score.Stale {
+		if sums[t].losesToMean(stated) {
+			scores.Notes.Add(note.StaleModel, "The model of {target} has gone stale: its error is {error:figure}, and the mean of these labels does better. Check the sensors, and then update it or fit it again.",
+				score.Name, score.RMSE)
+		} else if score.Stale {
 			scores.Notes.Add(note.StaleModel, "The model of {target} has gone stale: its error is {error:figure} where it announced {expected:figure}. Check the sensors, and then update it or fit it again.",
 				score.Name, score.RMSE, *score.Expected)
 		}

@@ -94,7 +94,7 @@ func (r *Run) steady(p *model.Predictor, input int, value float64, scratch *mode
 	for t := range results {
 		results[t] = model.NewResult(x.Count, false)
 	}
-	p.Predict(results, x, make([]features.Flags, x.Count), 0, scratch)
+	p.Predict(results, model.Rows{X: x}, 0, scratch)
 	for _, result := range results {
 		means = append(means, stat.Mean(result.Value, nil))
 	}

@@ -54,7 +54,7 @@ func priorOf(c model.Content, e *model.Ensemble, target model.Target) drift.Prio
 	prior := drift.Prior{Variance: unvalidatedVariance, Steady: usuallySteady}
 	prior.Spacing = max(1, float64(c.Summary.Rows)/float64(max(1, e.Store.Totals().Labels)))
 	if target.Calibration != nil {
-		prior.Variance = max(leastVariance, target.Calibration.Later.Variance)
+		prior.Variance = max(leastVariance, target.Calibration.Typical)
 	}
 	if c.Plan.Independent || e.Estimator.Process && len(e.Leader().Drift) == 0 {
 		prior.Steady = foundSteady

@@ -66,7 +66,24 @@ type Target struct {
 	labels.Target
 	Baseline    float64 // the mean square error of the mean
 	Calibration *validate.Calibration
+	// Sensitivity is, for each column of a row, the variance that a prediction gains if that is wholly unknown.
+	Sensitivity []float64
 	HeldOut     []HeldOut // some of validation's results
+}
+
+func (t Target) keeping(columns []int) Target {
+	if t.Calibration != nil {
+		t.Calibration = new(*t.Calibration)
+		t.Calibration.Loudness = t.Calibration.Loudness.Keeping(columns)
+		t.Sensitivity = linalg.Pick(t.Sensitivity, columns)
+	}
+	return t
+}
+
+// reads reports whether the target's intervals read only rows of a width.
+func (t Target) reads(width int) bool {
+	beyond := func(r validate.Ramp) bool { return r.Column < validate.OnPrediction || r.Column >= width }
+	return t.Calibration == nil || len(t.Sensitivity) == width && !slices.ContainsFunc(t.Calibration.Loudness.Ramps, beyond)
 }
 
 // HeldOut is a label and its prediction without it, in the target's units.
@@ -144,6 +161,10 @@ func (e Ensemble) Keeping(k labels.Selection) Ensemble {
 		for i, m := range e.Members {
 			e.Members[i].Centres = m.Centres.PickColumns(k.Columns)
 		}
+		e.Targets = slices.Clone(e.Targets)
+		for i, t := range e.Targets {
+			e.Targets[i] = t.keeping(k.Columns)
+		}
 	}
 	return e
 }
@@ -172,7 +193,7 @@ func (e *Ensemble) bind(m *Member, names []string) *device.Kernel {
 
 func (e *Ensemble) isFinite() bool {
 	for _, t := range e.Targets {
-		if c := t.Calibration; c != nil && !(c.Gaps.Variance+c.Later.Variance+t.Baseline < math.MaxFloat64) {
+		if c := t.Calibration; c != nil && !(c.Gaps.Variance+c.Later.Variance+c.Typical+c.Trend+t.Baseline < math.MaxFloat64) {
 			return false
 		}
 	}
@@ -196,6 +217,8 @@ func (e *Ensemble) check(names []string, solved bool) error {
 	sums, summed := e.Store.(*labels.Sums)
 	switch {
 	case targets == 0 || len(e.Members) == 0 || !fits(set) || !e.Learning.fits(len(names)):
+		return errSizes
+	case slices.ContainsFunc(e.Targets, func(t Target) bool { return !t.reads(len(names)) }):
 		return errSizes
 	case summed && sums.Extremes != nil && !fits(sums.Extremes):
 		return errSizes

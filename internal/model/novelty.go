@@ -4,9 +4,12 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/mercer/mercer/internal/device/cpu"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/internal/solve"
 )
 
 // Novelty measures how unlike the labelled rows a row's inputs are: as the variance that the leading
@@ -92,4 +95,60 @@ func (e *Ensemble) MeasureNovelty(names []string) (*Novelty, error) {
 		n.Most = values[len(values)-1]
 	}
 	return n, nil
+}
+
+// HeldOutNovelty returns the novelty of each fold's scored rows, fold after fold, had the anchors that
+// the fold leaves out been unknown. The folds count the labelled rows. With P the inverse of the
+// anchors' covariance and a = P·k(x), leaving out the anchors B adds a_Bᵀ·(P_BB)⁻¹·a_B.
+func (e *Ensemble) HeldOutNovelty(team parallel.Team, names []string, folds []solve.Fold) ([]float64, error) {
+	g, err := e.newGauge(names, e.Novelty.Noise)
+	if err != nil {
+		return nil, err
+	}
+	set, inverse := e.Store.Set(), g.inverse()
+	labelled, anchors := set.Labelled(), e.anchors()
+	novelties := make([][]float64, len(folds))
+	scratch, coefficients := make([]cpu.Scratch[float64], team.Size()), cpu.NewCoefficients(inverse)
+	err = team.For(len(folds), func(worker, f int) {
+		x := set.X.Pick(linalg.Pick(labelled, folds[f].Scored))
+		novelties[f] = make([]float64, x.Count)
+		for lo := 0; lo < x.Count; lo += gaugeRows {
+			hi := min(lo+gaugeRows, x.Count)
+			g.measure(novelties[f][lo:hi], x.Slice(lo, hi), &scratch[worker])
+		}
+		out := slices.DeleteFunc(linalg.Count(len(anchors)), func(k int) bool {
+			label, _ := slices.BinarySearch(labelled, anchors[k])
+			_, isOut := slices.BinarySearch(folds[f].Out, label)
+			return !isOut
+		})
+		var block mat.Cholesky
+		if len(out) == 0 || !block.Factorize(mat.NewSymDense(len(out), inverse.Pick(out).PickColumns(out).Data)) {
+			return
+		}
+		a := linalg.NewRows[float64](inverse.Count, x.Count)
+		g.anchors.Evaluate(a, coefficients, x, &scratch[worker])
+		own := mat.NewDense(len(out), x.Count, a.Pick(out).Data)
+		var solved mat.Dense
+		_ = block.SolveTo(&solved, own) // a poor condition only blurs a measure that is rough anyway
+		for i := range x.Count {
+			novelties[f][i] += mat.Dot(own.ColView(i), solved.ColView(i))
+		}
+	})
+	return slices.Concat(novelties...), err
+}
+
+// gaugeRows is how many rows are measured at once, so that their kernel values stay in cache.
+const gaugeRows = 64
+
+// inverse returns that of the anchors' covariance: WᵀW.
+func (g gauge) inverse() rows {
+	n := g.anchors.Count
+	inverse, row := linalg.NewRows[float64](n, n), make([]float64, n)
+	for i := range n {
+		g.whiten.Row(row, i, 0)
+		for j, w := range row {
+			linalg.Axpy(inverse.Row(j), w, row)
+		}
+	}
+	return inverse
 }

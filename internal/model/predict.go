@@ -58,6 +58,7 @@ func NewPredictor(e *Ensemble, names []string) (_ *Predictor, err error) {
 type Result struct {
 	Value, Low, High []float64
 	Status           []Status
+	Variance         []float64 // standardised, and only if the caller makes room for it
 }
 
 // NewResult returns room for n rows.
@@ -65,15 +66,39 @@ func NewResult(n int, intervals bool) Result {
 	if !intervals {
 		return Result{Value: make([]float64, n)}
 	}
-	return Result{make([]float64, n), make([]float64, n), make([]float64, n), make([]Status, n)}
+	return Result{Value: make([]float64, n), Low: make([]float64, n), High: make([]float64, n), Status: make([]Status, n)}
 }
 
 // Slice returns the rows lo to hi−1.
 func (r Result) Slice(lo, hi int) Result {
-	if r.Status == nil {
-		return Result{Value: r.Value[lo:hi]}
+	return Result{part(r.Value, lo, hi), part(r.Low, lo, hi), part(r.High, lo, hi), part(r.Status, lo, hi), part(r.Variance, lo, hi)}
+}
+
+func part[T any](all []T, lo, hi int) []T {
+	if all == nil {
+		return nil
 	}
-	return Result{r.Value[lo:hi], r.Low[lo:hi], r.High[lo:hi], r.Status[lo:hi]}
+	return all[lo:hi]
+}
+
+// Rows are features to be predicted from. The lists, which only intervals read, may be nil if they have nothing to say.
+type Rows struct {
+	X       rows
+	Flags   []features.Flags
+	Unknown [][]float64 // see [features.Reader.Unknown]
+}
+
+// Slice returns the rows lo to hi−1.
+func (r Rows) Slice(lo, hi int) Rows {
+	return Rows{r.X.Slice(lo, hi), part(r.Flags, lo, hi), part(r.Unknown, lo, hi)}
+}
+
+// itemOf returns an item of a list, or the zero value if there is no list.
+func itemOf[T any](list []T, i int) (item T) {
+	if list != nil {
+		item = list[i]
+	}
+	return item
 }
 
 // Scratch is one goroutine's working memory. The zero value is ready.
@@ -92,18 +117,18 @@ type situation struct {
 
 // Predict fills in a result for each target, for a few rows of features. Intervals have the given
 // level, and are left out where a result has no Status.
-func (p *Predictor) Predict(results []Result, x rows, flags []features.Flags, level float64, s *Scratch) {
-	targets := len(p.Targets)
+func (p *Predictor) Predict(results []Result, in Rows, level float64, s *Scratch) {
+	x, targets := in.X, len(p.Targets)
 	s.values.Resize(len(p.members)*targets, x.Count)
 	for k, m := range p.members {
 		m.centres.Evaluate(s.values.Slice(k*targets, (k+1)*targets), m.coefficients, x, &s.blocks)
 	}
-	p.Finish(results, s.values, x, flags, level, s)
+	p.Finish(results, s.values, in, level, s)
 }
 
 // Finish is Predict, given the values of the kernels: a row for each member and target.
-func (p *Predictor) Finish(results []Result, values, x rows, flags []features.Flags, level float64, s *Scratch) {
-	intervals := results[0].Status != nil
+func (p *Predictor) Finish(results []Result, values rows, in Rows, level float64, s *Scratch) {
+	x, intervals := in.X, results[0].Status != nil
 	s.novelty.Resize(1, x.Count)
 	if intervals && p.Novelty != nil {
 		p.gauge.measure(s.novelty.Data, x, &s.blocks)
@@ -116,11 +141,13 @@ func (p *Predictor) Finish(results []Result, values, x rows, flags []features.Fl
 		}
 		p.weigh(s, at.later, row[features.AgeColumn])
 		for t, r := range results {
+			target := &p.Targets[t]
 			mean, dissent := p.average(s.weights, values, t, i, row, &at)
-			r.Value[i] = p.Targets[t].Value(mean)
+			r.Value[i] = target.Value(mean)
 			if intervals {
-				d := p.judge(flags[i], row[features.AgeColumn], s.novelty.Data[i])
-				r.Low[i], r.High[i], r.Status[i] = p.interval(&p.Targets[t], mean, dissent, d, &at, level)
+				signs := Signs{Novelty: s.novelty.Data[i], Dissent: dissent, Unknown: itemOf(in.Unknown, i)}
+				status := p.status(itemOf(in.Flags, i), row[features.AgeColumn], signs.Novelty)
+				p.interval(r, i, target, &forecast{signs, at, row, target.Held(mean), status}, level)
 			}
 		}
 	}
@@ -172,31 +199,4 @@ func (p *Predictor) average(weights []float64, values rows, t, i int, row []floa
 		square += weights[k] * z * z
 	}
 	return p.Targets[t].Tempered(mean), max(0, square-mean*mean)
-}
-
-// testedUnseen is the share of validation's errors that must be in series without a label, for them to speak for a new one.
-const testedUnseen = 0.1
-
-// interval returns that of a standardised prediction, in the target's units. Its variance is the
-// calibration's, plus the members' dissent, plus the doubt's share of the baseline's.
-func (p *Predictor) interval(target *Target, mean, dissent float64, d doubt, at *situation, level float64) (low, high float64, status Status) {
-	c := target.Calibration
-	if c == nil {
-		return math.NaN(), math.NaN(), d.status
-	}
-	if at.Count < p.settled && c.Unseen < testedUnseen {
-		d.raise(Outside, newcomerShare)
-	}
-	distance := math.Inf(1)
-	if at.placed {
-		distance = at.Distance()
-	}
-	mean = target.Held(mean)
-	variance := c.Variance(mean, distance, at.later) + dissent + d.extra*target.Baseline
-	if d.status != OK {
-		variance *= doubtedRatio
-	}
-	spread := math.Sqrt(variance)
-	below, above := c.Reach(level, at.later)
-	return target.Value(mean - below*spread), target.Value(mean + above*spread), d.status
 }

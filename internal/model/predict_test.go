@@ -45,7 +45,7 @@ func constant(value, gaps, later float64) Member {
 
 func predicted(e *Ensemble, intervals bool, flags features.Flags, x ...[]float64) Result {
 	results := []Result{NewResult(len(x), intervals)}
-	oracle.Must(NewPredictor(e, names)).Predict(results, linalg.Stack(x...), linalg.Filled(len(x), flags), 0.9, new(Scratch))
+	oracle.Must(NewPredictor(e, names)).Predict(results, Rows{X: linalg.Stack(x...), Flags: linalg.Filled(len(x), flags)}, 0.9, new(Scratch))
 	return results[0]
 }
 

@@ -47,3 +47,19 @@ func (m *Member) Costs(names []string) labels.Costs {
 	linalg.Scale(costs, 1/m.Noise)
 	return costs
 }
+
+// Sensitivity shares each input's variance among the columns of its features, in given proportions.
+func Sensitivity(plan *features.Plan, variances, proportions []float64) []float64 {
+	totals, shared := make([]float64, len(variances)), make([]float64, plan.Width())
+	for i, f := range plan.Features {
+		if input := plan.InputOf(f); input >= 0 {
+			totals[input] += proportions[features.Column(i)]
+		}
+	}
+	for i, f := range plan.Features {
+		if input := plan.InputOf(f); input >= 0 && totals[input] > 0 {
+			shared[features.Column(i)] = variances[input] * (proportions[features.Column(i)] / totals[input])
+		}
+	}
+	return shared
+}

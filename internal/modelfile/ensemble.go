@@ -5,7 +5,6 @@ import (
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/model"
-	"github.com/mercer/mercer/internal/validate"
 	"github.com/mercer/mercer/kernel"
 )
 
@@ -75,6 +74,7 @@ type targetFile struct {
 	Span        float64          `json:"span,omitempty"`
 	Baseline    float64          `json:"baseline"`
 	Calibration *calibrationFile `json:"calibration,omitempty"`
+	Sensitivity []float64        `json:"sensitivity,omitempty"`
 
 	heldOut rows // each a time, a series, a label, its prediction, and 1 if that looked forward
 }
@@ -82,7 +82,7 @@ type targetFile struct {
 const heldOutWidth = 5
 
 func saveTarget(t model.Target) targetFile {
-	saved := targetFile{t.Name, t.Centre, t.Scale, t.Floor, t.Ceiling, t.Knees, t.Piled, t.Tied, t.Span, t.Baseline, optional(t.Calibration, saveCalibration), rows{}}
+	saved := targetFile{t.Name, t.Centre, t.Scale, t.Floor, t.Ceiling, t.Knees, t.Piled, t.Tied, t.Span, t.Baseline, optional(t.Calibration, saveCalibration), t.Sensitivity, rows{}}
 	for _, h := range t.HeldOut {
 		saved.heldOut.Append([]float64{h.Time, float64(h.Series), h.Label, h.Prediction, asNumber(h.Forward)})
 	}
@@ -92,43 +92,13 @@ func saveTarget(t model.Target) targetFile {
 func (t targetFile) load() model.Target {
 	loaded := model.Target{
 		Target:   labels.Target{Name: t.Name, Centre: t.Centre, Scale: t.Scale, Floor: t.Floor, Ceiling: t.Ceiling, Knees: t.Knees, Piled: t.Piled, Tied: t.Tied, Span: t.Span},
-		Baseline: t.Baseline, Calibration: optional(t.Calibration, calibrationFile.load),
+		Baseline: t.Baseline, Calibration: optional(t.Calibration, calibrationFile.load), Sensitivity: t.Sensitivity,
 	}
 	for i := range t.heldOut.Count {
 		cells := t.heldOut.Row(i)
 		loaded.HeldOut = append(loaded.HeldOut, model.HeldOut{Place: features.PlaceOf(cells), Label: cells[2], Prediction: cells[3], Forward: cells[4] != 0})
 	}
 	return loaded
-}
-
-type calibrationFile struct {
-	Near    float64    `json:"near"`
-	Scale   float64    `json:"scale"`
-	Nearest float64    `json:"nearest"`
-	Slope   float64    `json:"slope"`
-	Centre  float64    `json:"centre"`
-	Horizon float64    `json:"horizon"`
-	Unseen  float64    `json:"unseen"`
-	Lapse   float64    `json:"lapse,omitempty"`
-	Gaps    spreadFile `json:"gaps"`
-	Later   spreadFile `json:"later"`
-}
-
-type spreadFile struct {
-	Variance float64     `json:"variance"`
-	Below    [10]float64 `json:"below"`
-	Above    [10]float64 `json:"above"`
-}
-
-func saveCalibration(c validate.Calibration) calibrationFile {
-	return calibrationFile{c.Near, c.Scale, c.Nearest, c.Slope, c.Centre, c.Horizon, c.Unseen, c.Lapse, spreadFile(c.Gaps), spreadFile(c.Later)}
-}
-
-func (c calibrationFile) load() validate.Calibration {
-	return validate.Calibration{
-		Near: c.Near, Scale: c.Scale, Nearest: c.Nearest, Slope: c.Slope, Centre: c.Centre, Horizon: c.Horizon,
-		Unseen: c.Unseen, Lapse: c.Lapse, Gaps: validate.Spread(c.Gaps), Later: validate.Spread(c.Later),
-	}
 }
 
 type memberFile struct {

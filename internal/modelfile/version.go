@@ -30,7 +30,7 @@ type migration struct {
 }
 
 // migrations run in this order.
-var migrations = []migration{{2, notesFromSentences}, {1, rehashTemplate}}
+var migrations = []migration{{version, notesFromSentences}, {1, recalibrate}, {1, rehashTemplate}}
 
 func migrate(d document, from int) {
 	for _, m := range migrations {
@@ -40,17 +40,24 @@ func migrate(d document, from int) {
 	}
 }
 
-// notesFromSentences gives notes to a summary that has only their sentences.
-func notesFromSentences(d document) {
-	var s *summaryFile
+// contentOf returns the model in a document, or nil.
+func contentOf(d document) *contentFile {
 	switch d := d.(type) {
 	case *contentFile:
-		s = &d.Summary
+		return d
 	case *partFile:
-		s = &d.Content.Summary
-	default:
+		return &d.Content
+	}
+	return nil
+}
+
+// notesFromSentences gives notes to a summary that has only their sentences.
+func notesFromSentences(d document) {
+	c := contentOf(d)
+	if c == nil {
 		return
 	}
+	s := &c.Summary
 	if s.Notes == nil {
 		s.Notes = each(note.Remarks(s.Warnings), saveNote)
 	}

@@ -271,16 +271,6 @@ func (s *Survey) InputCorrelationLength() float64 {
 	return lengths[len(lengths)/2]
 }
 
-// Lapse is how much more of its correlation with the true value an input has lost, by being carried over
-// blanks, on a target's unlabelled rows than on its labelled ones. Held-out labels cannot show that.
-func (s *Survey) Lapse(input, target int) float64 {
-	lost, live := s.candidates[input].lapses[target], s.live[target]
-	if !s.Dependence.carriesBlanks() || live.unlabelled == 0 || live.labelled == 0 {
-		return 0
-	}
-	return max(0, lost.unlabelled/float64(live.unlabelled)-lost.labelled/float64(live.labelled))
-}
-
 // Remembered is how many of a log's last rows a model knows again.
 const Remembered = 32
 

@@ -35,9 +35,8 @@ type tally struct {
 	latest                        []latest // in each series
 	runs                          longest
 	jumps                         jumps
-	blanks                        []split[int64]   // for each target
-	lapses                        []split[float64] // on the same rows, how much correlation a carried value has lost
-	stale                         []int64          // for each target, the labels on which it is
+	blanks                        []split[int64] // for each target
+	stale                         []int64        // for each target, the labels on which it is
 	blankLabelled, staleLabelled  int64
 
 	repair     features.Repair
@@ -61,7 +60,7 @@ func newTally(index int, column table.Column, targets int) *tally {
 		Column: column, index: index,
 		low: math.Inf(1), high: math.Inf(-1), whole: true, rising: true, falling: true,
 		stride: 1, words: map[string]int64{}, staleAfter: overdue,
-		blanks: make([]split[int64], targets), lapses: make([]split[float64], targets), stale: make([]int64, targets),
+		blanks: make([]split[int64], targets), stale: make([]int64, targets),
 	}
 }
 
@@ -109,18 +108,14 @@ func (t *tally) add(values table.Values, c *census) {
 	}
 }
 
-// addBlank takes a value of a given age to have lost age/(age + correlation length) of its correlation.
 func (t *tally) addBlank(c *census, i int) {
-	const tiny = 1e-9 // keeps 0/0 away
-	if !c.live[i] {   // the whole logger was down
+	if !c.live[i] { // the whole logger was down
 		return
 	}
 	age := c.places[i].Time - t.latest[c.places[i].Series].time
 	for k, labels := range c.targets {
 		*t.blanks[k].of(labels[i])++
-		if age <= t.staleAfter {
-			*t.lapses[k].of(labels[i]) += age / (age + t.correlationLength + tiny)
-		} else if !math.IsNaN(labels[i]) {
+		if age > t.staleAfter && !math.IsNaN(labels[i]) {
 			t.stale[k]++
 		}
 	}

@@ -16,34 +16,17 @@ import (
 )
 
 // describe fills in the summary of a fit's target k, which has its errors, and returns the notes on it.
-func (t Task) describe(stated *summary.Target, p *Proposal, c Candidate, f fit, k int) (notes note.List, err error) {
+func (t Task) describe(stated *summary.Target, p *Proposal, c Candidate, f fit, r residuals, k int) (notes note.List) {
 	unused := c.Tally.Unused
 	unused.Wild += f.wild
 	stated.Name = f.Targets[k].Name
 	stated.Method = summary.Method(t.Estimator.Name)
 	stated.Labelled = c.Tally.Labels - unused.Wild
 	stated.Unlabelled = c.Tally.Unlabelled
-	if stated.EffectiveLabels, err = t.effectiveLabels(stated, p.Plan, c, f, k); err != nil {
-		return nil, err
-	}
+	stated.EffectiveLabels = float64(stated.Labelled) / max(f.varianceFactor(r, k), float64(c.Held))
 	t.describeMembers(stated, p.Plan, f)
 	notes = slices.Concat(f.describeSolution(stated), unused.Notes(stated.Name), doubtedNotes(&f.Ensemble, p.Plan, p.Memory))
-	return slices.Concat(notes, labNotes(&f.Ensemble), f.rangeNotes(k), t.skillNotes(stated), t.describeSchedule(stated)), nil
-}
-
-func (t Task) effectiveLabels(stated *summary.Target, plan *features.Plan, c Candidate, f fit, k int) (float64, error) {
-	effective := float64(stated.Labelled)
-	if !c.isIndependent() {
-		factor, err := f.varianceFactor(t.Job, plan.Names(), k)
-		if err != nil {
-			return 0, err
-		}
-		effective /= factor
-	}
-	if c.Held > 0 {
-		effective = min(effective, float64(stated.Labelled)/float64(c.Held))
-	}
-	return effective, nil
+	return slices.Concat(notes, labNotes(&f.Ensemble), f.rangeNotes(k), t.skillNotes(stated), t.describeSchedule(stated))
 }
 
 func (t Task) describeMembers(stated *summary.Target, plan *features.Plan, f fit) {

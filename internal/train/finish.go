@@ -1,12 +1,7 @@
 package train
 
 import (
-	"math"
-	"slices"
-
-	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/labels"
-	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/internal/solve"
 	"github.com/mercer/mercer/internal/summary"
@@ -29,38 +24,31 @@ func (t Task) Finish(p *Proposal, c Candidate) (Fitted, error) {
 	if err != nil {
 		return Fitted{}, err
 	}
-	var plain []float64 // the held-out predictions of the view without memory
+	a := assessment{team: t.Team, features: p.Plan, candidate: c}
 	if f.Members[0].View == views.Plain {
-		plain = f.outcomes[0].heldOut.Row(0)
+		a.plain = f.outcomes[0].heldOut.Row(0)
+	}
+	if a.trends, err = f.trends(t.Job, s.names); err != nil {
+		return Fitted{}, err
 	}
 	if t.Estimator.Process {
-		f = f.weighed().pruned()
+		f = f.weighed(c.Freedom).pruned()
 	}
 	f.GapScale = max(1, f.plan.GapScale)
 	stated := make([]summary.Target, len(f.Targets))
-	var moves rows
 	if t.Level != 0 {
-		if f.Novelty, err = f.MeasureNovelty(s.names); err != nil {
-			return Fitted{}, err
-		}
-		if moves, err = influence(t.Team, &f.Ensemble, p.Plan); err != nil {
+		a.fit = f
+		if f.Ensemble, err = a.assess(stated); err != nil {
 			return Fitted{}, err
 		}
 	}
+	residuals, err := f.firstResiduals(t.Job, s.names, c.isIndependent())
+	if err != nil {
+		return Fitted{}, err
+	}
 	notes := heavyRowNotes(c.Weights)
 	for k := range f.Targets {
-		if t.Level != 0 && len(f.plan.Folds) > 0 {
-			f.Targets[k], stated[k] = f.calibrate(k, f.optimism(c.Freedom), plain)
-		}
-		remarks, err := t.describe(&stated[k], p, c, f, k)
-		if err != nil {
-			return Fitted{}, err
-		}
-		notes = notes.With(remarks...)
-		if t.Level != 0 {
-			stated[k].Inputs = ranked(p.Plan, c.Lags, moves.Row(k))
-			t.allowForLapses(&f.Targets[k], &stated[k].Error, moves.Row(k))
-		}
+		notes = notes.With(t.describe(&stated[k], p, c, f, residuals, k)...)
 	}
 	return Fitted{f.Ensemble, stated, notes}, nil
 }
@@ -102,71 +90,4 @@ func (t Task) finalSetting(names []string, c Candidate) setting {
 	s.plan = validate.NewPlan(layout)
 	s.plan.Weigh(c.Weights)
 	return s
-}
-
-// mostHeldOut is how many of validation's results a model keeps, to be drawn.
-const mostHeldOut = 3000
-
-// calibrate returns a target with its intervals, and its errors. plain, if set, are the held-out
-// predictions of the view without memory.
-func (f fit) calibrate(k int, optimism float64, plain []float64) (target model.Target, stated summary.Target) {
-	set, plan := f.Store.Set(), f.plan
-	labelled := set.Labelled()
-	y := linalg.Pick(set.Y.Row(k), labelled)
-	baseline := plan.Baseline(y, linalg.Pick(set.Weights, labelled))
-	predicted := f.blend(k, baseline)
-	target = f.Targets[k]
-	target.Baseline = plan.Loss(plan.Later, baseline, y)
-	target.Calibration = plan.Calibrate(predicted, y, target.Baseline, optimism)
-	if !f.Estimator.Process { // without drift, nothing says that the error goes on falling towards a label
-		target.Calibration.Nearest = min(slices.Min(plan.Distances), plan.Horizon)
-	}
-	for _, i := range linalg.Spread(len(predicted), mostHeldOut) {
-		target.HeldOut = append(target.HeldOut, model.HeldOut{
-			Place: features.PlaceOf(set.X.Row(labelled[plan.Rows[i]])),
-			Label: target.Original(y[plan.Rows[i]]), Prediction: target.Value(predicted[i]),
-			Forward: i < plan.Later.To && !plan.Independent,
-		})
-	}
-	stated.Error = errorsOf(&target, plan, predicted, y, optimism)
-	if plain != nil && slices.ContainsFunc(f.Members, func(m model.Member) bool { return m.Reach > 0 }) {
-		stated.WithoutMemory = new(errorsOf(&target, plan, plain, y, optimism))
-	}
-	return target, stated
-}
-
-func errorsOf(target *model.Target, plan *validate.Plan, predicted, y []float64, optimism float64) (e summary.Errors) {
-	root := func(loss float64) *float64 { return new(min(target.Scale*math.Sqrt(loss), math.MaxFloat64)) }
-	later := plan.Estimate(plan.Later, predicted, y, target.Baseline, optimism).Loss
-	if plan.Gaps.Len() > 0 {
-		gaps := plan.Estimate(plan.Gaps, predicted, y, target.Baseline, optimism).Loss
-		e.Gaps = root(gaps)
-		later = max(later, gaps) // what lies beyond the labels is no easier than what lies between them
-	}
-	e.Later = root(later)
-	e.Baseline = root(target.Baseline)
-	return e
-}
-
-// allowForLapses adds the error of carrying inputs that are fresh at the labels. A shuffled input has
-// lost all of its correlation, and moves predictions by moves in mean square.
-func (t Task) allowForLapses(target *model.Target, stated *summary.Errors, moves []float64) {
-	const mostMove = 4 // what turning the whole prediction over would give
-	if t.Survey == nil {
-		return
-	}
-	var lapse float64
-	index := t.Survey.Index(target.Name)
-	for j, move := range moves {
-		lapse += min(move, mostMove) * t.Survey.Lapse(j, index)
-	}
-	if target.Calibration == nil || !(lapse > 0) {
-		return
-	}
-	target.Calibration.Lapse = lapse
-	for _, e := range []*float64{stated.Gaps, stated.Later} {
-		if e != nil {
-			*e = min(math.Hypot(*e, target.Scale*math.Sqrt(lapse)), math.MaxFloat64)
-		}
-	}
 }

@@ -109,8 +109,8 @@ func (t Task) finishStudy(team parallel.Team, study *views.Study, c Candidate, n
 		return c, err
 	}
 	c.Members = study.Members()
-	c.Freedom = study.Freedom()
-	return c, nil
+	c.Freedom, err = study.Freedom(team, store.Set())
+	return c, err
 }
 
 // boundRounds is how often the tuning and the values of bounds take turns.
@@ -144,5 +144,5 @@ func (t Task) weighOn(trial *labels.Set, c Candidate, names []string) ([]model.M
 	if err != nil {
 		return nil, err
 	}
-	return fit.weighed().Members, nil
+	return fit.weighed(nil).Members, nil
 }

@@ -107,7 +107,7 @@ func missing(misses ...float64) fit {
 }
 
 func TestWeightGoesAsAPowerOfTheHeldOutError(t *testing.T) {
-	f := missing(0.11, 0.1, 0.2).weighed().pruned()
+	f := missing(0.11, 0.1, 0.2).weighed(nil).pruned()
 	if len(f.Members) != 2 {
 		t.Fatalf("%d members are kept", len(f.Members))
 	}
@@ -121,14 +121,16 @@ func TestWeightGoesAsAPowerOfTheHeldOutError(t *testing.T) {
 }
 
 func TestTheMeanTakesTheWeightOfUselessMembers(t *testing.T) {
-	f := missing(5, 6).weighed().pruned()
+	f := missing(5, 6).weighed(nil).pruned()
 	if len(f.Members) != 1 || f.Members[0].Weight() != 0 {
 		t.Fatalf("the members are %+v", f.Members)
 	}
 	baseline := linalg.Filled(len(f.plan.Rows), 3.0)
-	oracle.Close(t, "blend", f.blend(0, baseline), baseline, 0)
+	blend, _ := f.blend(0, baseline)
+	oracle.Close(t, "blend", blend, baseline, 0)
 	f.Targets[0].Knees[1] = 2
-	oracle.Close(t, "blend beyond a knee", f.blend(0, baseline)[:1], []float64{2.5}, 0)
+	blend, _ = f.blend(0, baseline)
+	oracle.Close(t, "blend beyond a knee", blend[:1], []float64{2.5}, 0)
 }
 
 func TestWeightsAreSharesInTheOrderOfTheLosses(t *testing.T) {
@@ -150,7 +152,7 @@ func TestOptimismIsAkaikes(t *testing.T) {
 	f := missing(0, 0)
 	f.Members = []model.Member{{View: "few", Gaps: 0.5, Later: 0.5}, {View: "many", Gaps: 0.25, Later: 0.25}}
 	got := []float64{f.optimism(nil), f.optimism(map[string]float64{"few": 4, "many": 12}), f.optimism(map[string]float64{"few": 1000})}
-	oracle.Close(t, "optimism", got, []float64{1, math.Exp(2 * (0.5*4 + 0.25*12) / labelCount), math.E}, 1e-12)
+	oracle.Close(t, "optimism", got, []float64{1, math.Exp(2 * (0.5*4 + 0.25*12) / labelCount), math.Exp(3)}, 1e-12)
 }
 
 func TestImportanceIsAnInputsShareOfTheVariance(t *testing.T) {
@@ -159,7 +161,7 @@ func TestImportanceIsAnInputsShareOfTheVariance(t *testing.T) {
 	m.Coefficients = linalg.Stack([]float64{1})
 	e := missing(0).Ensemble
 	e.Members[0] = m
-	inputs := ranked(threeInputs(), nil, oracle.Must(influence(parallel.NewTeam(t.Context(), 1), &e, threeInputs())).Row(0))
+	inputs := ranked(threeInputs(), nil, oracle.Must(measureInfluence(parallel.NewTeam(t.Context(), 1), &e, threeInputs())).moves.Row(0))
 	if inputs[0].Name != "b" || !(math.Abs(inputs[0].Importance-0.9) < 0.05) || inputs[2].Importance != 0 {
 		t.Errorf("the inputs of a + 3b rank as %+v", inputs)
 	}

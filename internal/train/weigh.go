@@ -7,6 +7,7 @@ import (
 	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/validate"
+	"gonum.org/v1/gonum/floats"
 )
 
 // A member's weight goes as its held-out mean square error to a negative power. These were chosen on
@@ -20,12 +21,17 @@ const (
 )
 
 // weighed returns the fit with its members, and the mean, weighted by their held-out errors.
-func (f fit) weighed() fit {
+func (f fit) weighed(freedom map[string]float64) fit {
 	count := len(f.Members)
 	inGaps := linalg.Filled(count, 1/float64(count))
 	inLater := inGaps
 	if len(f.plan.Folds) > 0 {
 		gaps, later := f.logLosses(f.plan.Gaps), f.logLosses(f.plan.Later)
+		// Tuning flatters every member's error, but not the mean's, which therefore gains what the best has.
+		for _, losses := range [][]float64{gaps, later} {
+			best := f.Members[floats.MinIdx(losses[:count])]
+			losses[count] -= f.flattery(freedom[best.View])
+		}
 		inGaps = weights(gaps, later, gapsPower, 0)
 		inLater = weights(later, gaps, laterPower, borrowed)
 	}
@@ -84,24 +90,36 @@ func (f fit) pruned() fit {
 	return f
 }
 
-// blend returns the weighted held-out predictions of a target, within its bounds. baseline are the mean's.
-func (f fit) blend(target int, baseline []float64) []float64 {
-	blend, t := slices.Clone(baseline), &f.Targets[target]
-	for i := range blend {
+// blend returns the weighted held-out predictions of a target, within its bounds, and the members'
+// variance about them. baseline are the mean's.
+func (f fit) blend(target int, baseline []float64) (blend, dissent []float64) {
+	blend, dissent = make([]float64, len(baseline)), make([]float64, len(baseline))
+	t := &f.Targets[target]
+	for i, base := range baseline {
+		var mean, square float64
 		for k := range f.Members {
 			weight := f.Members[k].Gaps
 			if i < f.plan.Later.To {
 				weight = f.Members[k].Later
 			}
-			blend[i] += weight * (f.outcomes[k].heldOut.Row(target)[i] - baseline[i])
+			z := f.outcomes[k].heldOut.Row(target)[i] - base
+			mean += weight * z
+			square += weight * z * z
 		}
-		blend[i] = t.Held(t.Tempered(blend[i]))
+		blend[i] = t.Held(t.Tempered(base + mean))
+		dissent[i] = max(0, square-mean*mean)
 	}
-	return blend
+	return blend, dissent
 }
 
-// optimism is the factor by which held-out squared errors are too low, because the same n labels tuned the
-// kernels: exp(2p/n) for p parameters, as in Akaike's criterion, and at most e. The mean has none.
+// flattery is the logarithm of the factor by which held-out squared errors are too low, because the same
+// n labels tuned p parameters: 2p/n, as in Akaike's criterion.
+func (f fit) flattery(parameters float64) float64 {
+	const most = 3
+	return min(most, 2*parameters/float64(f.Store.Set().Len()))
+}
+
+// optimism is that factor for the weighted members. The mean has no parameters.
 func (f fit) optimism(freedom map[string]float64) float64 {
 	const wholeWeight = 2 // in gaps and later
 	var parameters, total float64
@@ -109,5 +127,5 @@ func (f fit) optimism(freedom map[string]float64) float64 {
 		parameters += freedom[m.View] * m.Weight()
 		total = total + m.Gaps + m.Later
 	}
-	return math.Exp(min(1, 2*parameters/max(total, wholeWeight)/float64(f.Store.Set().Len())))
+	return math.Exp(f.flattery(parameters / max(total, wholeWeight)))
 }

@@ -9,50 +9,89 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/oracle"
 )
 
-// calibrate takes the misses of a constant prediction, and has no caution.
-func calibrate(p *Plan, misses []float64) *Calibration {
-	return p.Calibrate(make([]float64, len(p.Rows)), misses, 0, 1)
+// trialOf is that of predictions of the labels y, on rows x if there are any.
+func trialOf(p *Plan, predicted, y []float64, x ...[]float64) Trial {
+	row, columns := func(int) []float64 { return nil }, []int(nil)
+	if x != nil {
+		row, columns = func(label int) []float64 { return x[label] }, linalg.Count(len(x[0]))
+	}
+	return Trial{Labels: y, HeldOut: p.Situations(predicted, row), Strata: p.NewStrata(row, columns), Baseline: math.Inf(1), Optimism: 1, Drifts: true}
 }
 
-func TestWidthFollowsThePredictedLevel(t *testing.T) {
-	// Predictions are 1 or 3, and each misses by its own size: a slope of ½ about 2, of which 0.8 is kept.
-	for n, want := range map[int]float64{400: 1.4 / 0.6, 36: 1} {
-		predicted := series(n, func(i int) float64 { return 2 + alternating(i/2) })
-		y := series(n, func(i int) float64 { return predicted[i] * (1 + alternating(i)) })
-		c := evenPlan(n, 0).Calibrate(predicted, y, 0, 1)
-		near(t, "the width at 3 over that at 1", math.Sqrt(c.Variance(3, 0, 1)/c.Variance(1, 0, 1)), want, rounding)
-		if want != 1 {
-			near(t, "the variance at the centre", c.Variance(2, 0, 1), (1/(0.6*0.6)+9/(1.4*1.4))/2, rounding)
+// calibrate takes the misses of a constant prediction.
+func calibrate(p *Plan, misses []float64) *Calibration {
+	return p.Calibrate(trialOf(p, make([]float64, len(p.Rows)), misses))
+}
+
+func TestNoiseFollowsWhatItDependsOn(t *testing.T) {
+	const n = 4000
+	random := rand.New(rand.NewPCG(5, 5))
+	x, predicted := oracle.Normal(random, n, 20), oracle.Normal(random, 1, n)[0]
+	for name, size := range map[string]func(prediction float64, row []float64) float64{
+		"nothing":        func(float64, []float64) float64 { return 1 },
+		"an input":       func(_ float64, row []float64) float64 { return 5.5 + math.Copysign(4.5, row[7]) },
+		"the prediction": func(prediction float64, _ []float64) float64 { return math.Exp(prediction / 2) },
+	} {
+		p := evenPlan(n, 0)
+		y := series(n, func(i int) float64 { return predicted[i] + size(predicted[i], x[i])*random.NormFloat64() })
+		c := p.Calibrate(trialOf(p, predicted, y, x...))
+		for _, value := range []float64{-1, 1} {
+			s := Situation{Prediction: value, Row: linalg.Filled(20, value)}
+			near(t, "the spread that depends on "+name, math.Sqrt(c.Variance(&s)), size(value, s.Row), 0.25)
 		}
 	}
 }
 
+func TestASlipMakesNoRamp(t *testing.T) {
+	p, y := evenPlan(64, 0), series(64, alternating)
+	weights, predicted := linalg.Filled(64, 1.0), series(64, func(i int) float64 { return 1e-3 * float64(i) })
+	y[63], weights[63] = 300, 1e-4
+	p.Weigh(weights)
+	if ramps := p.Calibrate(trialOf(p, predicted, y)).Loudness.Ramps; ramps != nil {
+		t.Errorf("the ramps are %v", ramps)
+	}
+}
+
 func TestVarianceHasItsClosedForm(t *testing.T) {
-	base := Calibration{Scale: 10, Horizon: 100, Gaps: Spread{Variance: 1}, Later: Spread{Variance: 5}}
+	base := Calibration{Closeness: Closeness{Scale: 10}, Horizon: 100, Gaps: Spread{Variance: 1}, Later: Spread{Variance: 5}}
+	ramp := func(c *Calibration) { c.Loudness = Loudness{Ramps: []Ramp{{1, 0, 4, 2}}, Most: 1.5} }
 	for _, test := range []struct {
-		name                              string
-		change                            func(*Calibration)
-		prediction, distance, later, want float64
+		name   string
+		change func(*Calibration)
+		Situation
+		want float64
 	}{
-		{name: "between gaps and later rows", later: 0.25, want: 2},
-		{name: "at the horizon", distance: 100, want: 1},
-		{name: "at four horizons", distance: 400, want: 1.5},
-		{name: "far past the horizon", distance: 1e30, want: 2},
-		{name: "in a series without labels", distance: math.Inf(1), want: 1},
-		{name: "near a label", change: func(c *Calibration) { c.Near = 0.5 }, distance: 10, want: 1 - 0.5/math.E},
-		{name: "nearer than the nearest", change: func(c *Calibration) { c.Near, c.Nearest = 0.5, 10 }, want: 1 - 0.5/math.E},
-		{name: "far above the centre", change: func(c *Calibration) { c.Slope = 1 }, prediction: 100, want: 9},
-		{name: "far below the centre", change: func(c *Calibration) { c.Slope = 1 }, prediction: -100, want: 0.16},
-		{name: "with a lapse", change: func(c *Calibration) { c.Lapse = 3 }, want: 4},
+		{"between gaps and later rows", nil, Situation{Later: 0.25}, 2},
+		{"with a doubt", nil, Situation{Doubt: 3}, 4},
+		{"near a label", func(c *Calibration) { c.Closeness.Near = 0.5 }, Situation{Distance: 10}, 1 - 0.5/math.E},
+		{"nearer than the nearest", func(c *Calibration) { c.Closeness = Closeness{0.5, 10, 10} }, Situation{}, 1 - 0.5/math.E},
+		{"deep in an untested gap", func(c *Calibration) { c.Widest = 10 }, Situation{Distance: 40}, 4},
+		{"on a ramp", ramp, Situation{Row: []float64{9, 1}}, math.E},
+		{"louder than any label", ramp, Situation{Row: []float64{0, 9}}, math.Exp(3)},
+		{"ahead of a trend", func(c *Calibration) { c.Trend = 0.01 }, Situation{Distance: 30, Later: 1}, 5 + 9},
+		{"far ahead of a trend", func(c *Calibration) { c.Trend = 1 }, Situation{Distance: 1e9, Later: 1}, 5 + 1200*1200},
+		{"in a gap of a trend", func(c *Calibration) { c.Trend = 1 }, Situation{Distance: 30}, 1},
+		{"in a series without labels", func(c *Calibration) { c.Trend = 1 }, Situation{Distance: math.Inf(1), Later: 1}, 5},
 	} {
 		c := base
 		if test.change != nil {
 			test.change(&c)
 		}
-		near(t, "the variance "+test.name, c.Variance(test.prediction, test.distance, test.later), test.want, rounding)
+		near(t, "the variance "+test.name, c.Variance(&test.Situation), test.want, rounding)
 	}
+}
+
+func TestDoubtsAreNotCountedTwice(t *testing.T) {
+	// Half of the rows have a doubt of 99, and miss by as much more.
+	p := evenPlan(400, 0)
+	trial := trialOf(p, make([]float64, 400), series(400, func(i int) float64 { return alternating(i) * (5.5 + 4.5*alternating(i/2)) }))
+	for i := range trial.HeldOut {
+		trial.HeldOut[i].Doubt = 49.5 + 49.5*alternating(i/2)
+	}
+	near(t, "the variance without a doubt", p.Calibrate(trial).Later.Variance, 1, 0.05)
 }
 
 func TestReachLiesBetweenLevelsAndParts(t *testing.T) {
@@ -77,14 +116,14 @@ func twoDistances(n int, size float64) (*Plan, []float64) {
 
 func TestNearnessNeedsEvidence(t *testing.T) {
 	for n, want := range map[int]float64{1000: 0.6, 2: 0} {
-		near(t, "Near", calibrate(twoDistances(n, math.Sqrt(0.4))).Near, want, rounding)
+		near(t, "Near", calibrate(twoDistances(n, math.Sqrt(0.4))).Closeness.Near, want, rounding)
 	}
 }
 
 func TestDistancesWithoutWeightShapeTheCurve(t *testing.T) {
 	p, misses := twoDistances(1000, math.Sqrt(0.4))
 	p.Weigh(slices.Concat(make([]float64, 1000), linalg.Filled(1000, 1.0)))
-	near(t, "Near", calibrate(p, misses).Near, 0.6, rounding)
+	near(t, "Near", calibrate(p, misses).Closeness.Near, 0.6, rounding)
 }
 
 func TestUnseenIsTheShareOfSeriesWithoutLabels(t *testing.T) {
@@ -105,10 +144,13 @@ func TestLaterRowsAreNoEasierThanGaps(t *testing.T) {
 	}
 }
 
-func TestIntervalsTakeTheOptimismAndHalfTheCaution(t *testing.T) {
-	// The caution is at its limit, exp(0.9).
-	c := evenPlan(600, 0).Calibrate(make([]float64, 600), regimes(1), 80, 1.5)
-	near(t, "the variance", c.Later.Variance, 1.5*math.Exp(0.45), rounding)
+func TestIntervalsTakeTheOptimismAndTheRegimes(t *testing.T) {
+	p := evenPlan(600, 0)
+	trial := trialOf(p, make([]float64, 600), regimes(1))
+	trial.Optimism = 1.5
+	near(t, "the variance", p.Calibrate(trial).Later.Variance, 1.5, rounding)
+	trial.Spread = 80
+	near(t, "the variance, with the regimes' factor at its limit", p.Calibrate(trial).Later.Variance, 1.5*4, rounding)
 }
 
 func TestIntervalsFollowSkewedMisses(t *testing.T) {

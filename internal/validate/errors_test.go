@@ -5,12 +5,9 @@ import (
 	"testing"
 
 	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/oracle"
 	"github.com/mercer/mercer/internal/solve"
 )
-
-func estimate(p *Plan, part Part, misses []float64, baseline float64) Estimate {
-	return p.Estimate(part, make([]float64, len(misses)), misses, baseline, 1)
-}
 
 func TestLossesFollowTheLabelsWeights(t *testing.T) {
 	p := evenPlan(2, 0)
@@ -26,29 +23,37 @@ func TestBaselineDoesNotSeeItsOwnLabels(t *testing.T) {
 	near(t, "the held-out mean", got[0], (3*1+5)/4.0, rounding)
 }
 
-func TestIndependentRowsGetOnlyTheOptimism(t *testing.T) {
-	p := evenPlan(60, 0)
+func TestEachSeriesHasItsOwnMean(t *testing.T) {
+	p := &Plan{Folds: []solve.Fold{{Out: []int{2, 3}, Scored: []int{2, 3}}}}
+	got := p.OwnMeans([]float64{1, 50, 100, 200}, []float64{1, 1, 1, 1}, []float64{0, 1, 1, 2})
+	oracle.Close(t, "its own, and all", got, []float64{50, 25.5}, rounding)
+}
+
+func TestASpikeCountsLessInALog(t *testing.T) {
+	// Four misses in ten are 1, so the mean absolute miss implies 1.41·√0.4 of their root mean square.
+	p, misses := evenPlan(100, 100), series(200, func(i int) float64 { return float64(min(1, i%5/3)) })
+	near(t, "the loss on later rows", p.expect(p.Later, misses, Trial{Optimism: 1.5, Baseline: 9}), 1.5*0.4*math.Pow(1.41*1.41*0.4, 0.75), rounding)
+	near(t, "the loss in gaps", p.expect(p.Gaps, misses, Trial{Optimism: 1, Baseline: 9}), 0.4*1.41*math.Sqrt(0.4), rounding)
+	clear(misses[4:])
+	near(t, "the loss of one spike", p.expect(p.Later, misses, Trial{Optimism: 1, Baseline: 9}), 0.01/1.3/1.3, rounding)
 	p.Independent = true
-	got := p.Estimate(p.Later, make([]float64, 60), linalg.Filled(60, 2.0), 100, 1.5)
-	near(t, "the loss", got.Loss, 1.5*4, rounding)
+	near(t, "the loss of independent rows", p.expect(p.Later, misses, Trial{Optimism: 1.5, Baseline: 9}), 1.5*0.01, rounding)
 }
 
-func TestOptimismRaisesALogsError(t *testing.T) {
-	p, misses := evenPlan(60, 0), series(60, alternating)
-	raised := p.Estimate(p.Later, make([]float64, 60), misses, 0, 1.5)
-	near(t, "the factor", raised.Loss/estimate(p, p.Later, misses, 0).Loss, 1.5, rounding)
+func TestTheErrorOnBlanksIsThatOfTheirVariances(t *testing.T) {
+	p := evenPlan(100, 100)
+	trial := trialOf(p, make([]float64, 200), series(200, alternating))
+	c := p.Calibrate(trial)
+	near(t, "the loss", p.OnBlanks(c, trial, []float64{1, 5}), 3*p.expect(p.Gaps, trial.Labels, Trial{Optimism: 1, Baseline: 9}), rounding)
+	p.Independent = true
+	near(t, "the loss of blanks that are harder by chance", p.OnBlanks(c, trial, []float64{1, 5}), 1, rounding)
+	near(t, "the loss of harder blanks", p.OnBlanks(c, trial, []float64{5, 5}), 5, rounding)
 }
 
-func TestASpikeCountsLessAmongFewLabels(t *testing.T) {
-	// One miss in 100 is 10, so the loss is 1 and the mean absolute miss implies 0.141².
-	for n, power := range map[int]float64{1000: 0.4, 4000: 0.25, 36000: 0.05} {
-		misses := make([]float64, n)
-		for i := 0; i < n; i += 100 {
-			misses[i] = 10
-		}
-		p := evenPlan(n, 0)
-		near(t, "the loss", estimate(p, p.Later, misses, 0).Loss, math.Pow(0.141*0.141, power), rounding)
-	}
+func TestATrendMustStandOutFromChance(t *testing.T) {
+	times := series(80, func(i int) float64 { return float64(i) - 39.5 })
+	near(t, "the trend of a line", Trend(times, series(80, func(i int) float64 { return 0.3*times[i] + alternating(i) })), 0.09, rounding)
+	near(t, "the trend of a wander", Trend(times, series(80, func(i int) float64 { return alternating(i / 20) })), 0, 0)
 }
 
 // regimes are 600 misses, of which a share of the mean square is a bias that changes every 100.
@@ -58,31 +63,21 @@ func regimes(share float64) []float64 {
 	})
 }
 
-func TestCautionLeansTowardsAUsualError(t *testing.T) {
+func TestBiasLeansTowardsAUsualError(t *testing.T) {
 	// Chance accounts for 2/100 of a bias. short is the logarithm of the usual error over the model's.
-	lean := func(doubt, short float64) float64 { return doubt / (1 + doubt) * short * math.Exp(-short*short/4) }
 	for _, test := range []struct {
 		name              string
-		gaps              bool
 		bias, short, want float64
 	}{
-		{"later rows", false, 0.12, 0.5, lean(12*0.1, 0.5)},
-		{"gaps", true, 0.12, 0.5, lean(2*0.1, 0.5)},
-		{"a bias within chance", false, 0.015, 0.5, 0},
-		{"a model worse than the usual", false, 0.12, -0.2, 0},
-		{"a model far better than the usual", false, 0.12, 5, lean(12*0.1, 5)},
-		{"the limit", false, 1, 1.4, 0.45},
+		{"some bias", 0.12, 0.5, 0.1 / 0.3 * 0.5 * math.Exp(-1.0/16)},
+		{"a bias within chance", 0.015, 0.5, 0},
+		{"a model worse than the usual", 0.12, -0.2, 0},
+		{"a model far better than the usual", 0.12, 4, 0.1 / 0.3 * 4 * math.Exp(-4)},
+		{"the limit", 1, 1.4, math.Ln2},
 	} {
-		p, misses := evenPlan(600, 0), regimes(test.bias)
+		p := evenPlan(600, 0)
 		linalg.Scale(p.Weights, 1+1e-12) // so that rounding leaves no miss in the stretch before its own
-		part := p.Later
-		if test.gaps {
-			p.Later, p.Gaps = Part{}, part
-		}
-		steady := estimate(p, part, misses, 0).Loss
-		got := estimate(p, part, misses, steady*math.Exp(2*test.short)/(0.65*0.65))
-		near(t, test.name+": the caution", got.Caution, math.Exp(2*test.want), rounding)
-		near(t, test.name+": the loss", got.Loss, steady*math.Exp(2*test.want), rounding)
+		near(t, test.name, p.regimeFactor(regimes(test.bias), 1, math.Exp(2*test.short)/(0.65*0.65)), math.Exp(2*test.want), rounding)
 	}
 }
 
@@ -92,5 +87,12 @@ func TestBiasIsFoundWhateverTheOrderOfFolds(t *testing.T) {
 		p.Rows[i] = i%6*100 + i/6
 	}
 	// Rounding may move one miss across the edge of a stretch.
-	near(t, "the bias", p.stretchBias(p.Later, make([]float64, 600), regimes(1)), 0.98, 0.05)
+	near(t, "the bias", p.stretchBias(p.Later, linalg.Pick(regimes(1), p.Rows)), 0.98, 0.05)
+}
+
+func TestOptimismStopsAtTheMeansError(t *testing.T) {
+	p, misses := evenPlan(60, 0), series(60, alternating)
+	for baseline, want := range map[float64]float64{9: 3, 2: 2, 0.5: 1} {
+		near(t, "the optimism", p.optimism(p.Later, misses, Trial{Optimism: 3, Baseline: baseline}), want, rounding)
+	}
 }

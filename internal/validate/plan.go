@@ -35,6 +35,8 @@ type Plan struct {
 	Independent        bool // then the two parts are one
 	// Horizon is how far ahead Later looks, and GapScale how far a typical blank is from a label.
 	Horizon, GapScale float64
+
+	labelWeights []float64 // nil if all are 1
 }
 
 // A Part is the scored rows From to To−1.
@@ -204,9 +206,18 @@ func (p *Plan) normalise(part Part) {
 
 // Weigh gives each scored row its label's weight as well.
 func (p *Plan) Weigh(weights []float64) {
+	p.labelWeights = weights
 	linalg.Multiply(p.Weights, p.Weights, linalg.Pick(weights, p.Rows))
 	p.normalise(p.Later)
 	p.normalise(p.Gaps)
+}
+
+// trust is how much of a whole label one counts as.
+func (p *Plan) trust(label int) float64 {
+	if p.labelWeights == nil {
+		return 1
+	}
+	return min(1, p.labelWeights[label])
 }
 
 // distinct returns the values in ascending order, each once.

@@ -81,14 +81,15 @@ func TestIntervalsCoverErrorsThatGrowWithDistance(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	l := layout(20000, one, func(int) bool { return random.IntN(20) == 0 })
 	p, spread := NewPlan(l), func(d float64) float64 { return math.Sqrt(1 - 0.9*math.Exp(-d/16)) }
-	predicted, y := make([]float64, len(p.Rows)), make([]float64, l.Labels.Count)
+	predicted, y := make([]float64, len(p.Rows)), make([]float64, len(p.Rows))
+	p.Rows = linalg.Count(len(y)) // so that each has a label of its own
 	for i, d := range p.Distances {
-		predicted[i] = spread(d) * random.NormFloat64() * 1e-3
+		y[i] = spread(d) * random.NormFloat64() * 1e-3
 	}
-	c := p.Calibrate(predicted, y, 0, 1)
+	c := p.Calibrate(trialOf(p, predicted, y))
 	for _, d := range []float64{2, 10, 60} {
 		below, above := c.Reach(0.9, 0)
-		if ratio := (below + above) / 2 * math.Sqrt(c.Variance(0, d, 0)) / (1.645e-3 * spread(d)); math.Abs(ratio-1) > 0.2 {
+		if ratio := (below + above) / 2 * math.Sqrt(c.Variance(&Situation{Distance: d})) / (1.645e-3 * spread(d)); math.Abs(ratio-1) > 0.2 {
 			t.Errorf("at a distance of %g the interval is %.2f times as wide as it should be", d, ratio)
 		}
 	}

@@ -194,6 +194,7 @@ func (b *Bank) member(c *candidate) model.Member {
 // share of the slope's variance, and no less than the dead time of any column that has a twentieth of it.
 func (b *Bank) reach(terms []kernel.Kernel) (reach float64) {
 	const maternCurvature, mostIgnored = 3, 20
+	const warmUpsInLog = 20 // an average slower than that was far from warm on many of the labels too
 	shares := map[string]float64{}
 	var total, mean float64
 	for _, term := range terms {
@@ -218,5 +219,5 @@ func (b *Bank) reach(terms []kernel.Kernel) (reach float64) {
 			reach = max(reach, float64(filter.Delay))
 		}
 	}
-	return max(reach, 2*mean)
+	return max(reach, min(2*mean, b.span/warmUpsInLog))
 }

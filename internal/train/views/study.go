@@ -145,14 +145,16 @@ func (s *Study) TuneLearned(team parallel.Team, set *labels.Set) error {
 }
 
 // Likeliest returns the member, of the target as it is, that best explains the labels.
-func (s *Study) Likeliest() model.Member {
+func (s *Study) Likeliest() model.Member { return s.bank.member(s.likeliest()) }
+
+func (s *Study) likeliest() *candidate {
 	best := s.candidates[0]
 	for _, c := range s.candidates {
 		if c.warp == nil && c.Loss < best.Loss {
 			best = c
 		}
 	}
-	return s.bank.member(best)
+	return best
 }
 
 // Retune tunes every view again after the labels' weights have changed, unless Refine is going to.
@@ -223,18 +225,6 @@ func (s *Study) Shortlist(weighed []model.Member, set *labels.Set) {
 	}
 	slices.Sort(order)
 	s.candidates = linalg.Pick(s.candidates, order)
-}
-
-// Freedom returns, for each view, how many parameters the labels have determined. A lag counts as two.
-func (s *Study) Freedom() map[string]float64 {
-	freedom := map[string]float64{}
-	for _, c := range s.candidates {
-		freedom[c.name] = c.Freedom()
-		if len(s.pending) > 0 && slices.Equal(c.inputs, s.pending[0].inputs) {
-			freedom[c.name] += 2 * float64(len(s.lags))
-		}
-	}
-	return freedom
 }
 
 // Lags returns the first that was learned for each input that has one.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mercer/mercer/internal/linalg"
@@ -12,6 +13,8 @@ import (
 
 const (
 	leastSkew = 0.4
+	// mostTied is the share of labels at the short end from which no bend makes them normal, and any loses their mean.
+	mostTied = 0.25
 	// The labels on which skew is measured.
 	leastSkewed, mostSkewed = 30, 4000
 )
@@ -24,6 +27,13 @@ func unskew(labels []float64) *model.Warp {
 	z := linalg.Pick(labels, linalg.Spread(len(labels), mostSkewed))
 	skew := stat.Skew(z, nil)
 	if !(math.Abs(skew) > leastSkew) || len(z) < leastSkewed {
+		return nil
+	}
+	shortEnd := slices.Min(z)
+	if skew < 0 {
+		shortEnd = slices.Max(z)
+	}
+	if tied := floats.Count(func(v float64) bool { return v == shortEnd }, z); float64(tied) >= mostTied*float64(len(z)) {
 		return nil
 	}
 	best, _ := bestBend(z, math.Copysign(1, skew), func(u []float64) float64 { return math.Abs(stat.Skew(u, nil)) })

@@ -151,10 +151,11 @@ func TestTheCalendarHasTheCyclesThatALogResolvesAndRepeats(t *testing.T) {
 }
 
 func TestReachFollowsTheColumnsThatMatter(t *testing.T) {
-	b := &Bank{Plan: &features.Plan{Channels: make([]features.Channel, 1)}, byName: map[string]features.Feature{}}
+	b := &Bank{Plan: &features.Plan{Channels: make([]features.Channel, 1)}, byName: map[string]features.Feature{}, span: 3000}
 	now, delayed := b.add("now", b.signal(features.Filter{})), b.add("delayed", b.signal(features.Filter{Delay: 100}))
 	for lengthscale, want := range map[float64]float64{
-		0.5: 2 * 100 * 0.8,   // twice the mean
+		0.5: 3000 / 20,       // twice the mean would be more of the log
+		0.8: 2 * 100 / 1.64,  // twice the mean
 		3:   100,             // a tenth of the slope, so no less than its dead time
 		7:   2 * 100 * 0.020, // a fiftieth
 	} {

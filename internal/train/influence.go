@@ -1,0 +1,92 @@
+package train
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/mercer/mercer/internal/device/cpu"
+	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/model"
+	"github.com/mercer/mercer/internal/parallel"
+)
+
+// An influence is how the leading member's predictions depend on the inputs. Each has a row for each target.
+type influence struct {
+	// moves is, for each input, how far they move in mean square when its features are shuffled among the rows.
+	moves rows
+	// shares is, for each column of a row, its part in its input's move.
+	shares rows
+}
+
+func measureInfluence(team parallel.Team, e *model.Ensemble, plan *features.Plan) (influence, error) {
+	const flops, leastRows, mostRows = 1e10, 8, 200 // which keep it a small part of a fit
+	set, m, names, inputs := e.Store.Set(), e.Leader(), plan.Names(), len(plan.Inputs)
+	centres := e.Points(m, names)
+	rowCost := float64(max(1, inputs)*centres.Count) * cpu.Compile[float64](m.Kernel, names, set.X.Row(0)).Cost()
+	x := set.X.Pick(linalg.Spread(set.Len(), int(min(mostRows, max(leastRows, flops/rowCost)))))
+	plain, err := centres.Predict(team, m.Coefficients, x)
+	if err != nil {
+		return influence{}, err
+	}
+	found := influence{linalg.NewRows[float64](len(e.Targets), inputs), linalg.NewRows[float64](len(e.Targets), plan.Width())}
+	order, read := rand.New(rand.NewPCG(1, 1)).Perm(x.Count), columnsRead(plan, m.Slopes(names))
+	scratch, coefficients := make([]cpu.Scratch[float64], team.Size()), cpu.NewCoefficients(m.Coefficients)
+	return found, team.For(inputs, func(worker, input int) {
+		shuffled := plan.Replacing(x, input, func(i int) []float64 { return x.Row(order[i]) })
+		moved := linalg.NewRows[float64](plain.Count, x.Count)
+		centres.Evaluate(moved, coefficients, shuffled, &scratch[worker])
+		changes := shuffled.PickColumns(read[input]).Transposed()
+		linalg.Axpy(changes.Data, -1, x.PickColumns(read[input]).Transposed().Data)
+		for t := range e.Targets {
+			linalg.Axpy(moved.Row(t), -1, plain.Row(t))
+			found.moves.Row(t)[input] = linalg.Dot(moved.Row(t), moved.Row(t)) / float64(x.Count)
+			for k, share := range attribute(moved.Row(t), changes.Clone()) {
+				found.shares.Row(t)[read[input][k]] = share
+			}
+		}
+	})
+}
+
+// columnsRead lists, for each input, the columns of its features that have a slope.
+func columnsRead(plan *features.Plan, slopes []float64) [][]int {
+	read := make([][]int, len(plan.Inputs))
+	for i, f := range plan.Features {
+		if input := plan.InputOf(f); input >= 0 && slopes[features.Column(i)] > 0 {
+			read[input] = append(read[input], features.Column(i))
+		}
+	}
+	return read
+}
+
+// attribute shares a move among the changes of some columns, and overwrites both. A kernel may lean on
+// many averages that add up to one reading, so the fewest columns that explain the move get it, one by
+// one. What no line explains is shared evenly.
+func attribute(move []float64, changes rows) []float64 {
+	const mostPicked = 3
+	shares, total := make([]float64, changes.Count), linalg.Dot(move, move)
+	for range min(mostPicked, changes.Count-1) {
+		explained := make([]float64, changes.Count)
+		for k := range explained {
+			along := linalg.Dot(changes.Row(k), move)
+			if share := along * along / linalg.Dot(changes.Row(k), changes.Row(k)) / total; share <= 1 && shares[k] == 0 {
+				explained[k] = share
+			}
+		}
+		best := floats.MaxIdx(explained)
+		if explained[best] == 0 {
+			break
+		}
+		shares[best] = explained[best]
+		picked := slices.Clone(changes.Row(best))
+		remove := func(v []float64) { linalg.Axpy(v, -linalg.Dot(v, picked)/linalg.Dot(picked, picked), picked) }
+		remove(move)
+		for k := range changes.Count {
+			remove(changes.Row(k))
+		}
+	}
+	floats.AddConst(max(0, 1-floats.Sum(shares))/float64(len(shares)), shares)
+	return shares
+}
