@@ -188,6 +188,9 @@ func TestAModelRemembersHowItsLabelsWereTaken(t *testing.T) {
 			}
 		}
 		later := l.cut(1440, 1800)
+		if announced, rmse := *m.Summary().Targets[0].Error.Later, later.errorOf(t, m); !(announced > rmse/1.5) {
+			t.Errorf("labels of %d rows each announce %g for single rows, where it is %g", span, announced, rmse)
+		}
 		score := oracle.Must(m.Score(t.Context(), join(later, later, m.LabelOptions()), mercer.RunOptions{})).Targets[0]
 		if score.Labelled != 30 || !(score.RMSE < 0.2/math.Sqrt(float64(span))) {
 			t.Errorf("the score of %d labels of %d rows each has an RMSE of %g", score.Labelled, span, score.RMSE)

@@ -49,7 +49,15 @@ type Bound struct {
 // IsBound reports a row whose label is one.
 func (s *Set) IsBound(i int) bool { return s.Bounds != nil && s.Bounds[i].Side != At }
 
-// BoundCount is the number of such rows.
+// Valued lists the rows whose labels are values, or all labelled rows if hardly any is.
+func (s *Set) Valued() []int {
+	if valued := slices.DeleteFunc(s.Labelled(), s.IsBound); len(valued) >= LeastValues {
+		return valued
+	}
+	return s.Labelled()
+}
+
+// BoundCount is the number of rows whose labels are bounds.
 func (s *Set) BoundCount() (count int) {
 	for _, b := range s.Bounds {
 		if b.Side != At {

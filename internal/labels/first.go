@@ -152,16 +152,3 @@ func (f First) Discounted(costs Costs) *First {
 	}
 	return f.In(store)
 }
-
-// Settled returns the labels in a store whose bounds are settled. A bound then counts towards the stated
-// errors only by what it says, since the others have given it its value.
-func (f First) Settled(store Store) *First {
-	set := store.Set()
-	f.Weights = slices.Clone(f.Weights)
-	for i, b := range set.Bounds {
-		if b.Side != At {
-			f.Weights[i] *= set.Weights[i] / f.Store.Set().Weights[i]
-		}
-	}
-	return f.In(store)
-}

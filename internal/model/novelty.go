@@ -36,7 +36,7 @@ type gauge struct {
 
 // anchors lists at most half of the labelled rows, so that others are left to compare with.
 func (e *Ensemble) anchors() []int {
-	labelled := e.Store.Set().Labelled()
+	labelled := e.Store.Set().Valued()
 	return linalg.Pick(labelled, linalg.Spread(len(labelled), min(mostAnchors, (len(labelled)+1)/2)))
 }
 
@@ -70,7 +70,7 @@ func (g gauge) measure(dst []float64, x rows, s *cpu.Scratch[float64]) {
 // MeasureNovelty returns the ensemble's, once its members have their weights.
 func (e *Ensemble) MeasureNovelty(names []string) (*Novelty, error) {
 	set, leader, points := e.Store.Set(), e.Leader(), e.anchorPoints(names)
-	count, labelled := float64(points.Count), set.Labelled()
+	count, labelled := float64(points.Count), set.Valued()
 	var mean, peak float64
 	for i := range points.Count {
 		mean += points.Diagonal(i) / count

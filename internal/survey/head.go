@@ -35,7 +35,6 @@ func (s *Survey) studyHead(team parallel.Team) error {
 	for t := 0; !s.Roles.Independent && t < len(s.Targets); t++ {
 		labels := valuesOf(order, s.Targets[t].Column)
 		s.Targets[t].CorrelationLength = mixing.CorrelationLength(labels)
-		s.Targets[t].Held = heldFor(labels)
 		s.headLabels = append(s.headLabels, labels)
 	}
 	if err := team.For(len(s.candidates), func(_, c int) { s.study(s.candidates[c], order) }); err != nil {

@@ -52,8 +52,6 @@ type Target struct {
 	Pattern  uint64 // a hash of which rows are labelled
 	// CorrelationLength is the lag, in rows, at which its autocorrelation falls to 1/e.
 	CorrelationLength float64
-	// Held, unless it is 0, is for how many rows each value is regularly repeated.
-	Held int
 	// Unfit lists the inputs that only other targets can use. Patchy lists those that fail on a good share of its labels.
 	Unfit, Patchy []int
 }

@@ -278,14 +278,6 @@ func TestWhenAnInputGoesStaleOrSticks(t *testing.T) {
 	}
 }
 
-func TestHeldLabelsAreNoticed(t *testing.T) {
-	values := series(1, 0)
-	found := surveyed(t, Roles{}, slow("x", 1), numbers("y", func(i int) float64 { return values[i/12] }))
-	if found.Targets[0].Held != 12 || !found.Notes.Has(note.HeldLabels) {
-		t.Errorf("held for %d rows, with the notes %v", found.Targets[0].Held, found.Notes)
-	}
-}
-
 func TestStraysAtEitherEndAreLeftOut(t *testing.T) {
 	const year = 525_600
 	rapid.Check(t, func(t *rapid.T) {

@@ -63,6 +63,7 @@ func (a assessment) assess(stated []summary.Target) (_ model.Ensemble, err error
 	}
 	for k := range stated {
 		a.state(&stated[k], &a.Targets[k], trials[k], onBlanks[k].Variance)
+		forSingleRows(&a.Targets[k], &stated[k])
 	}
 	return a.Ensemble, nil
 }

@@ -23,7 +23,7 @@ func (t Task) describe(stated *summary.Target, p *Proposal, c Candidate, f fit, 
 	stated.Method = summary.Method(t.Estimator.Name)
 	stated.Labelled = c.Tally.Labels - unused.Wild
 	stated.Unlabelled = c.Tally.Unlabelled
-	stated.EffectiveLabels = float64(stated.Labelled) / max(f.varianceFactor(r, k), float64(c.Held))
+	stated.EffectiveLabels = float64(stated.Labelled) / max(f.varianceFactor(r, k), copiesPerLabel(f.Store.Set()))
 	t.describeMembers(stated, p.Plan, f)
 	notes = slices.Concat(f.describeSolution(stated), unused.Notes(stated.Name), doubtedNotes(&f.Ensemble, p.Plan, p.Memory))
 	return slices.Concat(notes, labNotes(&f.Ensemble), f.rangeNotes(k), t.skillNotes(stated), t.describeSchedule(stated))

@@ -59,6 +59,9 @@ func (t Task) layout(c Candidate, set *labels.Set) validate.Layout {
 	if c.Dependence.Ordered {
 		l.Buffer = 2 * c.Length
 	}
+	for i := range set.Bounds { // which have their values from the other labels
+		l.Untested = append(l.Untested, set.IsBound(i))
+	}
 	return l
 }
 

@@ -90,7 +90,7 @@ func (t Task) finishStudy(team parallel.Team, study *views.Study, c Candidate, n
 	if err != nil {
 		return c, err
 	}
-	c.First = first.Settled(store)
+	c.First = first.In(store)
 	set := store.Set()
 	if len(set.Doubted) > 0 || first.Unknown.Any() {
 		if err := study.Retune(team, set); err != nil {

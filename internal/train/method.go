@@ -103,8 +103,6 @@ type Candidate struct {
 	// Length is the correlation length of the inputs or the targets, in steps, whichever is longer.
 	Length float64
 	Series int
-	// Held, unless it is 0, is for how many rows the first target regularly repeats each value.
-	Held int
 	// Freedom is, for each view, how many parameters these same labels have tuned.
 	Freedom map[string]float64
 	Lags    map[int]views.Lag // by input
@@ -117,7 +115,6 @@ func (t Task) source() labels.Source {
 // candidate returns one for some labels, with what the survey knows of them and no members yet.
 func (t Task) candidate(first *labels.First) Candidate {
 	c := Candidate{First: first, Dependence: t.Survey.Dependence, Length: t.Survey.InputCorrelationLength(), Series: t.Survey.Series}
-	c.Held = t.Survey.Target(first.Targets[0].Name).Held
 	for _, target := range first.Targets {
 		c.Length = max(c.Length, t.Survey.Target(target.Name).CorrelationLength)
 	}

@@ -187,7 +187,7 @@ func (r Renewal) revalidate(j *job.Job, c *model.Content, g *renewing) error {
 	if err != nil {
 		return err
 	}
-	candidate.First = candidate.Settled(store)
+	candidate.First = candidate.In(store)
 	for _, m := range g.Members {
 		candidate.Members = append(candidate.Members, model.Member{View: m.View, Kernel: m.Kernel, Drift: m.Drift, Noise: m.Noise, Warp: m.Warp, Reach: m.Reach})
 		candidate.Dependence.Labels = candidate.Dependence.Labels || views.Drifts(m)

@@ -30,6 +30,15 @@ func sharing(e *model.Ensemble, m *model.Member, set *labels.Set) []float64 {
 	return weights
 }
 
+// copiesPerLabel is the mean number of rows that have each measurement.
+func copiesPerLabel(set *labels.Set) float64 {
+	measurements := set.Len()
+	for _, same := range set.Shared() {
+		measurements -= len(same) - 1
+	}
+	return float64(set.Len()) / float64(measurements)
+}
+
 // labNotes say which labels of a target were not plain values of their own rows.
 func labNotes(e *model.Ensemble) (notes note.List) {
 	set, name := e.Store.Set(), e.Targets[0].Name

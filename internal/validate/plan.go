@@ -22,6 +22,8 @@ type Layout struct {
 	Folds          int     // 0 to choose
 	// Fits is how many folds of each kind the solver can afford, or 0 if it has closed forms.
 	Fits int
+	// Untested, unless it is nil, marks the labels against which no error can be measured.
+	Untested []bool
 }
 
 // A Plan is the folds that estimate the two errors.
@@ -166,8 +168,29 @@ func (l Layout) distance(i int, to neighbours) float64 {
 	return distance
 }
 
+// tested returns the folds without the untested labels among those that they score, unless that leaves hardly any.
+func (l Layout) tested(folds []solve.Fold) []solve.Fold {
+	if l.Untested == nil {
+		return folds
+	}
+	var kept []solve.Fold
+	scored := 0
+	for _, fold := range folds {
+		fold.Scored = slices.DeleteFunc(slices.Clone(fold.Scored), func(i int) bool { return l.Untested[i] })
+		scored += len(fold.Scored)
+		if len(fold.Scored) > 0 {
+			kept = append(kept, fold)
+		}
+	}
+	if scored < fewestLabels {
+		return folds
+	}
+	return kept
+}
+
 // add appends folds, and measures each scored row's distance from the labels that remain.
 func (p *Plan) add(l Layout, folds []solve.Fold) Part {
+	folds = l.tested(folds)
 	from := len(p.Rows)
 	adjacent := l.neighbours()
 	kept := make([]neighbours, len(adjacent)) // the nearest that the fold keeps
