@@ -39,10 +39,14 @@ func (e *Ensemble) Doubt(t *Target, s Signs) float64 {
 	if n := e.Novelty; n != nil {
 		doubt += t.Baseline * min(mostNovel, novelShare*max(0, s.Novelty-n.Usual)/n.Unit)
 	}
-	if s.Unknown != nil {
-		doubt += linalg.Dot(s.Unknown, t.Sensitivity[features.Column(0):])
+	return doubt + t.unknownVariance(s.Unknown)
+}
+
+func (t *Target) unknownVariance(shares []float64) float64 {
+	if shares == nil {
+		return 0
 	}
-	return doubt
+	return linalg.Dot(shares, t.Sensitivity[features.Column(0):])
 }
 
 // A forecast is a standardised prediction with all that bears on its error.
@@ -85,7 +89,11 @@ func (p *Predictor) interval(r Result, i int, t *Target, f *forecast, level floa
 	if r.Variance != nil {
 		r.Variance[i] = variance
 	}
-	if status != OK {
+	switch status {
+	case OK:
+	case Stale: // only what it leaves unknown is untested, so a minor sensor that dies costs nothing
+		variance += (doubtedRatio - 1) * t.unknownVariance(f.Unknown)
+	default:
 		variance *= doubtedRatio
 	}
 	spread := math.Sqrt(variance)

@@ -20,6 +20,7 @@ type calibrationFile struct {
 	Trend   float64    `json:"trend,omitempty"`
 	Horizon float64    `json:"horizon"`
 	Widest  float64    `json:"widest,omitempty"`
+	Onset   float64    `json:"onset,omitempty"`
 	Unseen  float64    `json:"unseen"`
 	Typical float64    `json:"typical"`
 	Gaps    spreadFile `json:"gaps"`
@@ -47,7 +48,7 @@ func saveCalibration(c validate.Calibration) calibrationFile {
 	return calibrationFile{
 		Near: c.Closeness.Near, Scale: c.Closeness.Scale, Nearest: c.Closeness.Nearest,
 		Ramps: each(c.Loudness.Ramps, func(r validate.Ramp) rampFile { return rampFile(r) }), Least: c.Loudness.Least, Most: c.Loudness.Most,
-		Trend: c.Trend, Horizon: c.Horizon, Widest: c.Widest, Unseen: c.Unseen, Typical: c.Typical,
+		Trend: c.Trend, Horizon: c.Horizon, Widest: c.Widest, Onset: c.Onset, Unseen: c.Unseen, Typical: c.Typical,
 		Gaps: spreadFile(c.Gaps), Later: spreadFile(c.Later),
 	}
 }
@@ -56,7 +57,7 @@ func (c calibrationFile) load() validate.Calibration {
 	return validate.Calibration{
 		Closeness: validate.Closeness{Near: c.Near, Scale: c.Scale, Nearest: c.Nearest},
 		Loudness:  validate.Loudness{Ramps: each(c.Ramps, func(r rampFile) validate.Ramp { return validate.Ramp(r) }), Least: c.Least, Most: c.Most},
-		Trend:     c.Trend, Horizon: c.Horizon, Widest: c.Widest, Unseen: c.Unseen, Typical: c.Typical,
+		Trend:     c.Trend, Horizon: c.Horizon, Widest: c.Widest, Onset: c.Onset, Unseen: c.Unseen, Typical: c.Typical,
 		Gaps: validate.Spread(c.Gaps), Later: validate.Spread(c.Later),
 	}
 }

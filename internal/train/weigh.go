@@ -17,7 +17,8 @@ const (
 	// borrowed is the share of the gaps' errors in those of later rows, which are less sure.
 	borrowed = 0.3
 	// Every weight loses this share of the largest, which takes the worst views to 0 without a jump.
-	weightCut = 0.07
+	weightCut     = 0.07
+	usualFlattery = 0.8
 )
 
 // weighed returns the fit with its members, and the mean, weighted by their held-out errors.
@@ -28,9 +29,11 @@ func (f fit) weighed(freedom map[string]float64) fit {
 	if len(f.plan.Folds) > 0 {
 		gaps, later := f.logLosses(f.plan.Gaps), f.logLosses(f.plan.Later)
 		// Tuning flatters every member's error, but not the mean's, which therefore gains what the best has.
+		// The powers were chosen with the usual flattery, so that counts for nothing, and twice as much in full.
 		for _, losses := range [][]float64{gaps, later} {
 			best := f.Members[floats.MinIdx(losses[:count])]
-			losses[count] -= f.flattery(freedom[best.View])
+			flattery := f.flattery(freedom[best.View])
+			losses[count] -= flattery * min(1, max(0, flattery/usualFlattery-1))
 		}
 		inGaps = weights(gaps, later, gapsPower, 0)
 		inLater = weights(later, gaps, laterPower, borrowed)

@@ -19,6 +19,7 @@ type Calibration struct {
 	Trend     float64 // the square of a slope in time that the labels show
 	Horizon   float64 // the farthest ahead that was tested
 	Widest    float64 // the distance up to which gaps were tested; 0 for any
+	Onset     float64 // the distance from which a row counts in full as a later one
 	Unseen    float64 // the share of later errors that were in series without a label
 	Typical   float64 // the mean square error to expect on later rows
 	Gaps      Spread
@@ -48,10 +49,14 @@ func (c *Calibration) Variance(s *Situation) float64 {
 
 // Lateness is how far a row counts as a later one. So does one deep in a gap wider than those that were tested.
 func (c *Calibration) Lateness(s *Situation) float64 {
+	lateness := s.Later
 	if c.Widest > 0 && s.Distance > c.Widest {
-		return max(s.Later, 1-c.Widest/s.Distance)
+		lateness = max(lateness, 1-c.Widest/s.Distance)
 	}
-	return s.Later
+	if s.Distance < c.Onset {
+		lateness *= s.Distance / c.Onset
+	}
+	return lateness
 }
 
 func (c *Calibration) shape(s *Situation) float64 {
@@ -108,6 +113,7 @@ func (p *Plan) misses(t Trial) []float64 {
 func (p *Plan) Calibrate(t Trial) *Calibration {
 	misses := p.misses(t)
 	c := &Calibration{Closeness: p.fitCloseness(misses), Trend: t.Trend, Horizon: p.Horizon, Widest: p.widestGap(), Unseen: p.unseenShare()}
+	c.Onset = p.Horizon / rampsInHorizon
 	if !t.Drifts {
 		c.Closeness.Nearest = min(slices.Min(p.Distances), p.Horizon)
 	}

@@ -69,6 +69,7 @@ func TestVarianceHasItsClosedForm(t *testing.T) {
 		{"near a label", func(c *Calibration) { c.Closeness.Near = 0.5 }, Situation{Distance: 10}, 1 - 0.5/math.E},
 		{"nearer than the nearest", func(c *Calibration) { c.Closeness = Closeness{0.5, 10, 10} }, Situation{}, 1 - 0.5/math.E},
 		{"deep in an untested gap", func(c *Calibration) { c.Widest = 10 }, Situation{Distance: 40}, 4},
+		{"just after the labels", func(c *Calibration) { c.Onset = 40 }, Situation{Distance: 10, Later: 1}, 2},
 		{"on a ramp", ramp, Situation{Row: []float64{9, 1}}, math.E},
 		{"louder than any label", ramp, Situation{Row: []float64{0, 9}}, math.Exp(3)},
 		{"ahead of a trend", func(c *Calibration) { c.Trend = 0.01 }, Situation{Distance: 30, Later: 1}, 5 + 9},
@@ -200,7 +201,9 @@ func TestMissesCountAsFarAsTheyAreIndependent(t *testing.T) {
 	})
 	p := evenPlan(n, n)
 	near(t, "the worth of correlated misses", p.independentMisses(p.Later, misses), n/(1+2*length), 0.15)
-	near(t, "the worth of holes", p.independentMisses(p.Gaps, misses), n, rounding)
+	order := random.Perm(n)
+	copy(p.Rows[n:], order)
+	near(t, "the worth of holes in any order", p.independentMisses(p.Gaps, linalg.Pick(misses, order)), n/(1+2*length), 0.15)
 
 	p = evenPlan(100, 0)
 	p.Weigh(slices.Concat(linalg.Filled(10, 1.0), make([]float64, 90)))

@@ -82,12 +82,9 @@ func (p *Plan) regimeFactor(misses []float64, loss, spread float64) float64 {
 // stretchBias is the mean square of the mean misses in stretches of the log, less what chance gives.
 // The stretches have equal weights.
 func (p *Plan) stretchBias(part Part, misses []float64) (bias float64) {
-	inLogOrder := linalg.Count(part.To)[part.From:]
-	slices.SortStableFunc(inLogOrder, func(a, b int) int { return p.Rows[a] - p.Rows[b] })
-
 	var sums [stretches]struct{ weight, miss, chance float64 }
 	var weightBefore float64
-	for _, i := range inLogOrder {
+	for _, i := range p.inLogOrder(part) {
 		stretch := &sums[min(stretches-1, int(weightBefore*stretches))]
 		miss := p.Weights[i] * misses[i]
 		stretch.weight += p.Weights[i]

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/mixing"
 )
 
 // Loudness is how the size of the noise depends on a row: as the exponential of a sum of ramps.
@@ -142,11 +143,14 @@ func (p *Plan) sizes(misses []float64, closeness Closeness) []float64 {
 }
 
 // A sounding has, for each label of some strata, its weight and the means of its held-out results.
-type sounding struct{ weights, sizes, predictions []float64 }
+type sounding struct {
+	weights, sizes, predictions []float64
+	worth                       float64 // of a label, against an independent one
+}
 
 func (p *Plan) sound(t Trial, sizes []float64) sounding {
 	n := len(t.Strata.labels)
-	s := sounding{make([]float64, n), make([]float64, n), make([]float64, n)}
+	s := sounding{weights: make([]float64, n), sizes: make([]float64, n), predictions: make([]float64, n)}
 	counts := make([]float64, n)
 	for i, label := range p.Rows {
 		if k, found := slices.BinarySearch(t.Strata.labels, label); found {
@@ -156,6 +160,8 @@ func (p *Plan) sound(t Trial, sizes []float64) sounding {
 			s.weights[k] = p.trust(label)
 		}
 	}
+	// Sizes persist in part because of the very inputs that are sought, so half of that counts.
+	s.worth = 1 / math.Sqrt(1+2*mixing.CorrelationLength(s.sizes))
 	return s
 }
 
@@ -209,7 +215,7 @@ func (s sounding) bestRamp(strata []stratum) (best Ramp, found bool) {
 			}
 			const leastRatio = 1e-6 // keeps the logarithms finite
 			below, above := max(leastRatio, size/weight), max(leastRatio, (1-size)/(1-weight))
-			gain := -2*n*(weight*math.Log(below)+(1-weight)*math.Log(above)) - price
+			gain := -2*n*s.worth*(weight*math.Log(below)+(1-weight)*math.Log(above)) - price
 			if gain > most {
 				most = gain
 				rise := min(max(math.Log(above/below), -mostRise), mostRise)

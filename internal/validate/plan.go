@@ -235,6 +235,13 @@ func (p *Plan) Weigh(weights []float64) {
 	p.normalise(p.Gaps)
 }
 
+// inLogOrder lists a part's scored rows in the order of their labels.
+func (p *Plan) inLogOrder(part Part) []int {
+	order := linalg.Count(part.To)[part.From:]
+	slices.SortStableFunc(order, func(a, b int) int { return p.Rows[a] - p.Rows[b] })
+	return order
+}
+
 // trust is how much of a whole label one counts as.
 func (p *Plan) trust(label int) float64 {
 	if p.labelWeights == nil {

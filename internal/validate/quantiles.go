@@ -68,9 +68,15 @@ func (p *Plan) independentMisses(part Part, misses []float64) float64 {
 	weights := part.Of(p.Weights)
 	labels := distinct(p.Rows[part.From:part.To])
 	count := min(1/linalg.Dot(weights, weights), float64(len(labels)))
-	if part == p.Later { // holes are not in time order, and hardly overlap
-		count /= 1 + 2*mixing.CorrelationLength(misses)
+	if part != p.Later { // holes are not in time order
+		order := p.inLogOrder(part)
+		ordered := make([]float64, len(order))
+		for k, i := range order {
+			ordered[k] = misses[i-part.From]
+		}
+		misses = ordered
 	}
+	count /= 1 + 2*mixing.CorrelationLength(misses)
 	return max(fewestIndependent, count)
 }
 
