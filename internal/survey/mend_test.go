@@ -172,3 +172,26 @@ func TestALargeCategoryKeepsAllItsLevels(t *testing.T) {
 		t.Errorf("%d levels, %d channels and %+v", len(p.Inputs[0].Levels), len(p.Channels), last)
 	}
 }
+
+func TestAJumpThatCreepsBackIsNoStep(t *testing.T) {
+	step, wave := features.Step{Place: features.Place{Time: 100}, Gain: 1, Offset: 5}, series(3, 0)
+	for fading, want := range map[float64]bool{0: true, 0.1: false} {
+		var readings []reading
+		for i, x := range wave[:200] {
+			if i >= 100 {
+				x += 5 * math.Exp(-fading*float64(i-100))
+			}
+			readings = append(readings, reading{features.Place{Time: float64(i)}, x})
+		}
+		if lasts(step, readings) != want {
+			t.Errorf("fading by %g a step, that it lasts is not %v", fading, want)
+		}
+	}
+}
+
+func TestPersistentResidualsNeedMoreEvidence(t *testing.T) {
+	white, slow := regression{residual: series(3, 0)[:500]}, regression{residual: series(3, 0.98)[:500]}
+	if white.decisiveFall() != decisive || slow.decisiveFall() < 3*decisive {
+		t.Errorf("the falls are %g and %g", white.decisiveFall(), slow.decisiveFall())
+	}
+}

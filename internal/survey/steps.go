@@ -8,6 +8,7 @@ import (
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/job"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 )
 
 // A jump is a change of a reading from one row of its series to the next.
@@ -158,33 +159,51 @@ func (t *trial) verdict(without regression) []features.Step {
 	}
 	losses := make([]float64, len(delays))
 	for k, readings := range t.delayed {
-		losses[k] = min(levelledLoss(without, readings, nil), levelledLoss(without, readings, steps))
+		losses[k] = min(levelled(without, readings, nil).loss(), levelled(without, readings, steps).loss())
 	}
 	loss := func(steps []features.Step) float64 {
-		return levelledLoss(without, t.delayed[floats.MinIdx(losses)], steps)
+		return levelled(without, t.delayed[floats.MinIdx(losses)], steps).loss()
 	}
 	for i, s := range slices.Backward(t.suspects) {
 		steps[i].Offset = s.bestOffset(steps[i], func(step features.Step) float64 {
 			return loss(slices.Replace(slices.Clone(steps), i, i+1, step))
 		})
 	}
+	needed := levelled(without, t.delayed[floats.MinIdx(losses)], steps).decisiveFall()
 	for i := len(steps) - 1; i >= 0; i-- {
-		if fewer := slices.Delete(slices.Clone(steps), i, i+1); loss(fewer) < loss(steps)+decisive {
+		if fewer := slices.Delete(slices.Clone(steps), i, i+1); loss(fewer) < loss(steps)+needed || !lasts(steps[i], t.delayed[0]) {
 			steps = fewer
 		}
 	}
-	if len(steps) == 0 || loss(nil) < loss(steps)+decisive {
+	if len(steps) == 0 || loss(nil) < loss(steps)+needed {
 		return nil
 	}
 	return steps
 }
 
-func levelledLoss(without regression, readings []reading, steps []features.Step) float64 {
-	repair, levelled := features.Repair{Steps: steps}, make([]float64, len(readings))
+func levelled(without regression, readings []reading, steps []features.Step) regression {
+	repair, column := features.Repair{Steps: steps}, make([]float64, len(readings))
 	for i, r := range readings {
-		levelled[i] = repair.Levelled(r.x, r.Place)
+		column[i] = repair.Levelled(r.x, r.Place)
 	}
-	return without.withCurve(levelled).loss()
+	return without.withCurve(column)
+}
+
+// lasts reports whether a sensor's level stayed changed after a step. If it crept back, levelling would make a
+// step where there is none, which the labels of a few campaigns may well welcome as a level for each.
+func lasts(step features.Step, readings []reading) bool {
+	const mostAdded = 0.2 // to the share of the readings' variance that lies between the two sides
+	repair := features.Repair{Steps: []features.Step{step}}
+	var sides, raw, mended []float64
+	for _, r := range readings {
+		if r.Series == step.Series && !math.IsNaN(r.x) {
+			sides = append(sides, math.Copysign(1, r.Time-step.Time))
+			raw = append(raw, r.x)
+			mended = append(mended, repair.Levelled(r.x, r.Place))
+		}
+	}
+	before, after := stat.Correlation(sides, raw, nil), stat.Correlation(sides, mended, nil)
+	return !(after*after > before*before+mostAdded)
 }
 
 // bestOffset allows for the input's own change during the jump, which is taken to be normal and of the usual size.

@@ -11,6 +11,7 @@ import (
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/job"
 	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/mixing"
 )
 
 // A testimony is some labelled rows, which say whether the plant did what a sensor shows. The labels
@@ -182,3 +183,11 @@ func (r regression) loss() float64 {
 
 // decisive is the fall in loss that chance gives to a few parameters about once in 10,000 times.
 const decisive = 10
+
+// decisiveFall is decisive, or more where what the regression leaves persists so long that its n labels
+// are worth fewer than loss counts: n/(1 + 2L), for a correlation length L. So it is in a few campaigns.
+func (r regression) decisiveFall() float64 {
+	n := float64(len(r.residual))
+	worth := n / (1 + 2*mixing.CorrelationLength(r.residual))
+	return decisive * max(1, min(n, mostIndependent)/worth)
+}
