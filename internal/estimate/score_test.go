@@ -62,3 +62,21 @@ func TestAShapeSpansTheUsualReadings(t *testing.T) {
 		t.Errorf("a few readings give %v", got)
 	}
 }
+
+func TestAModelThatLosesToTheMeanIsStale(t *testing.T) {
+	stated := summary.Target{Error: summary.Errors{Later: new(2.0), Baseline: new(1.0)}}
+	for _, test := range []struct {
+		labels       int
+		spread, miss float64
+		stale        bool
+	}{{20, 1, 1.1, true}, {20, 1, 0.9, false}, {4, 1, 1.1, false}, {20, 0.2, 0.3, false}} {
+		var sums scoreSums
+		for i := range test.labels {
+			label := test.spread * float64(1-2*(i%2))
+			sums.add(label, Estimate{Value: label + test.miss})
+		}
+		if got := sums.score(stated).Stale; got != test.stale {
+			t.Errorf("%+v: stale is %v", test, got)
+		}
+	}
+}

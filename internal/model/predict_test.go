@@ -14,6 +14,9 @@ import (
 	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/oracle"
+	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/internal/solve"
+	"github.com/mercer/mercer/internal/validate"
 	"github.com/mercer/mercer/kernel"
 )
 
@@ -173,4 +176,37 @@ func TestNoveltyIsThePosteriorVarianceGivenTheAnchors(t *testing.T) {
 		most = max(most, 1-explained)
 	}
 	oracle.Close(t, "noise and most", []float64{novelty.Noise, novelty.Most}, []float64{noise, most}, 1e-8)
+}
+
+func TestHeldOutNoveltyForgetsTheAnchorsThatAreLeftOut(t *testing.T) {
+	k := kernel.Matern32(1).On("a", "b")
+	e := ensembleOf(Member{Kernel: k, Noise: 0.2, Gaps: 1})
+	e.Novelty = oracle.Must(e.MeasureNovelty(names))
+	fold := solve.Fold{Out: linalg.Count(labelCount / 2), Scored: e.anchors()[:3]}
+	anchors := linalg.Pick(labelledRows(), slices.DeleteFunc(e.anchors(), func(i int) bool { return i < labelCount/2 }))
+	var want []float64
+	for _, row := range linalg.Pick(labelledRows(), fold.Scored) {
+		similarities := oracle.Gram(k, names, [][]float64{row}, anchors).RawRowView(0)
+		want = append(want, 1-oracle.Ridge(k, names, anchors, similarities, linalg.Filled(len(anchors), e.Novelty.Noise), [][]float64{row})[0])
+	}
+	oracle.Close(t, "novelty", oracle.Must(e.HeldOutNovelty(parallel.NewTeam(t.Context(), 1), names, []solve.Fold{fold})), want, 1e-8)
+}
+
+func TestDoubtsAddUpWithinTheirLimits(t *testing.T) {
+	e := Ensemble{Novelty: &Novelty{Unit: 2, Usual: 1}}
+	target := &Target{Baseline: 3, Sensitivity: []float64{9, 9, 9, 0.5, 0.1}}
+	got := []float64{
+		e.Doubt(target, Signs{Novelty: 0.5}), e.Doubt(target, Signs{Novelty: 2}), e.Doubt(target, Signs{Novelty: 1e9}),
+		e.Doubt(target, Signs{Dissent: 1}), e.Doubt(target, Signs{Dissent: 1e9}), e.Doubt(target, Signs{Unknown: []float64{0.5, 1}}),
+	}
+	oracle.Close(t, "doubts", got, []float64{0, 0.75, 12, 1, 1.5, 0.35}, 1e-12)
+}
+
+func TestIntervalsFollowTheColumnsThatAreKept(t *testing.T) {
+	ramps := []validate.Ramp{{Column: 4}, {Column: validate.OnPrediction}}
+	whole := Target{Calibration: &validate.Calibration{Loudness: validate.Loudness{Ramps: ramps}}, Sensitivity: []float64{0, 0, 0, 1, 2}}
+	kept := whole.keeping([]int{0, 1, 2, 4})
+	if got := kept.Calibration.Loudness.Ramps; got[0].Column != 3 || got[1] != ramps[1] || kept.Sensitivity[3] != 2 || !kept.reads(4) || whole.reads(4) {
+		t.Errorf("the ramps are %v, and the sensitivities %v", got, kept.Sensitivity)
+	}
 }

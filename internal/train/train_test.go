@@ -166,3 +166,10 @@ func TestImportanceIsAnInputsShareOfTheVariance(t *testing.T) {
 		t.Errorf("the inputs of a + 3b rank as %+v", inputs)
 	}
 }
+
+func TestAMoveGoesToTheFewestColumnsThatExplainIt(t *testing.T) {
+	// The third column is the sum of the first two, and so is the move.
+	changes := linalg.Stack([]float64{1, 0, 0}, []float64{0, 1, 0}, []float64{1, 1, 0})
+	oracle.Close(t, "shares", attribute([]float64{2, 2, 0}, changes.Clone()), []float64{0, 0, 1}, 1e-9)
+	oracle.Close(t, "shares of what none explains", attribute([]float64{0, 0, 1}, changes), linalg.Filled(3, 1.0/3), 1e-9)
+}

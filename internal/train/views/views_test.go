@@ -34,6 +34,9 @@ func TestUnskewing(t *testing.T) {
 		floats.Scale(1/spread, z)
 		return z
 	}
+	if w := unskew(standardised(func(u float64) float64 { return max(0, u) })); w != nil {
+		t.Errorf("labels of which half are 0 get the warp %+v", w)
+	}
 	normal := standardised(func(u float64) float64 { return u })
 	if w := unskew(normal); w != nil {
 		t.Errorf("normal labels get the warp %+v", w)
