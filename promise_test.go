@@ -85,8 +85,6 @@ const unjudged = "not judged, "
 // shortfall names the traits under which the promise is known not to hold, or is "". Such plants are only printed.
 func shortfall(traits lab.Traits) string {
 	switch {
-	case traits.Fault == "copied labels" && (traits.Pattern == "campaigns" || traits.Pattern == "early"):
-		return "one label copied over a long gap"
 	case traits.Pattern == "campaigns":
 		return "labels in three short campaigns"
 	case traits.Pattern == "early" && (traits.Drift == "trend" || traits.Drift == "step"):

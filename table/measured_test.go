@@ -64,6 +64,9 @@ func TestOnlyLabValuesCountAsCopiedDown(t *testing.T) {
 	}{
 		{"on a schedule", func(i int) float64 { return sample(i%8 == 0, math.Round(2*random.NormFloat64())) }, true},
 		{"at random", func(int) float64 { return sample(random.IntN(20) == 0, math.Round(100*random.NormFloat64())) }, true},
+		{"between campaigns", func(i int) float64 { return sample(i%1000 < 50, random.NormFloat64()) }, true},
+		{"on a schedule that pauses", func(i int) float64 { return sample(i%8 == 0 && i%1000 < 500, random.NormFloat64()) }, true},
+		{"to the end", func(i int) float64 { return sample(i < 500, random.NormFloat64()) }, true},
 		{"coarse", func(int) float64 { return math.Round(3 * slow) }, false},
 		{"a ramp", func(i int) float64 { return float64(i / 20) }, false},
 		{"at rest", func(int) float64 { return max(0, slow-0.3) }, false},
@@ -78,6 +81,9 @@ func TestOnlyLabValuesCountAsCopiedDown(t *testing.T) {
 		blanks := strings.Count(results(t, source), "_")
 		if table.NotesOf(source).Has(note.HeldLabels) != test.copied || (blanks > 0) != test.copied {
 			t.Errorf("%s: %d copies", test.name, blanks)
+		}
+		if test.name == "on a schedule that pauses" && len(y)-blanks > len(y)/14 {
+			t.Errorf("copies in a pause count as samples: %d are left", len(y)-blanks)
 		}
 		if test.name == "on a schedule" && len(y)-blanks != len(y)/8 {
 			t.Errorf("samples that agree with the last are lost: %d are left", len(y)-blanks)

@@ -58,7 +58,7 @@ func (s *Source) blankCopies(b *frame.Batch, v *frame.Values, column *frame.Colu
 		if isFirst := current.rows == 1 && ended.rows == 0; isFirst && s.known != nil && s.known(column.Name, series, current.value) {
 			current.rows = math.MinInt // so nothing says when a sample is due
 		}
-		isDue := column.Copied > 0 && current.rows > 0 && (current.rows-1)%column.Copied == 0
+		isDue := column.Copied > 0 && current.rows > 0 && current.rows <= mostAgreeing*column.Copied && (current.rows-1)%column.Copied == 0
 		if current.rows != 1 && !isDue {
 			blank(v, i)
 		}
@@ -73,6 +73,8 @@ const (
 	leastRuns, mostRuns = 10, 2000 // to judge by
 	leastLength         = 3        // of the usual run
 	onSchedule          = 0.9      // of the runs last a whole number of usual ones
+	mostAgreeing        = 4        // samples in a row; a value that is held for longer means that sampling has paused
+	longRun, longShare  = 30, 0.25 // rows, and the share of all rows in such runs, between campaigns
 	manyValues          = 12       // more than a setting or a grade has
 )
 
@@ -81,6 +83,7 @@ const (
 //
 // Samples keep a schedule, or else take many values and jump among them. A coarse reading of a slow
 // signal moves to a neighbouring value, and a target that rests at a bound has its long runs only there.
+// Campaigns have a new value on most of their rows, and a few long runs between them.
 func copiedFor(runs []run) (usual, copied int) {
 	var values []float64
 	for _, r := range runs {
@@ -88,12 +91,17 @@ func copiedFor(runs []run) (usual, copied int) {
 	}
 	values = slices.Compact(slices.Sorted(slices.Values(values)))
 	var lengths []int
-	var jumps int
+	var jumps, rows, inLong, atEnds int
 	for _, r := range runs {
 		to, _ := slices.BinarySearch(values, r.value)
 		from, _ := slices.BinarySearch(values, r.before)
+		rows += r.rows
 		if to == 0 || to == len(values)-1 {
+			atEnds += r.rows - 1
 			continue
+		}
+		if r.rows >= longRun {
+			inLong += r.rows
 		}
 		lengths = append(lengths, r.rows)
 		if !math.IsNaN(r.before) && max(to-from, from-to) > 1 {
@@ -106,12 +114,15 @@ func copiedFor(runs []run) (usual, copied int) {
 	}
 	slices.Sort(lengths)
 	usual, period := lengths[n/2], lengths[n/5]
+	longest, areMeasured := lengths[n-1], 2*jumps >= n && len(values) >= min(manyValues, n)
 	scheduled := len(slices.DeleteFunc(lengths, func(rows int) bool { return rows%period != 0 }))
 	switch {
 	case period >= leastLength && float64(scheduled) >= onSchedule*float64(n) && jumps >= n/leastRuns:
 		return usual, period
-	case usual >= leastLength && 2*jumps >= n && len(values) >= min(manyValues, n):
+	case usual >= leastLength && areMeasured:
 		return usual, irregular
+	case float64(inLong) >= longShare*float64(rows) && atEnds < inLong && areMeasured && 2*len(values) > n:
+		return longest, irregular
 	}
 	return 0, 0
 }

@@ -95,6 +95,11 @@ func (s *Source) settle(column *frame.Column, seen *tally, o Options) {
 		s.notes.Add(note.EarlierEstimates, "An earlier fill wrote {count:value} of {target}, which count as blanks.", seen.estimates, column.Name)
 	}
 	s.settleLimit(column, seen)
+	for _, last := range seen.holds { // which may go on to the end, after sampling has stopped
+		if last.rows >= longRun && !math.IsNaN(last.value) {
+			seen.runs = append(seen.runs, *last)
+		}
+	}
 	switch usual, copied := copiedFor(seen.runs); {
 	case copied != 0 && o.KeepCopies:
 		s.notes.Add(note.HeldLabels, "{target} keeps each value for about {rows} rows. If those are lab values held until the next, blank the copies: this method takes each for a measurement.", column.Name, usual)
