@@ -116,7 +116,7 @@ func TestHeldLabelsAreNamedAndCountOnce(t *testing.T) {
 		t.Errorf("30 samples are worth %g", summary.Targets[0].EffectiveLabels)
 	}
 	coarse := l.with("y", func(i int) float64 { return math.Round(l.column("a")[i] / 1.5) }).fit(t, mercer.Options{})
-	if summary := coarse.Summary().String(); strings.Contains(summary, "keeps each value") {
+	if summary := coarse.Summary().String(); strings.Contains(summary, "keeps values") {
 		t.Error(summary)
 	}
 }

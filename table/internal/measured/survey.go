@@ -102,10 +102,10 @@ func (s *Source) settle(column *frame.Column, seen *tally, o Options) {
 	}
 	switch usual, copied := copiedFor(seen.runs); {
 	case copied != 0 && o.KeepCopies:
-		s.notes.Add(note.HeldLabels, "{target} keeps each value for about {rows} rows. If those are lab values held until the next, blank the copies: this method takes each for a measurement.", column.Name, usual)
+		s.notes.Add(note.HeldLabels, "{target} keeps values for about {rows} rows. If those are lab values held until the next, blank the copies: this method takes each for a measurement.", column.Name, usual)
 	case copied != 0:
 		column.Copied = copied
-		s.notes.Add(note.HeldLabels, "{target} keeps each value for about {rows} rows, as lab values that are copied down do. Only the first row is a label, and the copies count as blanks.", column.Name, usual)
+		s.notes.Add(note.HeldLabels, "{target} keeps values for about {rows} rows, as lab values that are copied down do. Only the first row is a label, and the copies count as blanks.", column.Name, usual)
 	case column.Copied != 0:
 		s.notes.Add(note.HeldLabels, "In the model's log {target} was copied down, so a row that repeats the one before it counts as a blank.", column.Name)
 	}
