@@ -18,6 +18,7 @@ import (
 // are the first target's, so that another target changes no repair.
 type testimony struct {
 	places   []features.Place
+	series   int // more than any of theirs
 	labels   []float64
 	readings linalg.Rows[float64]
 	standard [][]float64 // the readings' columns, once they are centred
@@ -45,6 +46,7 @@ func (s *Survey) hear(j *job.Job, d *features.Decoder, visit func(sighting)) (*t
 		}
 		if seen.heard {
 			w.places = append(w.places, row.Place)
+			w.series = max(w.series, row.Series+1)
 			w.labels = append(w.labels, seen.label)
 			w.readings.Append(d.Readings())
 		}
@@ -124,23 +126,29 @@ func (w *testimony) besides(input, inputs int) regression {
 
 // centred returns a column less each series' mean, with 0 for a blank, at the length 1.
 func (w *testimony) centred(column []float64) []float64 {
-	type mean struct{ value, count float64 }
-	means := map[int]mean{}
+	// Each reading is taken from its series' first, so that a constant leaves exact zeros.
+	type sums struct{ first, sum, count float64 }
+	bySeries := make([]sums, w.series)
 	for i, x := range column {
-		if m := means[w.places[i].Series]; !math.IsNaN(x) {
-			means[w.places[i].Series] = mean{m.value + (x-m.value)/(m.count+1), m.count + 1}
+		if s := &bySeries[w.places[i].Series]; !math.IsNaN(x) {
+			if s.count == 0 {
+				s.first = x
+			}
+			s.sum += x - s.first
+			s.count++
 		}
 	}
 	z := make([]float64, len(column))
-	var length float64
+	var largest float64
 	for i, x := range column {
-		if !math.IsNaN(x) {
-			z[i] = x - means[w.places[i].Series].value
-			length = math.Hypot(length, z[i])
+		if s := &bySeries[w.places[i].Series]; !math.IsNaN(x) {
+			z[i] = x - s.first - s.sum/s.count
+			largest = max(largest, math.Abs(z[i]))
 		}
 	}
-	for i := 0; length > 0 && i < len(z); i++ {
-		z[i] /= length
+	if largest > 0 {
+		linalg.Scale(z, 1/largest) // so that no square overflows
+		linalg.Scale(z, 1/math.Sqrt(linalg.Dot(z, z)))
 	}
 	return z
 }
