@@ -6,8 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/linalg"
@@ -116,7 +114,7 @@ func (a *assessment) calibrate(k int) validate.Trial {
 	target.Baseline = plan.Loss(plan.Later, baseline, y)
 	trial := validate.Trial{
 		Labels: y, HeldOut: plan.Situations(predicted, a.row), Strata: a.strata, Trend: a.trends[k], Baseline: target.Baseline,
-		Spread:   stat.PopVariance(aboutOwnMeans(y, a.weights, a.series), a.weights),
+		Spread:   plan.Loss(plan.Later, plan.OwnMeans(y, a.weights, a.series), y),
 		Optimism: a.optimism(a.candidate.Freedom), Drifts: a.Estimator.Process,
 	}
 	for i, label := range plan.Rows {
@@ -172,7 +170,7 @@ func (a *assessment) state(stated *summary.Target, target *model.Target, trial v
 	root := func(loss float64) *float64 { return new(min(target.Scale*math.Sqrt(loss), math.MaxFloat64)) }
 	later, gaps := target.Calibration.Typical, 0.0
 	stated.Error.Later = root(later)
-	stated.Error.Baseline = root(plan.Loss(plan.Later, plan.OwnMeans(y, a.weights, a.series), y))
+	stated.Error.Baseline = root(trial.Spread)
 	if variances != nil {
 		gaps = plan.OnBlanks(target.Calibration, trial, variances)
 		stated.Error.Gaps = root(gaps)

@@ -82,7 +82,7 @@ type Trial struct {
 	Strata   *Strata
 	Trend    float64
 	Baseline float64 // the mean square of the mean's misses
-	Spread   float64 // the variance of the labels about their series' means
+	Spread   float64 // that of each series' own mean
 	// Optimism is the factor by which the squares of the misses are known to be too low.
 	Optimism float64
 	// Drifts says that the fit leans on nearby labels, so that its error goes on falling towards one.

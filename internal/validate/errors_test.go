@@ -69,10 +69,10 @@ func TestBiasLeansTowardsAUsualError(t *testing.T) {
 		name              string
 		bias, short, want float64
 	}{
-		{"some bias", 0.12, 0.5, 0.1 / 0.3 * 0.5 * math.Exp(-1.0/16)},
+		{"some bias", 0.12, 0.5, 0.1 / 0.22 * 0.5 * math.Exp(-1.0/16)},
 		{"a bias within chance", 0.015, 0.5, 0},
 		{"a model worse than the usual", 0.12, -0.2, 0},
-		{"a model far better than the usual", 0.12, 4, 0.1 / 0.3 * 4 * math.Exp(-4)},
+		{"a model far better than the usual", 0.12, 4, 0.1 / 0.22 * 4 * math.Exp(-4)},
 		{"the limit", 1, 1.4, math.Ln2},
 	} {
 		p := evenPlan(600, 0)

@@ -17,10 +17,10 @@ const (
 	gapsSteadying, laterSteadying = 0.5, 0.75
 	// mostSteadying is the most by which that changes a root mean square error, either way.
 	mostSteadying = 1.3
-	// usualShare is a usual model's error in a new regime, over the spread of the labels.
+	// usualShare is a usual model's error in a new regime, over that of each series' own mean.
 	usualShare = 0.65
 	// halfBias is the share of bias in the misses at which an error goes half way to that.
-	halfBias = 0.2
+	halfBias = 0.12
 	// mostRegimes is the most by which that raises a root mean square error.
 	mostRegimes = 2
 	// stretches is how many regimes a log is taken to have.
