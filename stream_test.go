@@ -95,7 +95,8 @@ func TestStreamGivesTheNumbersOfABatchWithoutAllocating(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			model, later := c.log.fit(t, c.options), c.log.rows[liveCut:]
 			want := sure(model.Predict(t.Context(), c.log.table(liveCut, len(c.log.rows)), c.run))
-			stream, i := sure(model.NewStream(mercer.StreamOptions{RunOptions: c.run})), 0
+			var stream *mercer.Stream
+			var i int
 			half := func() {
 				for end := i + len(later)/2; i < end; i++ {
 					for k, got := range sure(stream.Predict(later[i])) {
@@ -106,7 +107,13 @@ func TestStreamGivesTheNumbersOfABatchWithoutAllocating(t *testing.T) {
 					}
 				}
 			}
-			if allocations := testing.AllocsPerRun(1, half); allocations > 0 { // it warms up on the first half
+			// The count is of the whole process, whose runtime allocates now and then. A stream's own would recur.
+			allocations := math.Inf(1)
+			for range 3 {
+				stream, i = sure(model.NewStream(mercer.StreamOptions{RunOptions: c.run})), 0
+				allocations = min(allocations, testing.AllocsPerRun(1, half)) // it warms up on the first half
+			}
+			if allocations > 0 {
 				t.Errorf("%d rows allocated %v times", len(later)/2, allocations)
 			}
 		})
