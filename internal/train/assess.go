@@ -114,8 +114,8 @@ func (a *assessment) calibrate(k int) validate.Trial {
 	target.Baseline = plan.Loss(plan.Later, baseline, y)
 	trial := validate.Trial{
 		Labels: y, HeldOut: plan.Situations(predicted, a.row), Strata: a.strata, Trend: a.trends[k], Baseline: target.Baseline,
-		Spread:   plan.Loss(plan.Later, plan.OwnMeans(y, a.weights, a.series), y),
-		Optimism: a.optimism(a.candidate.Freedom), Drifts: a.Estimator.Process,
+		OwnBaseline: plan.Loss(plan.Later, plan.OwnMeans(baseline, y, a.weights, a.series), y),
+		Optimism:    a.optimism(a.candidate.Freedom), Drifts: a.Estimator.Process,
 	}
 	for i, label := range plan.Rows {
 		trial.HeldOut[i].Doubt = a.Doubt(target, model.Signs{Novelty: a.novelties[i], Dissent: dissent[i], Unknown: a.unknown(label)})
@@ -170,7 +170,7 @@ func (a *assessment) state(stated *summary.Target, target *model.Target, trial v
 	root := func(loss float64) *float64 { return new(min(target.Scale*math.Sqrt(loss), math.MaxFloat64)) }
 	later, gaps := target.Calibration.Typical, 0.0
 	stated.Error.Later = root(later)
-	stated.Error.Baseline = root(trial.Spread)
+	stated.Error.Baseline = root(trial.OwnBaseline)
 	if variances != nil {
 		gaps = plan.OnBlanks(target.Calibration, trial, variances)
 		stated.Error.Gaps = root(gaps)

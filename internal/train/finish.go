@@ -28,8 +28,10 @@ func (t Task) Finish(p *Proposal, c Candidate) (Fitted, error) {
 	if f.Members[0].View == views.Plain {
 		a.plain = f.outcomes[0].heldOut.Row(0)
 	}
-	if a.trends, err = f.trends(t.Job, s.names); err != nil {
-		return Fitted{}, err
+	if t.Level != 0 { // before pruning, which may drop the member that judges
+		if a.trends, err = f.trends(t.Job, s.names); err != nil {
+			return Fitted{}, err
+		}
 	}
 	if t.Estimator.Process {
 		f = f.weighed(c.Freedom).pruned()

@@ -77,12 +77,12 @@ func (c *Calibration) added(s *Situation) float64 {
 
 // A Trial is a target's held-out predictions, and what else its calibration rests on.
 type Trial struct {
-	Labels   []float64
-	HeldOut  []Situation // in the plan's order
-	Strata   *Strata
-	Trend    float64
-	Baseline float64 // the mean square of the mean's misses
-	Spread   float64 // that of each series' own mean
+	Labels      []float64
+	HeldOut     []Situation // in the plan's order
+	Strata      *Strata
+	Trend       float64
+	Baseline    float64 // the mean square of the mean's misses
+	OwnBaseline float64 // that of each series' own mean
 	// Optimism is the factor by which the squares of the misses are known to be too low.
 	Optimism float64
 	// Drifts says that the fit leans on nearby labels, so that its error goes on falling towards one.
@@ -120,7 +120,7 @@ func (p *Plan) Calibrate(t Trial) *Calibration {
 	c.Loudness = p.fitLoudness(t, p.sizes(misses, c.Closeness))
 
 	later := p.expect(p.Later, misses, t)
-	regimes := p.regimeFactor(misses, later, t.Spread)
+	regimes := p.regimeFactor(misses, later, t.OwnBaseline)
 	c.Typical = later * regimes
 	c.Later = p.spread(c, p.Later, t.HeldOut, misses, p.optimism(p.Later, misses, t)*regimes)
 	c.Gaps = c.Later

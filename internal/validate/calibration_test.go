@@ -150,7 +150,7 @@ func TestIntervalsTakeTheOptimismAndTheRegimes(t *testing.T) {
 	trial := trialOf(p, make([]float64, 600), regimes(1))
 	trial.Optimism = 1.5
 	near(t, "the variance", p.Calibrate(trial).Later.Variance, 1.5, rounding)
-	trial.Spread = 80
+	trial.OwnBaseline = 80
 	near(t, "the variance, with the regimes' factor at its limit", p.Calibrate(trial).Later.Variance, 1.5*4, rounding)
 }
 

@@ -2,6 +2,7 @@ package validate
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -53,8 +54,9 @@ func (p *Plan) Baseline(y, weights []float64) (predicted []float64) {
 	return predicted
 }
 
-// OwnMeans returns the held-out predictions of each series' own mean. A series without labels gets that of all.
-func (p *Plan) OwnMeans(y, weights, series []float64) []float64 {
+// OwnMeans returns the held-out predictions of each series' own mean. A series without labels gets
+// that of all, which is pooled, from Baseline.
+func (p *Plan) OwnMeans(pooled, y, weights, series []float64) []float64 {
 	type sum struct{ weight, value float64 }
 	add := func(to map[float64]sum, i int) {
 		to[series[i]] = sum{to[series[i]].weight + weights[i], to[series[i]].value + weights[i]*y[i]}
@@ -63,7 +65,7 @@ func (p *Plan) OwnMeans(y, weights, series []float64) []float64 {
 	for i := range y {
 		add(all, i)
 	}
-	predicted, at := p.Baseline(y, weights), 0
+	predicted, at := slices.Clone(pooled), 0
 	if len(all) == 1 {
 		return predicted
 	}

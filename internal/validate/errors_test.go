@@ -25,7 +25,8 @@ func TestBaselineDoesNotSeeItsOwnLabels(t *testing.T) {
 
 func TestEachSeriesHasItsOwnMean(t *testing.T) {
 	p := &Plan{Folds: []solve.Fold{{Out: []int{2, 3}, Scored: []int{2, 3}}}}
-	got := p.OwnMeans([]float64{1, 50, 100, 200}, []float64{1, 1, 1, 1}, []float64{0, 1, 1, 2})
+	y, weights := []float64{1, 50, 100, 200}, []float64{1, 1, 1, 1}
+	got := p.OwnMeans(p.Baseline(y, weights), y, weights, []float64{0, 1, 1, 2})
 	oracle.Close(t, "its own, and all", got, []float64{50, 25.5}, rounding)
 }
 

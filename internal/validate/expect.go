@@ -69,12 +69,12 @@ func (p *Plan) expect(part Part, all []float64, t Trial) float64 {
 //	√factor = exp(B/(B + halfBias) · s · exp(−s²/4))
 //
 // The last term is for a model far better than the usual, which is of another kind.
-func (p *Plan) regimeFactor(misses []float64, loss, spread float64) float64 {
-	if p.Independent || !(loss > 0 && spread > 0) {
+func (p *Plan) regimeFactor(misses []float64, loss, baseline float64) float64 {
+	if p.Independent || !(loss > 0 && baseline > 0) {
 		return 1
 	}
 	bias := p.stretchBias(p.Later, misses) / meanSquare(p.Later.Of(p.Weights), p.Later.Of(misses))
-	short := max(0, math.Log(usualShare*math.Sqrt(spread/loss)))
+	short := max(0, math.Log(usualShare*math.Sqrt(baseline/loss)))
 	root := min(mostRegimes, math.Exp(bias/(bias+halfBias)*short*math.Exp(-short*short/4)))
 	return root * root
 }
