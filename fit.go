@@ -92,21 +92,32 @@ func testGiveaways(j *job.Job, data table.Source, options Options, c model.Conte
 // was. For each target COL it adds the columns COL_filled, COL_low, COL_high and COL_status. On a
 // labelled row, the interval and the status are those of the model's own prediction. What
 // [table.Measured] takes for a blank is filled too, and an earlier fill's columns are replaced.
+// With a Spec it adds COL_p_outside, which is 0 or 1 on a row that was measured.
 func Fill(ctx context.Context, data table.Source, to table.Destination, options Options) (*Model, error) {
-	settled, err := options.settled()
-	if err != nil {
-		return nil, err
-	}
-	if data, err = settled.measured(ctx, data); err != nil {
-		return nil, err
-	}
-	m, err := Fit(ctx, data, options)
-	if err != nil {
-		return nil, err
-	}
-	run := RunOptions{State: m.Start(), Exclude: options.Exclude, Resources: options.Resources}
-	return apply(ctx, m, data, run, func(r *estimate.Run) (*Model, error) {
+	return lookBack(ctx, data, options, func(m *Model, r *estimate.Run, data table.Source) (*Model, error) {
 		notes, err := r.Fill(data, to)
 		return (*Model)(m.inner().Noting(notes...)), err
 	})
+}
+
+// lookBack fits a finished log, and does some work with a run of that model on the log's own rows.
+func lookBack[T any](ctx context.Context, data table.Source, options Options, work func(*Model, *estimate.Run, table.Source) (T, error)) (none T, _ error) {
+	run := RunOptions{Spec: options.Spec, Exclude: options.Exclude, Resources: options.Resources}
+	options.Spec = nil
+	settled, err := options.settled()
+	if err != nil {
+		return none, err
+	}
+	if _, err := estimate.BindSpec(run.Spec, settled.Targets, !settled.NoValidate); err != nil { // before the long work
+		return none, err
+	}
+	if data, err = settled.measured(ctx, data); err != nil {
+		return none, err
+	}
+	m, err := Fit(ctx, data, options)
+	if err != nil {
+		return none, err
+	}
+	run.State = m.Start()
+	return apply(ctx, m, data, run, func(r *estimate.Run) (T, error) { return work(m, r, data) })
 }

@@ -83,6 +83,8 @@ type Options struct {
 	NoValidate bool
 	// Level is the share of true values that intervals are to cover, 0.9 by default.
 	Level float64
+	// Spec is for [Fill] alone, which then adds the chance of being outside the limits.
+	Spec []Limits
 
 	Solver Solver
 	// Centres implies Nystrom. By default their number grows until it gains no more.
@@ -183,6 +185,8 @@ func (o Options) check() error {
 		return wrong("{@NoValidate} gives no intervals, so {@Level} cannot apply")
 	case o.NoValidate && o.Folds != 0 && o.isFixed():
 		return wrong("{@NoValidate} with nothing to tune uses no folds, so {@Folds} cannot apply")
+	case len(o.Spec) > 0:
+		return wrong("{@Spec} applies to filling and predicting, not to a fit")
 	case o.Centres < 0:
 		return wrong("{@Centres} must be positive")
 	case o.Centres > 0 && o.Solver != Nystrom:

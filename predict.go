@@ -34,11 +34,17 @@ type RunOptions struct {
 	ValuesOnly bool
 	// Exclude adds to the fit's conditions.
 	Exclude []string
+	// Spec adds the chance that each row's true value is outside its target's limits.
+	Spec []Limits
 	Resources
 }
 
+// Limits are a specification: the Low and the High that a Target may reach. Either may be nil.
+// Without a Target they are those of every target that has none of its own.
+type Limits = estimate.Limits
+
 func (o RunOptions) estimating() estimate.Options {
-	return estimate.Options{Continues: o.Continues, State: o.State.inner(), Level: o.Level, ValuesOnly: o.ValuesOnly, Exclude: o.Exclude}
+	return estimate.Options{Continues: o.Continues, State: o.State.inner(), Level: o.Level, ValuesOnly: o.ValuesOnly, Exclude: o.Exclude, Spec: o.Spec}
 }
 
 // apply does some work with a run of a model on the data.
@@ -61,21 +67,16 @@ type Predictions struct {
 	Warnings []string
 }
 
-// A Prediction is one target's part of [Predictions]. With [Options.NoValidate] it has only values.
-type Prediction struct {
-	Value, Low, High []float64
-	Status           []Status
-}
+// A Prediction is one target's part of [Predictions]. It has each row's Value, its interval from Low to High,
+// its Status and, with [RunOptions.Spec], its chance of being OffSpec. With [Options.NoValidate] it has only values.
+type Prediction = estimate.Prediction
 
 // Predict returns the predictions for every row of the data. It matches columns by name, and never
 // reads the targets. [Model.Write] does the same without holding them all.
 func (m *Model) Predict(ctx context.Context, data table.Source, options RunOptions) (*Predictions, error) {
 	return apply(ctx, m, data, options, func(r *estimate.Run) (*Predictions, error) {
-		results, notes, err := r.Predict(data)
-		all := &Predictions{Notes: notes}
-		for _, result := range results {
-			all.Targets = append(all.Targets, Prediction{result.Value, result.Low, result.High, result.Status})
-		}
+		targets, notes, err := r.Predict(data)
+		all := &Predictions{Targets: targets, Notes: notes}
 		if notes != nil {
 			all.Warnings = notes.Spell(note.InGo)
 		}
@@ -84,7 +85,7 @@ func (m *Model) Predict(ctx context.Context, data table.Source, options RunOptio
 }
 
 // Write writes the data's time and group columns, and for each target COL the columns COL_pred,
-// COL_low, COL_high and COL_status, in memory that does not grow with the rows. It answers the rows
+// COL_low, COL_high, COL_status and, with a Spec, COL_p_outside, in memory that does not grow with the rows. It answers the rows
 // of a [table.Stream] as they arrive. It returns the notes of [Predictions].
 func (m *Model) Write(ctx context.Context, data table.Source, to table.Destination, options RunOptions) (note.List, error) {
 	return apply(ctx, m, data, options, func(r *estimate.Run) (note.List, error) { return r.Write(data, to) })

@@ -69,6 +69,7 @@ func fillCommand() *cobra.Command {
 	}
 	c.Flags().StringVarP(&output, "output", "o", "", "the file to write, whose extension picks the format (default: stdout)")
 	c.Flags().BoolVar(&regular, "regular", false, "also insert and fill absent time steps")
+	registerSpec(c, &f.options.Spec)
 	page.register(c)
 	f.register(c)
 	c.RunE = func(c *cobra.Command, paths []string) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"strconv"
@@ -112,17 +113,11 @@ func (f *fitFlags) parseRange() error {
 	if f.span == "" {
 		return nil
 	}
-	ends := strings.Split(f.span, ",")
-	limits := [2]float64{math.Inf(-1), math.Inf(1)}
-	for i, end := range ends {
-		value, err := strconv.ParseFloat(strings.TrimSpace(end), 64)
-		if len(ends) != 2 || err != nil && strings.TrimSpace(end) != "" {
-			return usagef("--range %q: give LOW,HIGH, as in 0,100 or 0,", f.span)
-		}
-		if err == nil {
-			limits[i] = value
-		}
+	low, high, ok := parseEnds(f.span)
+	if !ok {
+		return usagef("--range %q: give LOW,HIGH, as in 0,100 or 0,", f.span)
 	}
+	limits := [2]float64{*cmp.Or(low, new(math.Inf(-1))), *cmp.Or(high, new(math.Inf(1)))}
 	f.options.Range = &limits
 	return nil
 }

@@ -24,6 +24,7 @@ func predictCommand() *cobra.Command {
 	}
 	c.Flags().StringVarP(&output, "output", "o", "", "the file to write, whose extension picks the format (default: stdout)")
 	c.Flags().Float64Var(&f.options.Level, "level", 0, "the share of true values that intervals cover (default: the fit's)")
+	registerSpec(c, &f.options.Spec)
 	f.register(c)
 	c.RunE = func(c *cobra.Command, args []string) error {
 		model, err := f.load(c, args, output)

@@ -24,6 +24,9 @@ type Options struct {
 	Level      float64
 	ValuesOnly bool
 	Exclude    []string
+	Spec       []Limits
+	// Distributions asks for those of [model.Result], which a Spec does too.
+	Distributions bool
 }
 
 // Level checks that of intervals. For 0 it returns the default.
@@ -41,6 +44,7 @@ func Level(level, otherwise float64) (float64, error) {
 type Run struct {
 	Model   model.Content
 	Decoder *features.Decoder
+	Limits  []*model.Limits // of each target; nil for one without
 
 	job        *job.Job
 	options    Options
@@ -96,6 +100,9 @@ func Start(j *job.Job, m *model.Model, schema *table.Schema, o Options) (r *Run,
 		o.Level = 0
 	}
 	r = &Run{Model: c, job: j, options: o, timed: schema.HasTime() && c.Plan.Timed, workers: make([]worker, j.Team.Size())}
+	if r.Limits, err = BindSpec(o.Spec, c.Targets(), o.Level != 0); err != nil {
+		return nil, err
+	}
 	if r.predictors, err = m.Predictors(); err != nil {
 		return nil, err
 	}
@@ -120,6 +127,9 @@ func (r *Run) NewResults(n int) []model.Result {
 	results := make([]model.Result, len(r.Model.Summary.Targets))
 	for t := range results {
 		results[t] = model.NewResult(n, r.options.Level != 0)
+		if r.options.Distributions || r.Limits[t] != nil {
+			results[t].Distributions = make([]model.Distribution, n)
+		}
 	}
 	return results
 }
@@ -255,9 +265,16 @@ func (r *Run) Advance(data table.Source) error {
 	return nil
 }
 
+// A Prediction is one target's for many rows.
+type Prediction struct {
+	Value, Low, High []float64
+	Status           []model.Status
+	OffSpec          []float64 // the chance of being outside the target's limits; nil without any
+}
+
 // Predict returns each target's results for all of the data, in the order in which its rows were given.
-func (r *Run) Predict(data table.Source) ([]model.Result, note.List, error) {
-	all := make([]model.Result, len(r.Model.Summary.Targets))
+func (r *Run) Predict(data table.Source) ([]Prediction, note.List, error) {
+	all := make([]Prediction, len(r.Model.Summary.Targets))
 	var given []int64
 	err := data.Scan(r.job.Context(), func(b *table.Batch) error {
 		results, err := r.predict(b, nil)
@@ -266,6 +283,7 @@ func (r *Run) Predict(data table.Source) ([]model.Result, note.List, error) {
 			all[t].Low = append(all[t].Low, result.Low...)
 			all[t].High = append(all[t].High, result.High...)
 			all[t].Status = append(all[t].Status, result.Status...)
+			all[t].OffSpec = append(all[t].OffSpec, r.chances(t, result)...)
 		}
 		for i := range b.Len {
 			given = append(given, b.Row(i))
@@ -279,7 +297,7 @@ func (r *Run) Predict(data table.Source) ([]model.Result, note.List, error) {
 		order := linalg.Count(len(given))
 		slices.SortStableFunc(order, func(a, b int) int { return int(given[a] - given[b]) })
 		for t, p := range all {
-			all[t] = model.Result{Value: linalg.Pick(p.Value, order), Low: linalg.Pick(p.Low, order), High: linalg.Pick(p.High, order), Status: linalg.Pick(p.Status, order)}
+			all[t] = Prediction{linalg.Pick(p.Value, order), linalg.Pick(p.Low, order), linalg.Pick(p.High, order), linalg.Pick(p.Status, order), linalg.Pick(p.OffSpec, order)}
 		}
 	}
 	return all, r.finish(), nil
@@ -291,6 +309,8 @@ type Estimate struct {
 	Status           model.Status
 	// Correction is what a stream's labels have added to the value and the interval.
 	Correction float64
+	// OffSpec is the chance that the true value is outside the target's limits, and 0 if it has none.
+	OffSpec float64
 }
 
 // Of returns a result's estimate for one row.

@@ -16,17 +16,17 @@ func (r *Run) Write(data table.Source, to table.Destination) (note.List, error) 
 	if r.Decoder.GroupColumn >= 0 {
 		a.Keep = append(a.Keep, r.Decoder.GroupColumn)
 	}
-	for _, name := range r.Model.Targets() {
+	for t, name := range r.Model.Targets() {
 		a.Add = append(a.Add, table.Column{Name: name + "_pred", Type: table.Number})
-		a.Add = append(a.Add, r.intervalColumns(name)...)
+		a.Add = append(a.Add, r.intervalColumns(t)...)
 	}
 	count := r.job.Counting("predicting", data)
 	a.Compute = func(b *table.Batch) (cells []table.Cells, err error) {
 		count(b)
 		results, err := r.predict(b, nil)
-		for _, result := range results {
+		for t, result := range results {
 			cells = append(cells, table.Cells{Numbers: result.Value})
-			cells = append(cells, intervalCells(result)...)
+			cells = append(cells, intervalCells(result, r.chances(t, result))...)
 		}
 		return cells, err
 	}
@@ -39,11 +39,11 @@ func (r *Run) Write(data table.Source, to table.Destination) (note.List, error) 
 // Fill writes the training log with the targets' blanks filled. Its notes name any target that had none.
 func (r *Run) Fill(data table.Source, to table.Destination) (notes note.List, err error) {
 	a, targets := table.Annotation{KeepAll: true}, r.Model.Targets()
-	for _, name := range targets {
+	for t, name := range targets {
 		a.Fill = append(a.Fill, slices.IndexFunc(data.Schema().Columns, func(c table.Column) bool { return c.Name == name }))
 		a.Drop = append(a.Drop, earlierOutputs(data.Schema(), name)...)
 		a.Add = append(a.Add, table.Column{Name: name + "_filled", Type: table.Flag})
-		a.Add = append(a.Add, r.intervalColumns(name)...)
+		a.Add = append(a.Add, r.intervalColumns(t)...)
 	}
 	count, anyBlank := r.job.Counting("filling", data), make([]bool, len(targets))
 	a.Compute = func(b *table.Batch) ([]table.Cells, error) {
@@ -52,17 +52,20 @@ func (r *Run) Fill(data table.Source, to table.Destination) (notes note.List, er
 		cells := make([]table.Cells, len(results))
 		for t, result := range results {
 			filled := linalg.Filled(b.Len, true)
-			given := b.Columns[a.Fill[t]]
+			given, chances := b.Columns[a.Fill[t]], r.chances(t, result)
 			for i, label := range given.Numbers {
 				if !math.IsNaN(label) && given.Qualifier(i)&table.Closes == 0 { // a composite is no row's own value
 					result.Value[i] = math.NaN() // which leaves the cell as it is
 					filled[i] = false
 				}
+				if chances != nil && !filled[i] && given.Qualifier(i) == 0 { // a measured value is outside or it is not
+					chances[i] = r.Limits[t].Outside(label)
+				}
 			}
 			anyBlank[t] = anyBlank[t] || slices.Contains(filled, true)
 			cells[t].Numbers = result.Value
 			cells = append(cells, table.Cells{Flags: filled})
-			cells = append(cells, intervalCells(result)...)
+			cells = append(cells, intervalCells(result, chances)...)
 		}
 		return cells, err
 	}
@@ -79,7 +82,7 @@ func (r *Run) Fill(data table.Source, to table.Destination) (notes note.List, er
 
 // earlierOutputs lists the columns that a fill has added beside a target.
 func earlierOutputs(schema *table.Schema, target string) (columns []int) {
-	for _, suffix := range []string{"_filled", "_low", "_high", "_status"} {
+	for _, suffix := range []string{"_filled", "_low", "_high", "_status", "_p_outside"} {
 		j := slices.IndexFunc(schema.Columns, func(c table.Column) bool { return c.Name == target+suffix })
 		if j >= 0 && (columns != nil || suffix == "_filled") {
 			columns = append(columns, j)
@@ -88,18 +91,24 @@ func earlierOutputs(schema *table.Schema, target string) (columns []int) {
 	return columns
 }
 
-func (r *Run) intervalColumns(target string) []table.Column {
+func (r *Run) intervalColumns(t int) []table.Column {
 	if r.options.Level == 0 {
 		return nil
 	}
-	return []table.Column{
+	target := r.Model.Summary.Targets[t].Name
+	columns := []table.Column{
 		{Name: target + "_low", Type: table.Number},
 		{Name: target + "_high", Type: table.Number},
 		{Name: target + "_status", Type: table.Category},
 	}
+	if r.Limits[t] != nil {
+		columns = append(columns, table.Column{Name: target + "_p_outside", Type: table.Number})
+	}
+	return columns
 }
 
-func intervalCells(r model.Result) []table.Cells {
+// intervalCells takes nil for no chances.
+func intervalCells(r model.Result, chances []float64) []table.Cells {
 	if r.Status == nil {
 		return nil
 	}
@@ -107,5 +116,9 @@ func intervalCells(r model.Result) []table.Cells {
 	for i, status := range r.Status {
 		words[i] = string(status)
 	}
-	return []table.Cells{{Numbers: r.Low}, {Numbers: r.High}, {Strings: words}}
+	cells := []table.Cells{{Numbers: r.Low}, {Numbers: r.High}, {Strings: words}}
+	if chances != nil {
+		cells = append(cells, table.Cells{Numbers: chances})
+	}
+	return cells
 }

@@ -96,9 +96,10 @@ func (p *Predictor) interval(r Result, i int, t *Target, f *forecast, level floa
 	default:
 		variance *= doubtedRatio
 	}
-	spread := math.Sqrt(variance)
-	below, above := t.Calibration.Reach(level, later)
-	r.Low[i] = t.Value(f.mean - below*spread)
-	r.High[i] = t.Value(f.mean + above*spread)
+	d := Distribution{Target: t, Mean: f.mean, Spread: math.Sqrt(variance), Later: later}
+	if r.Distributions != nil {
+		r.Distributions[i] = d
+	}
+	r.Low[i], r.High[i] = d.Interval(level)
 	r.Status[i] = status
 }

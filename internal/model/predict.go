@@ -58,7 +58,9 @@ func NewPredictor(e *Ensemble, names []string) (_ *Predictor, err error) {
 type Result struct {
 	Value, Low, High []float64
 	Status           []Status
-	Variance         []float64 // standardised, and only if the caller makes room for it
+	// These are set only if the caller makes room for them.
+	Variance      []float64 // standardised
+	Distributions []Distribution
 }
 
 // NewResult returns room for n rows.
@@ -71,7 +73,7 @@ func NewResult(n int, intervals bool) Result {
 
 // Slice returns the rows lo to hi−1.
 func (r Result) Slice(lo, hi int) Result {
-	return Result{part(r.Value, lo, hi), part(r.Low, lo, hi), part(r.High, lo, hi), part(r.Status, lo, hi), part(r.Variance, lo, hi)}
+	return Result{part(r.Value, lo, hi), part(r.Low, lo, hi), part(r.High, lo, hi), part(r.Status, lo, hi), part(r.Variance, lo, hi), part(r.Distributions, lo, hi)}
 }
 
 func part[T any](all []T, lo, hi int) []T {

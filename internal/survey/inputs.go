@@ -58,7 +58,7 @@ func (s *Survey) cannotServe(t *tally) bool {
 func (s *Survey) isOutput(name string) bool {
 	return slices.ContainsFunc(s.Targets, func(t Target) bool {
 		suffix, beside := strings.CutPrefix(name, t.Name)
-		if !beside || !slices.Contains([]string{"_filled", "_low", "_high", "_status"}, suffix) {
+		if !beside || !slices.Contains([]string{"_filled", "_low", "_high", "_status", "_p_outside"}, suffix) {
 			return false
 		}
 		_, err := s.Data.Schema().Find(t.Name + "_filled")
