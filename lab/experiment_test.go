@@ -2,11 +2,9 @@ package lab
 
 import (
 	"context"
-	"encoding/xml"
 	"errors"
 	"math"
 	"reflect"
-	"strings"
 	"testing"
 
 	"github.com/mercer/mercer/theory"
@@ -108,21 +106,5 @@ func TestPoolsReadBack(t *testing.T) {
 		if pool, err := ParsePool(text); err == nil {
 			t.Errorf("%q gave %v, want an error", text, pool)
 		}
-	}
-}
-
-func TestPlotDrawsAPowerLawStraight(t *testing.T) {
-	result := &Result{Name: "a < b", Rate: 0.5, Points: []Point{{Labels: 10, Error: 1}, {Labels: 1000, Error: 0.1}, {Labels: 100_000, Error: 0.01}}}
-	var text strings.Builder
-	must(t, WritePlot(&text, []*Result{result}))
-	var svg struct {
-		Lines []struct {
-			Points string `xml:"points,attr"`
-		} `xml:"g>polyline"`
-	}
-	must(t, xml.Unmarshal([]byte(text.String()), &svg))
-	centre := " 172.0,119.0 "
-	if len(svg.Lines) != 2 || svg.Lines[0] != svg.Lines[1] || !strings.Contains(svg.Lines[0].Points, centre) || strings.Contains(text.String(), "%!") {
-		t.Errorf("want the measured line and the exponent's to coincide through the frame's centre:\n%s", &text)
 	}
 }

@@ -102,7 +102,7 @@ func TestInABrowser(t *testing.T) {
 		b.expect(t, `charts[0].layers[1].y[0] == 93.58 && charts[0].layers[1].x[0] == Date.UTC(2024, 2, 5, 9, 10) / 1000`)
 		y := must(chromedp.Run(b.ctx, chromedp.Evaluate[float64](`all(".zoom")[0].getBoundingClientRect().top + 100`)))
 		b.do(t, chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, 400, y))
-		b.expect(t, `/Mar 2024.*\nEstimate 9\d\.\d+\nBand/.test(all(".tip:not([hidden])")[0].textContent)`)
+		b.expect(t, `/Mar 2024.*\nEstimate 9\d\.\d+\n90% band/.test(all(".tip:not([hidden])")[0].textContent)`)
 		b.do(t, chromedp.DragAndDropXY(400, y, 500, y))
 		b.expect(t, `Math.abs(marks(".zoom .line")[0].split("L").length - 340) < 40`)
 		b.do(t, chromedp.Click(`button[title="Show all"]`))
@@ -121,7 +121,7 @@ func TestInABrowser(t *testing.T) {
 		data := generated(120, func(_ int, x, noise float64) float64 { return x + noise }, words, units, numbers)
 		options := mercer.Options{Targets: []string{numbers.Name, "y"}, Group: "unit", Notes: []string{markup}}
 		b.open(t, fitPage(t, data, options, report.Options{Source: markup, Command: markup}))
-		b.expect(t, `all("#made").length == 0`, `all("script").length == 2`, `marks(".zoom .dots").length == 60`)
+		b.expect(t, `all("#made").length == 0`, `all("script").length == 2`, `marks(".zoom .dots").length == 120`)
 		for _, selector := range []string{"h1", "pre", "li", "td", "option", "svg text", "figure h3"} {
 			b.expect(t, fmt.Sprintf(`all(%q).some((node) => node.textContent.includes(%q))`, selector, markup))
 		}
@@ -135,6 +135,6 @@ func TestInABrowser(t *testing.T) {
 		b.open(t, diagnosisPage(t, plant(t), purity))
 		b.expect(t, `charts.length >= 12`)
 		b.open(t, ratesPage(t))
-		b.expect(t, `all(".drawing polyline").length > 0`)
+		b.expect(t, `charts.length == 1`)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mercer/mercer/diagnose"
+	"github.com/mercer/mercer/internal/chart"
 	"github.com/mercer/mercer/internal/phrase"
 )
 
@@ -34,18 +35,18 @@ func learningCurve(c *diagnose.Curve, title, tone string) []figure {
 	if c == nil || len(c.Measured) == 0 {
 		return nil
 	}
-	line := func(l layer, points []diagnose.Point) layer {
+	line := func(l chart.Layer, points []diagnose.Point) chart.Layer {
 		for _, p := range points {
-			l.add(float64(p.Labels), p.Error)
-			l.addBand(p.Low, p.High)
+			l.Add(float64(p.Labels), p.Error)
+			l.AddBand(p.Low, p.High)
 		}
 		return l
 	}
-	measured := line(layer{Kind: "line", Tone: tone + " thick", Name: "Measured", Band: "Likely range"}, c.Measured)
-	forecast := line(layer{Kind: "line", Tone: tone + " thick dashed", Name: "Forecast"}, slices.Concat(c.Measured[len(c.Measured)-1:], c.Forecast))
-	dots := layer{Kind: "dots", Tone: tone + " thick", X: measured.X, Y: measured.Y}
-	return []figure{{Title: title, Chart: chart{
-		X: axis{Label: "labels", Scale: "log"}, Y: axis{Label: "typical error (RMSE)", Covers: values{0}}, Height: curveHeight, Layers: []layer{measured, forecast, dots},
+	measured := line(chart.Layer{Kind: "line", Tone: tone + " thick", Name: "Measured", Band: "Likely range"}, c.Measured)
+	forecast := line(chart.Layer{Kind: "line", Tone: tone + " thick dashed", Name: "Forecast"}, slices.Concat(c.Measured[len(c.Measured)-1:], c.Forecast))
+	dots := chart.Layer{Kind: "dots", Tone: tone + " thick", X: measured.X, Y: measured.Y}
+	return []figure{{Title: title, Chart: chart.Chart{
+		X: chart.Axis{Label: "labels", Scale: "log"}, Y: chart.Axis{Label: "typical error (RMSE)", Covers: chart.Values{0}}, Height: curveHeight, Layers: []chart.Layer{measured, forecast, dots},
 	}}}
 }
 
@@ -61,12 +62,12 @@ func dependence(d *diagnose.Diagnosis) section {
 			others = append(others, series.Name)
 			continue
 		}
-		line := layer{Kind: "line", Tone: "gaps thick"}
+		line := chart.Layer{Kind: "line", Tone: "gaps thick"}
 		if i == 0 {
 			line.Tone = "later thick"
 		}
 		for _, c := range series.Correlations {
-			line.add(c.Lag, c.Value)
+			line.Add(c.Lag, c.Value)
 		}
 		caption := "Shows no memory."
 		if series.CorrelationLength > 0 {
@@ -75,7 +76,7 @@ func dependence(d *diagnose.Diagnosis) section {
 		if len(series.Changes) > 0 {
 			caption += " Changes over the log."
 		}
-		c := chart{X: axis{Scale: "log"}, Y: axis{Covers: values{-0.2, 1}}, Height: smallHeight, Guide: "zero", Layers: []layer{line}}
+		c := chart.Chart{X: chart.Axis{Scale: "log"}, Y: chart.Axis{Covers: chart.Values{-0.2, 1}}, Height: smallHeight, Guide: "zero", Layers: []chart.Layer{line}}
 		s.Figures = append(s.Figures, figure{Title: name(series.Name), Caption: caption, Chart: c})
 	}
 	if others != nil {
@@ -85,15 +86,15 @@ func dependence(d *diagnose.Diagnosis) section {
 }
 
 func capacity(c diagnose.Capacity) section {
-	curve := layer{Kind: "line", Tone: "gaps thick", Name: "On " + phrase.Counted(int64(c.Rows), "row")}
-	own := layer{Kind: "dots", Tone: "ink thick", Name: "This fit, on its labels"}
+	curve := chart.Layer{Kind: "line", Tone: "gaps thick", Name: "On " + phrase.Counted(int64(c.Rows), "row")}
+	own := chart.Layer{Kind: "dots", Tone: "ink thick", Name: "This fit, on its labels"}
 	for _, d := range c.Curve {
-		curve.add(d.Lambda, d.Value)
+		curve.Add(d.Lambda, d.Value)
 	}
-	own.add(c.Fit.Lambda, c.Fit.Value)
+	own.Add(c.Fit.Lambda, c.Fit.Value)
 	return section{
 		Heading: "The kernel's capacity", Across: 2,
 		Lead:    fmt.Sprintf("The effective dimension N(λ) counts the shapes that the penalty λ lets through. It ends up growing as λ to the power −%.2f.", c.Beta),
-		Figures: []figure{{Chart: chart{X: axis{Label: "λ", Scale: "log"}, Y: axis{Label: "N(λ)", Scale: "log"}, Height: capacityHeight, Layers: []layer{curve, own}}}},
+		Figures: []figure{{Chart: chart.Chart{X: chart.Axis{Label: "λ", Scale: "log"}, Y: chart.Axis{Label: "N(λ)", Scale: "log"}, Height: capacityHeight, Layers: []chart.Layer{curve, own}}}},
 	}
 }

@@ -104,10 +104,10 @@ func (t *target) sections() []section {
 }
 
 func overview(summary mercer.Summary) section {
-	s := section{Heading: "The targets", Table: [][]string{{"Target", "Verdict", "Labels", "Error in the gaps", "Error on later rows", "Guessing the mean"}}}
+	s := section{Heading: "The targets", Table: newGrid("Target", "Verdict", "Labels", "Error in the gaps", "Error on later rows", "Guessing the mean")}
 	for _, t := range summary.Targets[:min(len(summary.Targets), mostItems)] {
 		grade, _ := gradeOf(t.Error)
-		s.Table = append(s.Table, []string{name(t.Name), grade, phrase.Whole(t.Labelled), known(t.Error.Gaps), known(t.Error.Later), known(t.Error.Baseline)})
+		s.Table.add(name(t.Name), grade, phrase.Whole(t.Labelled), known(t.Error.Gaps), known(t.Error.Later), known(t.Error.Baseline))
 	}
 	if len(summary.Targets) > mostTargets {
 		s.Foot = fmt.Sprintf("The first %d of the %d targets are drawn below; the model's summary has the figures of all.", mostTargets, len(summary.Targets))

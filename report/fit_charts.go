@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/internal/chart"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/mixing"
@@ -27,14 +28,14 @@ const (
 	fewestForLine = 3
 )
 
-func (t *target) timeAxis() axis {
+func (t *target) timeAxis() chart.Axis {
 	switch {
 	case t.dated:
-		return axis{Scale: "date"}
+		return chart.Axis{Scale: "date"}
 	case t.Step > 0:
-		return axis{Label: "seconds"}
+		return chart.Axis{Label: "seconds"}
 	}
-	return axis{Label: "row"}
+	return chart.Axis{Label: "row"}
 }
 
 // thinned returns the target's share of so many points, evenly spread.
@@ -42,7 +43,7 @@ func (t *target) thinned(points []mercer.Point, most int) []mercer.Point {
 	return linalg.Pick(points, linalg.Spread(len(points), most/t.share))
 }
 
-func (t *target) addGroup(l *layer, p mercer.Point) {
+func (t *target) addGroup(l *chart.Layer, p mercer.Point) {
 	if t.fit.Group == "" {
 		return
 	}
@@ -53,28 +54,28 @@ func (t *target) addGroup(l *layer, p mercer.Point) {
 }
 
 func (t *target) overTime() section {
-	line := layer{Kind: "line", Tone: "gaps", Name: "Estimate"}
+	line := chart.Layer{Kind: "line", Tone: "gaps", Name: "Estimate"}
 	for _, p := range t.Rows {
-		line.add(p.At, p.Value)
+		line.Add(p.At, p.Value)
 		t.addGroup(&line, p)
 		if math.IsNaN(p.Low) {
 			continue
 		}
 		line.Band = phrase.Percent(t.fit.Level) + " band"
-		line.addBand(p.Low, p.High)
+		line.AddBand(p.Low, p.High)
 		var flag byte
 		if p.Status != mercer.OK {
-			flag = marked
+			flag = chart.Marked
 		}
 		line.Flags = append(line.Flags, flag)
 	}
-	labels := layer{Kind: "dots", Tone: "ink", Name: "Label"}
+	labels := chart.Layer{Kind: "dots", Tone: "ink", Name: "Label"}
 	for _, p := range t.thinned(t.Labels, mostLabels) {
-		labels.add(p.At, p.Label)
+		labels.Add(p.At, p.Label)
 		t.addGroup(&labels, p)
 	}
 	caption := "The estimates have seen these labels, so they lie closer to them than to new ones."
-	if slices.Contains(line.Flags, marked) {
+	if slices.Contains(line.Flags, chart.Marked) {
 		caption += " A row is less sure if it has little history, has stale or unusual inputs, or was excluded."
 	}
 	if t.Stride > 1 {
@@ -83,7 +84,7 @@ func (t *target) overTime() section {
 	if drawn := int64(len(labels.X)); drawn < t.Labelled {
 		caption += fmt.Sprintf(" Of the labels, %s are drawn.", phrase.Whole(drawn))
 	}
-	c := chart{X: t.timeAxis(), Y: axis{Label: t.Name}, Height: timelineHeight, Zoom: true, Gap: breakingSteps * float64(t.Stride) * cmp.Or(t.Step, 1), Layers: []layer{line, labels}}
+	c := chart.Chart{X: t.timeAxis(), Y: chart.Axis{Label: t.Name}, Height: timelineHeight, Zoom: true, Gap: breakingSteps * float64(t.Stride) * cmp.Or(t.Step, 1), Layers: []chart.Layer{line, labels}}
 	return section{Heading: t.Name + " over time", Across: 1, Figures: []figure{{Caption: caption, Chart: c}}}
 }
 
@@ -109,22 +110,22 @@ func (t *target) heldOut() section {
 		low, high = min(low, p.Label, p.Value), max(high, p.Label, p.Value)
 	}
 	for _, tr := range t.trials() {
-		dots := layer{Kind: "dots", Tone: tr.tone}
+		dots := chart.Layer{Kind: "dots", Tone: tr.tone}
 		for _, p := range tr.points {
-			dots.add(p.Label, p.Value)
+			dots.Add(p.Label, p.Value)
 		}
-		c := chart{X: axis{Label: "measured", Covers: values{low, high}}, Y: axis{Label: "predicted", Covers: values{low, high}}, Height: scatterHeight, Guide: "diagonal", Layers: []layer{dots}}
+		c := chart.Chart{X: chart.Axis{Label: "measured", Covers: chart.Values{low, high}}, Y: chart.Axis{Label: "predicted", Covers: chart.Values{low, high}}, Height: scatterHeight, Guide: "diagonal", Layers: []chart.Layer{dots}}
 		s.Figures = append(s.Figures, figure{Title: tr.name, Caption: tr.caption, Chart: c})
 	}
 	return s
 }
 
 func (t *target) residuals() section {
-	c := chart{X: t.timeAxis(), Y: axis{Label: "measured − predicted"}, Height: residualHeight, Guide: "zero"}
+	c := chart.Chart{X: t.timeAxis(), Y: chart.Axis{Label: "measured − predicted"}, Height: residualHeight, Guide: "zero"}
 	for _, tr := range t.trials() {
-		dots := layer{Kind: "dots", Tone: tr.tone, Name: tr.name}
+		dots := chart.Layer{Kind: "dots", Tone: tr.tone, Name: tr.name}
 		for _, p := range tr.points {
-			dots.add(p.At, p.Label-p.Value)
+			dots.Add(p.At, p.Label-p.Value)
 		}
 		c.Layers = append(c.Layers, dots)
 	}
@@ -142,21 +143,21 @@ func (t *target) residuals() section {
 		misses[i] = p.Label - p.Value
 	}
 	chance := 2 / math.Sqrt(float64(len(misses))) // two standard errors
-	bars := layer{Kind: "bars", Tone: c.Layers[len(c.Layers)-1].Tone}
-	within := layer{Kind: "line", Tone: "plain", Band: "Within chance"}
+	bars := chart.Layer{Kind: "bars", Tone: c.Layers[len(c.Layers)-1].Tone}
+	within := chart.Layer{Kind: "line", Tone: "plain", Band: "Within chance"}
 	correlations := mixing.Autocorrelation(misses, min(mostLags, len(misses)/pointsPerLag))[1:]
 	for lag, correlation := range correlations {
-		bars.add(float64(lag+1), correlation)
+		bars.Add(float64(lag+1), correlation)
 	}
 	for _, x := range []float64{0.5, float64(len(correlations)) + 0.5} {
-		within.add(x, math.NaN())
-		within.addBand(-chance, chance)
+		within.Add(x, math.NaN())
+		within.AddBand(-chance, chance)
 	}
 	s.Lead = "One miss says little about the next."
 	if correlations[0] > max(chance, notableCorrelation) {
 		s.Lead = fmt.Sprintf("A miss tends to be followed by a like one (correlation %.2f), so a fresh label also corrects the estimates after it.", correlations[0])
 	}
-	c = chart{X: axis{Label: "held-out labels apart"}, Y: axis{Label: "correlation", Covers: values{1}}, Height: residualHeight, Guide: "zero", Layers: []layer{within, bars}}
+	c = chart.Chart{X: chart.Axis{Label: "held-out labels apart"}, Y: chart.Axis{Label: "correlation", Covers: chart.Values{1}}, Height: residualHeight, Guide: "zero", Layers: []chart.Layer{within, bars}}
 	s.Figures = append(s.Figures, figure{Title: "From one label to the next", Caption: "Bars beyond the grey band are more than chance.", Chart: c})
 	return s
 }
@@ -172,9 +173,9 @@ func (t *target) inputs() section {
 			continue
 		}
 		shape := t.Shapes[k]
-		c := chart{Height: smallHeight, Layers: []layer{{Kind: "line", Tone: "gaps thick", X: shape.X, Y: shape.Y}}}
+		c := chart.Chart{Height: smallHeight, Layers: []chart.Layer{{Kind: "line", Tone: "gaps thick", X: shape.X, Y: shape.Y}}}
 		for i, level := range shape.Levels {
-			c.X.Levels = append(c.X.Levels, clip(longestLevel, level))
+			c.X.Levels = append(c.X.Levels, name(level))
 			c.Layers[0].X = append(c.Layers[0].X, float64(i))
 		}
 		if shape.Levels != nil || len(shape.Y) < fewestForLine {
@@ -184,7 +185,7 @@ func (t *target) inputs() section {
 		s.Figures = append(s.Figures, figure{Title: name(input.Name), Caption: t.lag(input), Chart: c, Bar: &bar{Value: phrase.Percent(input.Importance), Tone: "gaps", Share: input.Importance}})
 	}
 	for i := range s.Figures {
-		s.Figures[i].Chart.Y.Covers = values{low, high}
+		s.Figures[i].Chart.Y.Covers = chart.Values{low, high}
 	}
 	if minor != nil {
 		s.Foot = "Of less weight: " + listed(minor, mostNames) + ". "

@@ -3,6 +3,7 @@
 package report
 
 import (
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -13,8 +14,8 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/mercer/mercer/internal/chart"
 	"github.com/mercer/mercer/internal/phrase"
-
 	"github.com/mercer/mercer/note"
 )
 
@@ -38,8 +39,8 @@ var (
 	layout string
 	//go:embed assets/page.css
 	style string
-	//go:embed assets/charts.js
-	script string
+	//go:embed assets/page.js
+	pageScript string
 )
 
 var parsed = sync.OnceValue(func() *template.Template {
@@ -51,7 +52,8 @@ type page struct {
 	Facts       []string
 	Sections    []section
 	Command     string
-	Groups      []string // the names of the first groups that charts number
+	Groups      []string // the names of the first series that charts number
+	GroupsLeft  string   // says so if those are not all
 }
 
 // A section shows whichever of its parts are set, in this order.
@@ -62,11 +64,29 @@ type section struct {
 	Lead    string
 	Across  int // how many figures stand side by side
 	Figures []figure
-	Drawing template.HTML
-	Table   [][]string // the first row is the header
+	Table   *grid
+	Code    string
 	List    []string
 	Foot    string
 }
+
+// A grid is a table.
+type grid struct {
+	Header []string
+	Rows   []row
+}
+
+type row struct {
+	Cells  []string
+	Marked bool
+}
+
+func newGrid(header ...string) *grid { return &grid{Header: header} }
+
+func (g *grid) add(cells ...string) { g.Rows = append(g.Rows, row{Cells: cells}) }
+
+// mark makes the last row stand out.
+func (g *grid) mark() { g.Rows[len(g.Rows)-1].Marked = true }
 
 type verdict struct {
 	Grade, Tone string // the tone is good, fair or poor
@@ -74,6 +94,7 @@ type verdict struct {
 	Bars        []bar
 	BarsTitle   string
 	Points      []string
+	Own         []string // what takes its place for each of the page's Groups
 }
 
 type bar struct {
@@ -87,37 +108,53 @@ func (b bar) Width() string { return fmt.Sprintf("%.1f", 100*b.Share) }
 type figure struct {
 	Title, Caption string
 	Bar            *bar
-	Chart          chart
+	Chart          chart.Chart
 }
+
+// The heights of charts, in pixels.
+const (
+	timelineHeight = 300
+	scatterHeight  = 256
+	curveHeight    = 250
+	capacityHeight = 230
+	residualHeight = 210
+	smallHeight    = 130
+)
 
 func (p *page) write(w io.Writer, o Options) error {
 	p.Command = o.Command
 	if o.Source != "" {
 		p.Facts = append([]string{o.Source}, p.Facts...)
 	}
-	var charts []chart
+	var charts []chart.Chart
+	var own [][]string
 	for _, s := range p.Sections {
 		for _, f := range s.Figures {
+			f.Chart.Title = cmp.Or(f.Title, s.Heading)
 			charts = append(charts, f.Chart)
 		}
+		if s.Verdict != nil && s.Verdict.Own != nil {
+			own = append(own, s.Verdict.Own)
+		}
 	}
+	script := chart.Script + pageScript
 	hash := sha256.Sum256([]byte(script))
 	return parsed().Execute(w, map[string]any{
-		"Page": p, "Data": map[string]any{"charts": charts, "groups": p.Groups},
-		"Style": template.CSS(style), "Script": template.JS(script), "Hash": base64.StdEncoding.EncodeToString(hash[:]),
+		"Page": p, "Data": map[string]any{"charts": charts, "groups": p.Groups, "own": own},
+		"Style": template.CSS(chart.Style + style), "Script": template.JS(script), "Hash": base64.StdEncoding.EncodeToString(hash[:]),
 	})
 }
 
 // Users' text has no bound, so the page's size needs these.
 const (
-	longestName  = 60
-	mostItems    = 60 // of a list or a table
-	mostNames    = 12 // in a sentence
-	mostInTitle  = 3
-	longestLevel = 16 // on an axis
+	longestName = 80
+	mostItems   = 60 // of a list or a table
+	mostNames   = 12 // in a sentence
+	mostInTitle = 3
 )
 
 // clip shortens text to so many characters, and blanks those that would steer how it is shown.
+// It cuts in the middle, since tags and paths often differ only at their ends.
 func clip(most int, text string) string {
 	runes := []rune(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
@@ -126,7 +163,7 @@ func clip(most int, text string) string {
 		return r
 	}, text))
 	if len(runes) > most {
-		return string(runes[:most-1]) + "…"
+		return string(runes[:(most-1)/2]) + "…" + string(runes[len(runes)-most/2:])
 	}
 	return string(runes)
 }

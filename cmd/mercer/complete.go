@@ -39,8 +39,8 @@ func addCompletions(c *cobra.Command) {
 		switch name := flag.Name; {
 		case flag.Value.Type() == "bool", flag.Value.Type() == "string" && slices.Contains([]string{"output", "labels", "state"}, name):
 			return // the shell offers files
-		case name == "report" || name == "plot":
-			complete = cobra.FixedCompletions([]string{map[string]string{"report": "html", "plot": "svg"}[name]}, cobra.ShellCompDirectiveFilterFileExt)
+		case name == "report":
+			complete = cobra.FixedCompletions([]string{"html"}, cobra.ShellCompDirectiveFilterFileExt)
 		case slices.Contains([]string{"target", "features", "ignore", "group", "weight", "time"}, name):
 			complete = completeColumns
 		}

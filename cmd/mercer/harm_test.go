@@ -61,7 +61,7 @@ func TestAClosedPipeEndsARunQuietlyAndLeavesNothing(t *testing.T) {
 	unchanged := inFolder(t, map[string]string{"log.csv": outputOf(t, "", "simulate", "--rows", "200")})
 	for _, line := range []string{
 		"simulate", "simulate -o /dev/stdout", "fill log.csv --target purity --method ridge",
-		"rates sw-iid --labels 10,20,40 --replicates 2 --plot rates.svg",
+		"rates sw-iid --labels 10,20,40 --replicates 2 --report rates.html",
 	} {
 		reader, writer, err := os.Pipe()
 		must(t, err)
@@ -167,7 +167,7 @@ func TestAFailedWriteKeepsTheOldFile(t *testing.T) {
 		"fit log.csv --target purity --method semi", "update log.mercer log.csv", "merge log.summary -o log.mercer",
 		"summarize log.mercer log.csv", "predict log.mercer log.csv --state log.state", "predict log.mercer log.csv -o old.csv",
 		"fill log.csv --target purity --method ridge -o old.csv", "fill log.csv --target purity --method ridge --report old.html",
-		"simulate -o old.csv", "rates sw-iid --labels 10,20,40 --replicates 2 --plot old.svg",
+		"simulate -o old.csv", "rates sw-iid --labels 10,20,40 --replicates 2 --report old.html",
 	} {
 		command := exec.Command("sh", "-c", "ulimit -f 0; exec mercer "+line)
 		if said, err := command.CombinedOutput(); command.ProcessState.ExitCode() != exitFailed || !bytes.Contains(said, []byte("mercer: cannot write")) {

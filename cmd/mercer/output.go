@@ -46,7 +46,7 @@ func isStandard(output string) bool { return output == "" || output == "-" }
 
 // keepSummaryApart sends a command's summary to stderr if one of its files goes to stdout by name.
 func keepSummaryApart(c *cobra.Command) {
-	for _, name := range []string{"output", "report", "plot"} {
+	for _, name := range []string{"output", "report"} {
 		if flag := c.Flags().Lookup(name); flag != nil && atomicfile.IsStdout(flag.Value.String()) {
 			c.SetOut(c.ErrOrStderr())
 		}

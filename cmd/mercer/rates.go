@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
-	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mercer/mercer/internal/atomicfile"
 	"github.com/mercer/mercer/lab"
 	"github.com/mercer/mercer/report"
 	"github.com/mercer/mercer/theory"
@@ -22,13 +19,13 @@ func init() { commands = append(commands, ratesCommand) }
 const contestName = "contest"
 
 type ratesFlags struct {
-	problem                  problemFlags
-	page                     reportFlag
-	method, unlabelled, plot string
-	labels                   []int
-	replicates, threads      int
-	seed                     uint64
-	tuned, json, quiet       bool
+	problem             problemFlags
+	page                reportFlag
+	method, unlabelled  string
+	labels              []int
+	replicates, threads int
+	seed                uint64
+	tuned, json, quiet  bool
 }
 
 func ratesCommand() *cobra.Command {
@@ -45,7 +42,7 @@ A flag that describes a problem, such as --process, runs that one problem instea
 
 "risk" is the error with the exact mean over the noise, and is blank where that costs too much.
 "limit" is the exact error from endless unlabelled rows.`,
-		Example: `  mercer rates sw-iid --plot rates.svg
+		Example: `  mercer rates sw-iid --report rates.html
   mercer rates sw-phi --process sticky --q 0.9 --smoothness 1 --labels 100,1000,10000`,
 		ValidArgs: append([]string{contestName}, theoremNames...),
 		Args:      cobra.OnlyValidArgs,
@@ -54,7 +51,7 @@ A flag that describes a problem, such as --process, runs that one problem instea
 			if err != nil {
 				return usageError{err}
 			}
-			if err := cmp.Or(checkOutput(f.plot), f.page.check(f.plot)); err != nil {
+			if err := f.page.check(); err != nil {
 				return err
 			}
 			results, err := f.run(c, experiments)
@@ -73,7 +70,6 @@ A flag that describes a problem, such as --process, runs that one problem instea
 	flags.IntVar(&f.replicates, "replicates", 0, "paths drawn for each number of labels (default: 32)")
 	flags.Uint64Var(&f.seed, "seed", 0, "the seed of the random numbers")
 	flags.IntVar(&f.threads, "threads", 0, "the number of threads (default: one for each processor)")
-	flags.StringVar(&f.plot, "plot", "", "draw the curves in this SVG file")
 	f.page.register(c)
 	flags.BoolVar(&f.json, "json", false, "print JSON")
 	flags.BoolVar(&f.quiet, "quiet", false, "print only the table of slopes, and no progress")
@@ -82,8 +78,6 @@ A flag that describes a problem, such as --process, runs that one problem instea
 
 func (f *ratesFlags) experiments(c *cobra.Command, names []string) ([]lab.Experiment, error) {
 	switch {
-	case f.plot != "" && !strings.EqualFold(filepath.Ext(f.plot), ".svg"):
-		return nil, fmt.Errorf("--plot writes SVG; end the name in .svg")
 	case f.threads < 0:
 		return nil, fmt.Errorf("--threads must not be negative")
 	case c.Flags().Changed("replicates") && f.replicates == 0:
@@ -168,10 +162,7 @@ func (f *ratesFlags) run(c *cobra.Command, experiments []lab.Experiment) ([]*lab
 
 func (f *ratesFlags) save(c *cobra.Command, results []*lab.Result) error {
 	_, err := f.page.write(c, nil, func(w io.Writer, o report.Options) error { return report.Rates(w, results, o) })
-	if f.plot == "" {
-		return err
-	}
-	return cmp.Or(err, atomicfile.Write(c.Context(), f.plot, func(w io.Writer) error { return lab.WritePlot(w, results) }))
+	return err
 }
 
 func (f *ratesFlags) print(w io.Writer, results []*lab.Result) error {
