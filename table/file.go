@@ -20,6 +20,7 @@ import (
 //	Sheet     string    the name of an Excel sheet, or its number from 1
 //	Header    string    the line of the column names, from 1, or "none"
 //	Like      *Schema   a model's, whose types, codes, time and date order overrule the input's
+//	Fields    []Field   columns in memory to read in place of a file; the one path only names them, and may be ""
 //	Threads   int       0 is one for each processor
 //	MaxMemory int64     bytes for the whole job, of which a table keeps an eighth; 0 is 2 GiB
 //	Stdin     io.Reader what the path "-" reads; nil is os.Stdin

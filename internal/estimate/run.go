@@ -119,7 +119,11 @@ func Start(j *job.Job, m *model.Model, schema *table.Schema, o Options) (r *Run,
 		return nil, err
 	}
 	r.Decoder, err = features.NewDecoder(c.Plan, memory, schema, slices.Concat(c.Plan.Exclude, o.Exclude))
-	return r, err
+	if err != nil {
+		return nil, err
+	}
+	r.Decoder.BlankCodes(&c.Schema)
+	return r, nil
 }
 
 // NewResults returns room for each target's predictions of n rows.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mercer/mercer/internal/numparse"
+	"github.com/mercer/mercer/internal/word"
 	"github.com/mercer/mercer/table"
 )
 
@@ -63,11 +64,14 @@ func (r *Rules) parseComparison(schema *table.Schema, term string) (test, error)
 func compareColumn(schema *table.Schema, j int, o operator, value string) (test, error) {
 	column := &schema.Columns[j]
 	comma := schema.Decimal == ","
+	if word.IsFlag(value) {
+		value = word.AsNumber(value)
+	}
 	x, _, isNumber := numparse.Parse([]byte(value), comma && strings.Contains(value, ","))
 	switch holdsWords := column.Type.HoldsStrings(); {
 	case holdsWords && !o.isOrdering():
 		return func(b *table.Batch, i int) bool {
-			return !b.Columns[j].IsMissing(i) && strings.EqualFold(b.Columns[j].Strings[i], value) == (o == within)
+			return !b.Columns[j].IsMissing(i) && isSame(b.Columns[j].Strings[i], value) == (o == within)
 		}, nil
 	case holdsWords && column.IsGroup && isNumber:
 		return func(b *table.Batch, i int) bool {
@@ -82,4 +86,12 @@ func compareColumn(schema *table.Schema, j int, o operator, value string) (test,
 	return func(b *table.Batch, i int) bool {
 		return !b.Columns[j].IsMissing(i) && meets(o, b.Columns[j].Numbers[i], x, x)
 	}, nil
+}
+
+// isSame takes true and false for 1 and 0, as a model's inputs do.
+func isSame(cell, value string) bool {
+	if word.IsFlag(cell) {
+		cell = word.AsNumber(cell)
+	}
+	return strings.EqualFold(cell, word.AsWhole(value))
 }

@@ -1,6 +1,9 @@
 package features
 
 import (
+	"math"
+	"slices"
+
 	"github.com/mercer/mercer/internal/exclude"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
@@ -14,7 +17,8 @@ type Decoder struct {
 	GroupColumn  int
 	Exclusion    *exclude.Rules
 
-	tile rows // the inputs of a few rows
+	tile  rows        // the inputs of a few rows
+	codes [][]float64 // that stand for a blank in each input; it may be nil
 }
 
 // NewDecoder finds the plan's columns in a table, whose rows are excluded by the conditions.
@@ -28,7 +32,7 @@ func NewDecoder(plan *Plan, memory *Memory, schema *table.Schema, conditions []s
 			return nil, note.Fail(note.Mismatch, "the model needs the input {column:quoted}: {cause}", input.Name, err)
 		}
 		kind := schema.Columns[j].Type
-		if kind != table.Empty && (kind == table.Time || kind.HoldsStrings() != (input.Levels != nil)) {
+		if kind != table.Empty && (kind == table.Time || kind.HoldsStrings() && input.Levels == nil) {
 			return nil, note.Fail(note.Mismatch, "column {column:quoted} has the type {type}, unlike in the model's training rows", input.Name, string(kind))
 		}
 		d.InputColumns = append(d.InputColumns, j)
@@ -43,6 +47,21 @@ func NewDecoder(plan *Plan, memory *Memory, schema *table.Schema, conditions []s
 		d.Exclusion, err = exclude.Parse(schema, conditions)
 	}
 	return d, err
+}
+
+// BlankCodes makes the training log's missing-value codes blanks, also in a table that was not opened like that log.
+func (d *Decoder) BlankCodes(trained *table.Schema) {
+	for _, column := range trained.Columns {
+		if column.Missing == nil {
+			continue
+		}
+		if d.codes == nil {
+			d.codes = make([][]float64, len(d.Plan.Inputs))
+		}
+		if j := slices.IndexFunc(d.Plan.Inputs, func(input Input) bool { return input.Name == column.Name }); j >= 0 {
+			d.codes[j] = column.Missing
+		}
+	}
 }
 
 // Grouping returns a function that numbers the series of a batch's rows, taken in turn.
@@ -95,13 +114,16 @@ func (d *Decoder) copyInputs(b *table.Batch, lo, hi int) {
 	width := d.tile.Stride
 	for j, index := range d.InputColumns {
 		column, cells := &b.Columns[index], d.tile.Data[j:]
-		if column.Strings != nil {
-			for i, word := range column.Strings[lo:hi] {
-				cells[i*width] = d.Level(j, word)
+		if d.Plan.Inputs[j].Levels != nil {
+			for i := range hi - lo {
+				cells[i*width] = d.Level(j, column.Word(lo+i))
 			}
 			continue
 		}
 		for i, x := range column.Numbers[lo:hi] {
+			if d.codes != nil && slices.Contains(d.codes[j], x) {
+				x = math.NaN()
+			}
 			cells[i*width] = x
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"math"
 	"slices"
+
+	"github.com/mercer/mercer/internal/word"
 )
 
 // A Memory is what has been seen of each series. Only a [Reader] changes one.
@@ -118,6 +120,15 @@ func (m *Memory) Check(p *Plan) error {
 
 // Has reports whether a number is that of one of the series.
 func (m *Memory) Has(series int) bool { return series >= 0 && series < len(m.Series) }
+
+// index finds a series by the name that a table gives it.
+func (m *Memory) index() word.Index {
+	names := make([]string, len(m.Series))
+	for i, s := range m.Series {
+		names[i] = s.Name
+	}
+	return word.NewIndex(names)
+}
 
 func (m *Memory) numbers() map[string]int {
 	numbers := make(map[string]int, len(m.Series))

@@ -32,26 +32,21 @@ func (r *Reader) Level(input int, word string) float64 {
 	if word == "" {
 		return math.NaN()
 	}
-	if level, ok := r.levels[input][word]; ok {
+	if level := r.levels[input].Find(word); level >= 0 {
 		return float64(level)
 	}
 	return unknownLevel
 }
 
 // Find returns the number of a group's series, or −1 if it has had no row.
-func (r *Reader) Find(group string) int {
-	if index, known := r.series[group]; known {
-		return index
-	}
-	return -1
-}
+func (r *Reader) Find(group string) int { return r.series.Find(group) }
 
 // SeriesOf returns the number of a group's series, which it adds if it is new.
 func (r *Reader) SeriesOf(group string) int {
 	index := r.Find(group)
 	if index < 0 {
 		index = len(r.Memory.Series)
-		r.series[group] = index
+		r.series.Add(group, index)
 		r.Memory.Series = append(r.Memory.Series, &Series{Name: group})
 	}
 	return index

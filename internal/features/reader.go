@@ -1,6 +1,10 @@
 package features
 
-import "math"
+import (
+	"math"
+
+	"github.com/mercer/mercer/internal/word"
+)
 
 // Flags say what is unusual about a row.
 type Flags uint8
@@ -20,8 +24,8 @@ type Reader struct {
 	// Restarts counts the series whose memory was dropped because their time went back.
 	Restarts int
 
-	series    map[string]int
-	levels    []map[string]int
+	series    word.Index
+	levels    []word.Index
 	spans     []span // of each input
 	running   []int  // the inputs that show a shutdown
 	converted []int  // the inputs that are not read as they are
@@ -57,8 +61,8 @@ func NewReader(plan *Plan, memory *Memory) *Reader {
 		Plan:     plan,
 		Memory:   memory,
 		Counts:   newCounts(inputs),
-		series:   memory.numbers(),
-		levels:   make([]map[string]int, inputs),
+		series:   memory.index(),
+		levels:   make([]word.Index, inputs),
 		linger:   plan.linger(),
 		readings: make([]float64, inputs),
 		failed:   make([]failure, 0, inputs),
@@ -84,10 +88,7 @@ func NewReader(plan *Plan, memory *Memory) *Reader {
 			r.converted = append(r.converted, j)
 		}
 		if input.Levels != nil {
-			r.levels[j] = make(map[string]int, len(input.Levels))
-		}
-		for i, level := range input.Levels {
-			r.levels[j][level] = i
+			r.levels[j] = word.NewIndex(input.Levels)
 		}
 	}
 	return r

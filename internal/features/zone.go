@@ -45,8 +45,17 @@ func (z Zones) at(unixNano int64) int64 {
 	return z[max(0, sort.Search(len(z), func(i int) bool { return z[i].From > unixNano })-1)].Offset
 }
 
-// admits reports an offset that the log had or, unless it is UTC's, that summer time would explain.
-func (z Zones) admits(offset int64) bool {
+// admits reports whether the log's zone may have had an offset at a time. Up to the log's last change
+// of the clocks that is known, and after two changes it is nearly so. Otherwise any will do that the
+// log had or, unless it is UTC's, that summer time would explain.
+func (z Zones) admits(unixNano, offset int64) bool {
+	const slack = int64(2 * 7 * 24 * time.Hour) // by which the day of a change moves over the years
+	switch last := z[len(z)-1].From; {
+	case z[0].From <= unixNano && unixNano <= last:
+		return offset == z.at(unixNano)
+	case len(z) > 2 && unixNano > last:
+		return offset == z.at(max(last, unixNano-slack)) || offset == z.at(unixNano+slack)
+	}
 	return slices.ContainsFunc(z, func(zone Zone) bool {
 		apart := time.Duration(offset - zone.Offset).Abs()
 		return apart == 0 || apart == time.Hour && offset != 0
@@ -58,7 +67,7 @@ func (r *Reader) rezone(unixNano, wall int64) (int64, int64) {
 	switch zones := r.Plan.Zones; {
 	case r.local && unixNano == wall:
 		return wall - zones.at(wall-zones.at(wall)), wall
-	case zones.admits(wall - unixNano):
+	case zones.admits(unixNano, wall-unixNano):
 		return unixNano, wall
 	default:
 		r.Rezoned++

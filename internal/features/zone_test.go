@@ -21,7 +21,9 @@ func TestARowIsReadInTheLogsZone(t *testing.T) {
 		"UTC in the next winter":  {time: date(2025, 1, 1), want: hour},
 		"UTC in a later summer":   {time: date(2026, 7, 1), want: 2 * hour},
 		"a far zone":              {time: date(2024, 2, 1), offset: 9 * hour, want: hour},
-		"one of the log's own":    {time: date(2025, 7, 1), offset: hour, want: hour},
+		"a neighbour's summer":    {time: date(2024, 7, 1), offset: hour, want: 2 * hour},
+		"its next summer":         {time: date(2025, 7, 1), offset: hour, want: 2 * hour},
+		"the log's own, early":    {time: date(2025, 3, 25), offset: 2 * hour, want: 2 * hour},
 		"no zone":                 {time: date(2024, 7, 1), local: true, moved: -2 * hour, want: 2 * hour},
 	} {
 		r := fresh(p)

@@ -30,7 +30,7 @@ type migration struct {
 }
 
 // migrations run in this order.
-var migrations = []migration{{version, notesFromSentences}, {1, recalibrate}, {1, rehashTemplate}}
+var migrations = []migration{{version, notesFromSentences}, {1, recalibrate}, {1, markZoned}, {1, rehashTemplate}}
 
 func migrate(d document, from int) {
 	for _, m := range migrations {
@@ -65,6 +65,13 @@ func notesFromSentences(d document) {
 		if ignored.Note == nil {
 			s.Ignored[i].Note = new(saveNote(note.Remarks([]string{ignored.Reason})[0]))
 		}
+	}
+}
+
+// markZoned says that a log had a time zone, which version 1 shows only in its memory.
+func markZoned(d document) {
+	if c := contentOf(d); c != nil && c.Memory != nil {
+		c.Schema.Zoned = slices.ContainsFunc(c.Memory.Series, func(s seriesFile) bool { return s.Zone != 0 })
 	}
 }
 

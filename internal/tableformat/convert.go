@@ -10,6 +10,8 @@ type Header struct {
 	Names []string // nil for a workbook, whose header is among its rows
 	Kinds []Kind   // nil unless the format is columnar
 	Notes note.List
+	// Categories marks the columns that the format declares to be such. It may be nil.
+	Categories []bool
 
 	leftOut map[omission]bool
 }

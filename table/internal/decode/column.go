@@ -8,6 +8,7 @@ import (
 	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/internal/numparse"
 	"github.com/mercer/mercer/internal/slab"
+	"github.com/mercer/mercer/internal/word"
 	"github.com/mercer/mercer/table/internal/frame"
 	"github.com/mercer/mercer/table/internal/sense"
 	"github.com/mercer/mercer/table/internal/tally"
@@ -24,6 +25,7 @@ type columnDecoder struct {
 	places   []frame.Place // of the rows
 	keeps    bool          // the cells as written too
 	comma    bool
+	flags    bool // true and false are 1 and 0
 	crowded  bool // its words need no more counting
 	declared bool // it has codes that are not conventional
 }
@@ -50,6 +52,10 @@ func (c *columnDecoder) readNumber(row int, cell []byte) {
 	x, mark, ok := numparse.Plain(cell, c.comma)
 	if !ok && len(cell) > 0 {
 		cell = delimited.Clean(cell)
+		if c.flags {
+			cell = []byte(word.AsNumber(string(cell)))
+			c.seen.Respelled = true
+		}
 		x, mark, ok = numparse.Parse(cell, c.comma)
 	}
 	if !ok {
@@ -140,11 +146,9 @@ func (c *columnDecoder) useWord(row int, w *tally.Word) {
 	}
 	switch {
 	case w.Meaning == sense.Absent:
-	case c.strings != nil && c.column.IsGroup:
-		c.strings[row] = frame.AsWhole(w.Cell)
-		c.seen.Respelled = c.seen.Respelled || len(c.strings[row]) != len(w.Cell)
 	case c.strings != nil:
-		c.strings[row] = w.Cell
+		c.strings[row] = word.Plain(w.Cell)
+		c.seen.Respelled = c.seen.Respelled || c.strings[row] != w.Cell
 	case c.numbers != nil && w.Meaning == sense.Limit:
 		c.numbers[row] = w.Value
 		c.qualify(row, w)

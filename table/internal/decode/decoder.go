@@ -73,6 +73,7 @@ func (d *decoder) newColumn(j int, keep []bool) columnDecoder {
 		places:   d.origin.Places,
 		keeps:    d.keeps && keep[j],
 		comma:    d.part.Commas[j],
+		flags:    slices.Contains(d.FlagsAsNumbers, j),
 		crowded:  column.Type.HoldsStrings() && d.Crowded[j].Load(),
 		declared: slices.ContainsFunc(column.Missing, func(code float64) bool { return !sense.IsCode(code) }),
 	}
@@ -132,6 +133,9 @@ func (d *decoder) finish() Piece {
 	}
 	for i, j := range d.part.ColumnOf {
 		d.batch.Columns[j] = d.cells[i].values()
+	}
+	if d.DropsZone && d.origin.Walls != nil {
+		d.batch.Time, d.origin.Walls = d.origin.Walls, nil
 	}
 	batch := d.batch.Slice(0, d.batch.Len)
 	d.BlankCodes(batch)

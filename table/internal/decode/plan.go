@@ -31,6 +31,9 @@ type Plan struct {
 	Files       []string // the names of the parts
 	TimeColumns []int    // parallel to Schema.Time
 
+	FlagsAsNumbers []int // the columns in which true and false are 1 and 0
+	DropsZone      bool  // times are read as the clock on the wall showed them
+
 	Crowded []atomic.Bool // the columns of text whose words need no more counting
 	Memory  slab.Slab     // open while the rows are being kept
 }

@@ -43,8 +43,8 @@ func (e *CellError) Error() string { return e.Unwrap().Error() }
 
 // Unwrap returns the error as one of the kind [note.BadData].
 func (e *CellError) Unwrap() error {
-	return note.Fail(note.BadData, "{file}:{line}: column {column:quoted}: {value:quoted} is not {want}; {remedy}",
-		e.File, e.Line, e.Column, Shortened(e.Value), e.Want, &note.Error{Note: e.Remedy})
+	return note.Fail(note.BadData, "{place}: column {column:quoted}: {value:quoted} is not {want}; {remedy}",
+		lineOf(e.File, e.Line), e.Column, Shortened(e.Value), e.Want, &note.Error{Note: e.Remedy})
 }
 
 // InFile puts the name of the file before an error that was met while reading it.

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mercer/mercer/internal/word"
 	"github.com/mercer/mercer/note"
 )
 
@@ -61,15 +62,7 @@ func (s *Schema) matches(name string) []int {
 }
 
 func foldName(name string) string {
-	return strings.ToLower(strings.Join(strings.Fields(AsWhole(name)), " "))
-}
-
-// AsWhole drops the ".0" that pandas gives the whole numbers of a column with a blank.
-func AsWhole(cell string) string {
-	if whole, found := strings.CutSuffix(cell, ".0"); found && whole != "" && strings.Trim(whole, "-0123456789") == "" {
-		return whole
-	}
-	return cell
+	return strings.ToLower(strings.Join(strings.Fields(word.AsWhole(name)), " "))
 }
 
 // DistinctNames names blank columns by their position and numbers repeated names.

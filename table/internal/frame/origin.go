@@ -43,7 +43,14 @@ func (p Place) File() int { return int(p >> lineBits) }
 func (p Place) Line() int64 { return int64(p) & (1<<lineBits - 1) }
 
 // In words the place, as "pump.csv:412".
-func (p Place) In(files []string) string { return fmt.Sprintf("%s:%d", files[p.File()], p.Line()) }
+func (p Place) In(files []string) string { return lineOf(files[p.File()], p.Line()) }
+
+func lineOf(file string, line int64) string {
+	if file == FieldsName {
+		return fmt.Sprintf("row %d", line)
+	}
+	return fmt.Sprintf("%s:%d", file, line)
+}
 
 // A Sighting counts occurrences and keeps the first.
 type Sighting struct {

@@ -52,7 +52,9 @@ func Guess(files recognise.Files, s *settings.Parsed) (*Plan, error) {
 	if err := p.chooseTime(); err != nil {
 		return nil, err
 	}
+	p.DropsZone = p.dropsZone()
 	p.markGroup()
+	p.markCategories()
 	if s.Like != nil && files[0].Columnar == nil { // which spares a prediction a second reading
 		for _, column := range p.Schema.Columns {
 			p.Spelled = append(p.Spelled, column.Type == frame.Time || column.IsGroup)

@@ -101,6 +101,9 @@ func (p *Plan) firstCell(j int) frame.Sighting {
 
 // HasZone reports whether the times are instants, and not readings of a local clock.
 func (p *Plan) HasZone() bool {
+	if p.DropsZone {
+		return false
+	}
 	_, samples := p.FirstRows()
 	for k, j := range p.TimeColumns {
 		if slices.ContainsFunc(samples[j].Cells, func(cell []byte) bool { return clock.IsInstant(cell, p.Schema.Time[k].Role) }) {

@@ -42,7 +42,7 @@ func (p *Plan) reviseTypes(seen *tally.Tally) (changed bool) {
 		changed = changed || inferred.HoldsNumbers() != column.Type.HoldsNumbers()
 		column.Type = inferred
 	}
-	return changed
+	return p.reviseFlags(seen) || changed
 }
 
 // markEmpty finds the columns that hold nothing but codes.

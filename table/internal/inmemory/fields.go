@@ -7,32 +7,20 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mercer/mercer/internal/phrase"
-	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table/internal/frame"
 	"github.com/mercer/mercer/table/internal/sorting"
 )
 
-// A Field is a named column. Exactly one of Numbers, Strings and Times is set.
-type Field struct {
-	Name    string
-	Numbers []float64 // NaN is missing
-	Strings []string  // categories; "" is missing
-	Times   []int64   // Unix nanoseconds; at most one field has them
-	Walls   []int64   // beside Times, what [frame.Batch.Wall] returns; nil for UTC
-}
-
-func (f *Field) rows() int { return len(f.Numbers) + len(f.Strings) + len(f.Times) }
-
 // New returns a table of the fields. It keeps their slices, and copies them only if the times are out of order.
-func New(fields []Field) (*Table, error) {
-	if len(fields) == 0 {
-		return nil, note.Fail(note.BadData, "a table needs at least one column")
+func New(fields []frame.Field) (*Table, error) {
+	rows, err := frame.CheckFields(fields)
+	if err != nil {
+		return nil, err
 	}
-	t := Of(&frame.Schema{}, &frame.Batch{})
+	t := Of(&frame.Schema{}, &frame.Batch{Len: rows})
 	for _, field := range fields {
 		if err := t.check(&field); err != nil {
-			return nil, note.Fail(note.BadData, "column {column:quoted}: {problem}", field.Name, err)
+			return nil, frame.BadField(&field, err)
 		}
 		t.add(&field)
 	}
@@ -45,18 +33,13 @@ func New(fields []Field) (*Table, error) {
 	return t, nil
 }
 
-func (t *Table) check(field *Field) error {
-	switch rows := field.rows(); {
-	case rows != max(len(field.Numbers), len(field.Strings), len(field.Times)):
-		return errors.New("set only one of Numbers, Strings and Times")
-	case len(t.schema.Columns) > 0 && rows != t.all.Len:
-		return fmt.Errorf("it has %s where the first column has %d", phrase.Counted(int64(rows), "row"), t.all.Len)
-	case slices.ContainsFunc(t.schema.Columns, func(c frame.Column) bool { return c.Name == field.Name }):
-		return errors.New("two columns have this name")
-	case len(field.Times) > 0 && t.schema.HasTime():
+// check refuses the values that only reading can mend.
+func (t *Table) check(field *frame.Field) error {
+	if len(field.Times) > 0 && t.schema.HasTime() {
 		return errors.New("only one column can hold the times")
-	case field.Walls != nil && len(field.Walls) != len(field.Times):
-		return errors.New("it needs as many Walls as Times")
+	}
+	if i := slices.Index(field.Times, frame.NoTime); i >= 0 {
+		return fmt.Errorf("row %d has no time", i+1)
 	}
 	if i := slices.IndexFunc(field.Numbers, func(x float64) bool { return math.IsInf(x, 0) }); i >= 0 {
 		return fmt.Errorf("row %d is infinite; use NaN for a missing value", i+1)
@@ -64,7 +47,7 @@ func (t *Table) check(field *Field) error {
 	return nil
 }
 
-func (t *Table) add(field *Field) {
+func (t *Table) add(field *frame.Field) {
 	column := frame.Column{Name: field.Name}
 	var values frame.Values
 	switch {
@@ -83,5 +66,4 @@ func (t *Table) add(field *Field) {
 	}
 	t.schema.Columns = append(t.schema.Columns, column)
 	t.all.Columns = append(t.all.Columns, values)
-	t.all.Len = field.rows()
 }

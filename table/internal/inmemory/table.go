@@ -73,3 +73,17 @@ func (t *Table) Transcribe(transcript.Request) *transcript.Transcript {
 	whole.Shuffled = t.shuffled
 	return whole
 }
+
+// Take returns a copy of some rows, which are renumbered but keep their places for messages.
+func (t *Table) Take(rows []int32) *Table {
+	some := frame.Take(t.all, rows)
+	origin := frame.OriginOf(some)
+	if origin.Places == nil {
+		origin.Files = []string{frame.FieldsName}
+		origin.Places = make([]frame.Place, some.Len)
+		for i := range origin.Places {
+			origin.Places[i] = frame.PlaceOf(0, some.Row(i)+1)
+		}
+	}
+	return &Table{schema: t.schema, all: frame.Renumbered(some, 0), notes: t.notes}
+}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mercer/mercer/internal/delimited"
+	"github.com/mercer/mercer/internal/word"
 	"github.com/mercer/mercer/table/internal/frame"
 	"github.com/mercer/mercer/table/internal/sense"
 )
@@ -40,7 +41,7 @@ func parsed(from frame.Values) (v frame.Values, words int) {
 	written := frame.Written(&from)
 	for i, cell := range from.Strings {
 		cell = strings.TrimSpace(cell)
-		meaning, x, _ := sense.Of([]byte(cell), false)
+		meaning, x, _ := sense.Of([]byte(word.AsNumber(cell)), false)
 		if !meaning.HasValue() {
 			x = math.NaN()
 		}

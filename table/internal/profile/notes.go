@@ -96,6 +96,9 @@ func (n *notes) onTimes(filed *timeline.Timeline) {
 		}
 		n.add(note.NoDates, "{column:quoted} has no dates and was read as {unit}", schema.TimeName(), unit)
 	}
+	if n.DropsZone {
+		n.add(note.OtherZone, "the model's log had no time zone, so {column:quoted} was read as it is written, without its zone", schema.TimeName())
+	}
 	n.addCounted(filed.Midnights, note.TimesMended, "moved {rows:midnight} from the start of the day to its end, where the log has it")
 	n.addCounted(filed.Fallbacks, note.TimesMended, "clocks went back an hour, so {rows:row} kept the file's order")
 }

@@ -69,7 +69,7 @@ func (f *File) valuesSuffice(j int, stored tableformat.Kind, toText bool) bool {
 	case len(f.files) > 1 || toText && f.First().Columnar == nil || f.seen.Untimed.Count > 0 || c.Respelled:
 		return false
 	case column.Type == frame.Time:
-		return len(schema.Time) == 1 && schema.HasCalendar() && stored.IsTime() && !f.filed.HasMended()
+		return len(schema.Time) == 1 && schema.HasCalendar() && stored.IsTime() && !f.filed.HasMended() && !f.plan.DropsZone
 	case column.Type.HoldsStrings():
 		return c.Senses[sense.Absent] == 0
 	}

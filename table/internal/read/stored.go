@@ -3,11 +3,11 @@ package read
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/mercer/mercer/internal/numparse"
 	"github.com/mercer/mercer/internal/tableformat"
 	"github.com/mercer/mercer/internal/timeparse"
+	"github.com/mercer/mercer/internal/word"
 	"github.com/mercer/mercer/table/internal/frame"
 	"github.com/mercer/mercer/table/internal/sense"
 	"github.com/mercer/mercer/table/internal/tally"
@@ -30,15 +30,13 @@ func storedKind(schema *frame.Schema, j int, c *tally.Column, first [][]byte) ta
 
 // holdsFlags reports whether the column says only true and false.
 func holdsFlags(c *tally.Column) bool {
-	return allWords(c, func(w *tally.Word) bool {
-		return strings.EqualFold(w.Cell, "true") || strings.EqualFold(w.Cell, "false")
-	})
+	return allWords(c, func(w *tally.Word) bool { return word.IsFlag(w.Cell) })
 }
 
 // holdsPlainNumbers reports whether every word is a number that would be written as it is.
 func holdsPlainNumbers(c *tally.Column) bool {
 	return !c.IsCrowded() && allWords(c, func(w *tally.Word) bool {
-		return w.Meaning == sense.Number && string(numparse.Append(nil, w.Value, false)) == frame.AsWhole(w.Cell)
+		return w.Meaning == sense.Number && string(numparse.Append(nil, w.Value, false)) == word.AsWhole(w.Cell)
 	})
 }
 

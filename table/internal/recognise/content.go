@@ -18,6 +18,9 @@ const stdinName = "standard input"
 
 // open finds the content behind the file's name.
 func (f *File) open(ctx context.Context) error {
+	if f.settings.Fields != nil {
+		return f.openFields()
+	}
 	if f.Name == "-" {
 		f.Name = stdinName
 		f.Info = identity(f.settings.Stdin)

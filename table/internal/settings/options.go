@@ -38,6 +38,9 @@ type Options struct {
 	// and not from the input. Columns match by name; those that the input lacks are absent.
 	Like *frame.Schema
 
+	// Fields, unless nil, are read in place of a file. The one path is then only their name, and may be "".
+	Fields []frame.Field
+
 	Threads   int       // 0 is one for each processor
 	MaxMemory int64     // bytes for the whole job, of which a table keeps an eighth; 0 is 2 GiB
 	Stdin     io.Reader // what the path "-" reads; nil is os.Stdin

@@ -39,6 +39,9 @@ func Annotate(ctx context.Context, source frame.Source, to Destination, a Annota
 	if err := a.check(schema); err != nil {
 		return err
 	}
+	if to.Result != nil {
+		return a.collect(ctx, source, to.Result)
+	}
 	keep := make([]bool, len(schema.Columns))
 	for _, j := range a.Keep {
 		keep[j] = true

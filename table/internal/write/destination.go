@@ -23,6 +23,8 @@ type Destination struct {
 	Path string
 	// Writer takes delimited text if Path is empty or "-". If it is nil, os.Stdout does.
 	Writer io.Writer
+	// Result, unless nil, takes the table in memory, and nothing is written.
+	Result *Result
 }
 
 func (d Destination) write(ctx context.Context, l *layout, rows frame.Scan) error {

@@ -1,0 +1,44 @@
+package infer
+
+import (
+	"slices"
+
+	"github.com/mercer/mercer/internal/word"
+	"github.com/mercer/mercer/table/internal/frame"
+	"github.com/mercer/mercer/table/internal/sense"
+	"github.com/mercer/mercer/table/internal/tally"
+)
+
+// markCategories takes the word of a format that declares them.
+func (p *Plan) markCategories() {
+	first := p.Parts[0]
+	for i, isCategory := range first.Stated.Categories {
+		if j := first.ColumnOf[i]; isCategory && !p.fixedType[j] {
+			p.Schema.Columns[j].Type = frame.Category
+			p.fixedType[j] = true
+		}
+	}
+}
+
+// reviseFlags reports whether a column turned out to hold true and false where the model had numbers.
+// They are then 1 and 0. Among numbers they stay stray words, as where a spreadsheet's formula failed.
+func (p *Plan) reviseFlags(seen *tally.Tally) (changed bool) {
+	isOther := func(w *tally.Word) bool { return !word.IsFlag(w.Cell) }
+	for j, column := range p.Schema.Columns {
+		c := &seen.Columns[j]
+		if !p.fixedType[j] || column.Type != frame.Number || c.Numbers() > 0 {
+			continue
+		}
+		if words := c.WordsOf(sense.Word); words != nil && !slices.ContainsFunc(words, isOther) {
+			p.FlagsAsNumbers = append(p.FlagsAsNumbers, j)
+			changed = true
+		}
+	}
+	return changed
+}
+
+// dropsZone reports times that have a zone, for a model whose log had only the clock on the wall.
+func (p *Plan) dropsZone() bool {
+	like := p.Settings.Like
+	return like != nil && like.HasCalendar() && !like.Zoned && p.HasZone()
+}
