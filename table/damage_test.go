@@ -109,6 +109,8 @@ func TestNoRoomForTemporaryFiles(t *testing.T) {
 // FuzzOpen checks that any bytes give an error, or a table that can be completed and written.
 func FuzzOpen(f *testing.F) {
 	for _, seed := range []string{
+		wellLog, measurement, `{"a":{"0":1,"1":2},"b":{"0":3,"1":4}}`, "t,a\n00:00.5,1\n00:01.0,1\n00:01.5,1\n00:03.0,1\n",
+		"Year,DoY,Hour\n2019,57,0.5\n2019,57,1\n2019,57,1.5\n2019,57,3\n",
 		plainLog, "a;b\r\n1,5;\"x\"\r\n", " a b   c\n 1     2\n 3 4   5\n", `{"ts":1700000000,"a":{"b":null}}`,
 		"#YY MM DD hh\n19 1 2 3\n19 1 2 4\n19 1 2 5\n19 1 2 9\n", "Date,Time,y\n13/1/24,1:00 PM,\n13/1/24,2:00 PM,<1\n13/1/24,3:00 PM,\n13/1/24,6:00 PM,2\n",
 	} {

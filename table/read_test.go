@@ -61,8 +61,25 @@ func TestWaysOfSaving(t *testing.T) {
 		"unix ms":          times("ts", "1710370800000", "1710374400000", "1710378000000"),
 		"date and clock":   times("Date,Time", "13.03.2024,23.00.00", "14.03.2024,00.00.00", "14.03.2024,01.00.00"),
 		"parts":            times("year,month,day,hour", "2024,3,13,23", "2024,3,14,0", "2024,3,14,1"),
-		"hour 24":          swap("2024-03-14 00:00", "2024-03-13 24:00"),
-		"late midnight":    swap("2024-03-14 00:00", "2024-03-13 00:00"),
+		"small letters":    times("time", "2024-03-13t23:00:00z", "2024-03-14t00:00:00z", "2024-03-14t01:00:00z"),
+		"unknown zone":     times("time", "2024-03-13 23:00 IST", "2024-03-14 00:00 IST", "2024-03-14 01:00 IST"),
+		"spaced dates":     times("time", "13 03 2024 23:00", "14 03 2024 00:00", "14 03 2024 01:00"),
+		"twelve digits":    times("TIMESTAMP_START", "202403132300", "202403140000", "202403140100"),
+		"ten digits":       times("time", "2024031323", "2024031400", "2024031401"),
+		"ordinal dates":    times("time", "2024-073T23:00", "2024-074T00:00", "2024-074T01:00"),
+		"year and day":     times("date,hour", "2024073,23", "2024074,0", "2024074,1"),
+		"day of year":      times("Year,DoY,Hour", "2024,73,23", "2024,74,0", "2024,74,1.0"),
+		"fractional day":   times("Year,DoY", "2024,73.958333", "2024,74", "2024,74.041667"),
+		"packed hours":     times("Year,Day,Hour_Minute", "2024,73,2300", "2024,73,2400", "2024,74,100"),
+		"money":            swap("1200.5", `"$1,200.5"`, "980", "980 €", "-2.25", "-$2.25"),
+		"widths":           swap("y\n", "y\n20d,14n,15n,10s\n"),
+		"numbered":         "1,2,3,4\n" + plainLog,
+		"padded gzip":      string(storedAs(t, plainLog, ".csv.gz")) + "\x00\x00\x00" + string(storedAs(t, lines[0], ".csv.gz")) + "\x00",
+		"json columns": `{"T °C":{"1710370800000":1.5,"1710374400000":-2.25,"1710378000000":3},` +
+			`"flow":{"1710370800000":1200.5,"1710374400000":980,"1710378000000":1100},"y":{"1710370800000":null,"1710374400000":7,"1710378000000":null}}`,
+		"json lists":    `{"time":["2024-03-13 23:00","2024-03-14 00:00","2024-03-14 01:00"],"T °C":[1.5,-2.25,3],"flow":[1200.5,980,1100],"y":[null,7,null]}`,
+		"hour 24":       swap("2024-03-14 00:00", "2024-03-13 24:00"),
+		"late midnight": swap("2024-03-14 00:00", "2024-03-13 00:00"),
 		"aligned": "            time   T °C    flow  y\n2024-03-13 23:00    1.5  1200.5\n" +
 			"2024-03-14 00:00  -2.25     980  7\n2024-03-14 01:00      3    1100\n",
 		"json lines": `{"time":"2024-03-13 23:00","T \u00b0C":1.5,"flow":1200.5}` + "\n" +
@@ -72,6 +89,13 @@ func TestWaysOfSaving(t *testing.T) {
 		t.Run(name, func(t *testing.T) { equal(t, dump(t, openText(t, content, table.Options{})), plainRead) })
 	}
 }
+
+const (
+	wellLog = "# by hand\n~Version\nVERS. 2.0:\nWRAP. YES:\n~Well\nNULL. -1.5 : none\n~Curve\nDEPT.M :\nGR .API 45 310: gamma\nDT.US/F:\n" +
+		"~Parameter\nBHT.DEGC 35.5:\n~A DEPT GR DT\n1200.00\n -1.500 9\n1200.25\n 40.5 8\n"
+	segment     = "Channels\t1\nX_Dimension\tTime\nDelta_X\t60,0\n***End_of_Header***\nX_Value\tflow\tComment\n"
+	measurement = "LabVIEW Measurement\t\nSeparator\tTab\n***End_of_Header***\n\n" + segment + "\t51,25\n\t51,125\tnoisy\n\n" + segment + "\t52\n"
+)
 
 func TestColumns(t *testing.T) {
 	for _, c := range []struct {
@@ -89,6 +113,18 @@ func TestColumns(t *testing.T) {
 		{name: "99 as a code", content: "a\n1.5\n99.0\n99.0\n4\n", want: "a: 1.5 NaN NaN 4"},
 		{name: "no codes", content: "a\n1\n-999\n-999\n", want: "a: 1 -999 -999", options: table.Options{Missing: []string{"none"}}},
 		{name: "own code", content: "a,b\n0,0\n1,1\n", want: "a: 0 1; b: NaN 1", options: table.Options{Missing: []string{"B=0"}}},
+		{name: "run of nines", content: "a\n1\n-9999.25\n-9999.25\n2\n", want: "a: 1 NaN NaN 2"},
+		{name: "lot numbers", content: "lot,a\n2024-001,1\n2024-002,2\n", want: "lot: 2024-001|2024-002; a: 1 2"},
+		{name: "unix in 2034", content: "time,a\n2024070100,1\n2024070160,2\n", want: "time: 02-20T17:41 02-20T17:42; a: 1 2"},
+		{name: "stopwatch", content: "t,a\n58:59.5,1\n59:59.5,2\n00:59.5,3\n", want: "time: 01-01T00:58 01-01T00:59 01-01T01:00; a: 1 2 3"},
+		{name: "long hours", content: "t,a\n23:00:00,1\n33:15:00,2\n", want: "time: 01-01T23:00 01-02T09:15; a: 1 2"},
+		{name: "rows in a list", content: `{"data":[{"a":1},{"a":2}]}`, want: "a: 1 2"},
+		{name: "well log", content: wellLog, want: "DEPT: 1200 1200.25; GR: NaN 40.5; DT: 9 8"},
+		{name: "measurement", content: measurement, want: "time: 01-01T00:00 01-01T00:01 01-01T00:02; flow: 51.25 51.125 52"},
+		{
+			name: "late header", content: strings.Repeat("a setting of the instrument = on\n", 2000) + "a;b\n" + strings.Repeat("1;2\n", 60),
+			options: table.Options{Header: "2001"}, want: "a:" + strings.Repeat(" 1", 60) + "; b:" + strings.Repeat(" 2", 60),
+		},
 		{name: "nested keys", content: `[{"a":{"b":1}},{"a":{"b":2}}]`, want: "a.b: 1 2"},
 		{
 			name: "clock change", content: "time,a\n2024-10-27 02:00,1\n2024-10-27 02:30,2\n2024-10-27 02:00,3\n2024-10-27 03:00,4\n",
@@ -121,10 +157,13 @@ func TestRefusals(t *testing.T) {
 		"{\"a\":1}\n{\"a\" 2}\n":                "log.csv:2: this is not valid JSON",
 		"\x1f\x8b\x08\x00\x00\x00":              "cut short",
 		"PK\x03\x04 and no more":                "damaged",
-		"PAR1\x15\x00":                          "damaged",
-		"\xd0\xcf\x11\xe0\xa1\xb1":              "save it as .xlsx",
-		"a\n" + strings.Repeat("1", 17<<20):     "longer than the limit",
-		strings.Repeat("1,", 20_001) + "1\n":    "the limit is 20000",
+		wellLog + "1200.5\n":                    "log.csv:18: the row has 1 value",
+		"MATLAB 5.0 MAT-file":                   "not text",
+		"Made by hand \x01\x02\x03\x04\x05\x06\x07\x0e\x0f\x10\x11\x12\x13\x14": "not text",
+		"PAR1\x15\x00":                       "damaged",
+		"\xd0\xcf\x11\xe0\xa1\xb1":           "save it as .xlsx",
+		"a\n" + strings.Repeat("1", 17<<20):  "longer than the limit",
+		strings.Repeat("1,", 20_001) + "1\n": "the limit is 20000",
 	} {
 		_, err := table.Open(t.Context(), []string{saved(t, "log.csv", content)}, table.Options{})
 		failsWith(t, err, want)

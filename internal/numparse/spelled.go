@@ -3,19 +3,22 @@ package numparse
 import (
 	"bytes"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // longestSpelled is in bytes, of which a full-width digit has three.
 const longestSpelled = 64
 
 // Parse is [Plain] for every other spelling too: thousands separators, a typographic or trailing
-// minus, an accountant's brackets, full-width digits, a per cent sign and Fortran's 1.5D+03.
+// minus, an accountant's brackets, full-width digits, a per cent sign, a currency's sign and Fortran's 1.5D+03.
 func Parse(cell []byte, comma bool) (x float64, mark Mark, ok bool) {
 	x, mark, ok = Plain(cell, comma)
 	if ok || len(cell) == 0 || len(cell) > longestSpelled || isLetter(cell[0]) {
 		return x, mark, ok
 	}
 	text := strings.TrimRight(strings.Map(toASCII, string(cell)), " %")
+	text = withoutCurrency(text)
 	sign := 1.0
 	if inner, found := strings.CutSuffix(text, ")"); found && strings.HasPrefix(inner, "(") {
 		text = inner[1:]
@@ -31,6 +34,21 @@ func Parse(cell []byte, comma bool) (x float64, mark Mark, ok bool) {
 		x, mark, ok = grouped(text)
 	}
 	return sign * x, mark, ok
+}
+
+// withoutCurrency drops one sign such as $ or €, and the spaces around it, unless it stands among the digits.
+func withoutCurrency(text string) string {
+	const digits = "0123456789"
+	at := strings.IndexFunc(text, func(r rune) bool { return unicode.Is(unicode.Sc, r) })
+	if at < 0 {
+		return text
+	}
+	_, size := utf8.DecodeRuneInString(text[at:])
+	before, after := text[:at], text[at+size:]
+	if strings.ContainsAny(before, digits) && strings.ContainsAny(after, digits) {
+		return text
+	}
+	return strings.TrimSpace(before) + strings.TrimSpace(after)
 }
 
 func isLetter(c byte) bool { return c|0x20-'a' < 26 }

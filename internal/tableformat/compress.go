@@ -3,6 +3,7 @@ package tableformat
 import (
 	"bufio"
 	"bytes"
+	"compress/bzip2"
 	"errors"
 	"io"
 
@@ -54,7 +55,10 @@ func Unpack(reader io.Reader) (*Unpacked, error) {
 		if err != nil {
 			return nil, damaged(err)
 		}
-		u.reader = unzipped
+		unzipped.Multistream(false)
+		u.reader = paddedGzip{unzipped, buffered}
+	case startsBzip2(buffered):
+		u.reader = io.NopCloser(bzip2.NewReader(buffered))
 	case bytes.Equal(start, []byte(zstdMagic)):
 		decoder, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(freeSize))
 		if err != nil {
@@ -66,6 +70,36 @@ func Unpack(reader io.Reader) (*Unpacked, error) {
 		u.Compressed = false
 	}
 	return u, nil
+}
+
+func startsBzip2(in *bufio.Reader) bool {
+	start, _ := in.Peek(in.Buffered())
+	return len(start) >= len("BZh91AY&SY") && string(start[:3]) == "BZh" && string(start[4:10]) == "1AY&SY"
+}
+
+// A paddedGzip reads the members of a file, and passes over the zeros with which a tape or a logger fills a block.
+type paddedGzip struct {
+	*gzip.Reader
+	in *bufio.Reader
+}
+
+func (g paddedGzip) Read(p []byte) (int, error) {
+	for {
+		n, err := g.Reader.Read(p)
+		switch {
+		case !errors.Is(err, io.EOF):
+			return n, err
+		case n > 0:
+			return n, nil
+		}
+		for next, _ := g.in.Peek(1); string(next) == "\x00"; next, _ = g.in.Peek(1) { // an error comes again below
+			_, _ = g.in.Discard(1)
+		}
+		if err := g.Reset(g.in); err != nil {
+			return 0, err
+		}
+		g.Multistream(false)
+	}
 }
 
 func (u *Unpacked) Read(p []byte) (int, error) {

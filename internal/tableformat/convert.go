@@ -12,6 +12,8 @@ type Header struct {
 	Notes note.List
 	// Categories marks the columns that the format declares to be such. It may be nil.
 	Categories []bool
+	// Elapsed names the columns that hold the seconds of a duration.
+	Elapsed []string
 
 	leftOut map[omission]bool
 }

@@ -2,6 +2,7 @@ package tableformat
 
 import (
 	"bytes"
+	"math/bits"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,22 +16,40 @@ func startsWith(magics ...string) func(start []byte) bool {
 	}
 }
 
+const notATable = "this is not text or a known format of table; export the data as CSV or Parquet"
+
 // refusals are the files that get mistaken for tables.
 var refusals = []struct {
 	starts func(start []byte) bool
 	reason string
 }{
 	{startsWith("\xd0\xcf\x11\xe0"), "this is an old or a password-protected Excel workbook; save it as .xlsx or CSV, without a password"},
-	{startsWith("BZh91AY", "\xfd7zXZ", "7z\xbc\xaf"), "only gzip and zstd are decompressed; unpack the file first"},
+	{startsWith("\xfd7zXZ", "7z\xbc\xaf"), "only gzip, bzip2 and zstd are decompressed; unpack the file first"},
+	{startsWith("MATLAB ", "\x89HDF", "CDF\x01", "CDF\x02", "TDSm", "ARROW1", "SQLite format", "LASF"), notATable},
 	{startsWith("%PDF-", "{\\rtf", "<?xml", "<html", "<!DOCTYPE"), "this is a document and not a table; export the data as CSV"},
-	{isBinary, "this is not text or a known format of table; export the data as CSV, or name its {@Encoding}"},
+	{isBinary, notATable + ", or name its {@Encoding}"},
 }
 
-// bytesPerZero allows for the few zeros that a logger leaves in text when it loses power.
-const bytesPerZero = 16
+const (
+	// bytesPerZero allows for the few zeros that a logger leaves in text when it loses power.
+	bytesPerZero = 16
+	// mostControls is more kinds of control character than text has, with its line ends, tabs and noise.
+	mostControls = 12
+	// bytesPerControl is a third as many as random bytes have.
+	bytesPerControl = 24
+)
 
 func isBinary(start []byte) bool {
-	return bytes.Count(bytes.Trim(start, "\x00"), []byte{0}) > len(start)/bytesPerZero
+	var kinds uint32
+	controls := 0
+	for _, c := range start {
+		if c < ' ' && c != '\t' && c != '\n' && c != '\r' {
+			kinds |= 1 << c
+			controls++
+		}
+	}
+	looksRandom := bits.OnesCount32(kinds) > mostControls && controls > len(start)/bytesPerControl
+	return looksRandom || bytes.Count(bytes.Trim(start, "\x00"), []byte{0}) > len(start)/bytesPerZero
 }
 
 // Detect finds the format from the first bytes of a file. If they are no table, it returns [Text] and why.

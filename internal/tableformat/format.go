@@ -54,6 +54,18 @@ var formats = []*Format{
 		write:       (*Table).writeNumPy,
 	},
 	{
+		name:      "a well log",
+		options:   []string{"Encoding"},
+		starts:    startsLAS,
+		ReadLines: readLAS,
+	},
+	{
+		name:      "a LabVIEW measurement",
+		options:   []string{"Encoding"},
+		starts:    startsWith("LabVIEW Measurement"),
+		ReadLines: readLabVIEW,
+	},
+	{
 		name:       "JSON Lines",
 		options:    []string{"Encoding"},
 		extensions: []string{".jsonl", ".ndjson"},

@@ -57,6 +57,9 @@ func readJSON(reader io.Reader, live bool) *Converter {
 		line:      1,
 		columns:   map[string]int{},
 	}
+	if !live {
+		p.in = bufio.NewReaderSize(asRecords(p.in), jsonBuffer)
+	}
 	p.more = p.appendRows
 	return p.Converter
 }

@@ -63,6 +63,14 @@ func Midnight(year, month, day int) (int64, bool) {
 	return t.UnixNano(), day <= 28 || day <= 31 && t.Day() == day
 }
 
+// YearDay is [Midnight] for a day that is counted from 1 January, which is day 1.
+func YearDay(year, day int) (int64, bool) {
+	const leapYear = 366
+	first, ok := Midnight(year, 1, 1)
+	midnight := first + int64(day-1)*Day
+	return midnight, ok && 1 <= day && day <= leapYear && time.Unix(0, midnight).UTC().Year() == year
+}
+
 // The years that can be read.
 const (
 	FirstYear = 1850

@@ -15,8 +15,8 @@ const (
 )
 
 // FromNumber reads a date that is written as a number, telling the kinds apart by size: a year
-// with a fraction, a spreadsheet's serial day, or Unix time in seconds down to nanoseconds. The
-// cell is x as written, which can have more digits than x.
+// with a fraction, a spreadsheet's serial day, a year and its day as in 2019057, or Unix time in
+// seconds down to nanoseconds. The cell is x as written, which can have more digits than x.
 func FromNumber(x float64, cell []byte) (unixNano int64, ok bool) {
 	switch {
 	case FirstYear <= x && x < LastYear:
@@ -26,6 +26,10 @@ func FromNumber(x float64, cell []byte) (unixNano int64, ok bool) {
 		return start + int64(fraction*float64((end-start)/1e9))*1e9, true
 	case LeastSerial <= x && x < mostSerial:
 		return FromDays(x-SerialEpoch, len(cell) > len("45000.12345678")), true
+	case isYearAndDay(x):
+		whole, fraction := math.Modf(x)
+		midnight, ok := YearDay(int(whole)/dayPlaces, int(whole)%dayPlaces)
+		return midnight + FromDays(fraction, false), ok
 	}
 	for unit := int64(1e9); unit >= 1; unit /= 1000 {
 		if seconds := x * float64(unit) / 1e9; LeastUnix <= seconds && seconds < mostUnix {
@@ -37,6 +41,11 @@ func FromNumber(x float64, cell []byte) (unixNano int64, ok bool) {
 	}
 	return 0, false
 }
+
+// dayPlaces leaves three digits for the day after a year.
+const dayPlaces = 1000
+
+func isYearAndDay(x float64) bool { return FirstYear*dayPlaces <= x && x < LastYear*dayPlaces }
 
 // FromDays converts a spreadsheet's days to nanoseconds. It rounds to seconds, or if precise to
 // milliseconds, because a fraction of a day is never exact.
@@ -58,6 +67,9 @@ func ToNumber(unixNano int64, like float64) (whole int64, fraction float64) {
 		start, _ := Midnight(year, 1, 1)
 		end, _ := Midnight(year+1, 1, 1)
 		return int64(year), float64(unixNano-start) / float64(end-start)
+	case isYearAndDay(like):
+		t := time.Unix(0, unixNano).UTC()
+		return int64(t.Year()*dayPlaces + t.YearDay()), float64(unixNano-StartOfDay(unixNano)) / float64(Day)
 	case like < mostSerial:
 		unixNano += SerialEpoch * Day
 		unit = Day

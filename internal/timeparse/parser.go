@@ -24,7 +24,7 @@ func (s *Stamp) parse(text []byte, clockOnly bool) bool {
 			ok = p.number()
 		case (c == '+' || c == '-') && s.HasClock:
 			ok = p.offset()
-		case c == ' ' || c == '-' || c == '/' || c == '.' || c == ',' || c == '_' || c == 'T' && p.digitAt(p.at+1):
+		case c == ' ' || c == '-' || c == '/' || c == '.' || c == ',' || c == '_' || c|0x20 == 't' && p.digitAt(p.at+1):
 			if p.parts == 1 && s.Date.separator == 0 {
 				s.Date.separator = c
 			}
@@ -94,10 +94,21 @@ func (p *parser) number() bool {
 		p.Date.parts = [3]int32{int32(p.digits(0, 4)), int32(p.digits(1, 2)), int32(p.digits(2, 2))}
 		p.parts = 3
 		return true
+	case p.parts == 1 && length == len("366") && p.width(0) == len("2006"):
+		return p.dayOfYear()
 	}
 	p.Date.parts[p.parts] = int32(p.digits(p.parts, 4))
 	p.parts++
 	return length <= 2 || length == 4
+}
+
+// dayOfYear reads the 057 of 2019-057 10:30. Without a time of day after it, that may as well name a lot.
+func (p *parser) dayOfYear() bool {
+	midnight, ok := YearDay(int(p.Date.parts[0]), p.digits(yearDayField, len("366")))
+	_, month, day := time.Unix(0, midnight).UTC().Date()
+	p.Date.parts[1], p.Date.parts[2] = int32(month), int32(day)
+	p.parts = 3
+	return ok && p.digitAt(p.at+1)
 }
 
 func (p *parser) clock(length int) bool {
@@ -170,7 +181,7 @@ func (p *parser) settleDate() bool {
 		d.order = MDY
 	case p.month == 1:
 		d.order = DMY
-	case d.separator == ' ' || d.separator == ',' || p.width(2) == 1:
+	case d.separator == ' ' && (!p.HasClock || p.width(2) != 4), d.separator == ',', p.width(2) == 1:
 		return false
 	}
 	d.shortYear = !yearFirst && p.width(2) <= 2

@@ -17,6 +17,7 @@ func (s *Stamp) Respell(text []byte, order Order, t time.Time) string {
 	values[y] = t.Year()
 	values[m] = int(t.Month())
 	values[d] = t.Day()
+	values[yearDayField] = t.YearDay()
 	values[hourField], values[minuteField], values[secondField] = t.Clock()
 	names[m] = t.Month().String()
 	names[weekdayField] = t.Weekday().String()

@@ -28,6 +28,7 @@ const (
 	fractionField
 	meridiemField
 	weekdayField
+	yearDayField
 	fieldCount
 )
 

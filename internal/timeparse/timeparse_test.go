@@ -1,6 +1,7 @@
 package timeparse
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -67,6 +68,30 @@ func FuzzSince(f *testing.F) {
 		s.Respell([]byte(old), DMY, time.Unix(1e9, 0))
 		if since, ok := s.Since([]byte(old), []byte(text)); ok && (!full.Parse([]byte(text)) || full.Date != s.Date || full.Clock != s.Clock+since) {
 			t.Fatalf("%q is not %d after %q", text, since, old)
+		}
+	})
+}
+
+// FuzzStopwatch checks against package time's reading of the same digits.
+func FuzzStopwatch(f *testing.F) {
+	for _, seed := range []string{"33:15", "03:15.5", "100:00:59,25", "1:60", "1:2:3:4"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, cell string) {
+		nanos, isShort, ok := Stopwatch([]byte(cell))
+		if !ok {
+			return
+		}
+		units := []string{"h", "m", "s"}
+		if isShort {
+			units = units[1:]
+		}
+		var spelled strings.Builder
+		for i, part := range strings.Split(strings.ReplaceAll(cell, ",", "."), ":") {
+			spelled.WriteString(part + units[i])
+		}
+		if want, err := time.ParseDuration(spelled.String()); err != nil || int64(want) != nanos {
+			t.Errorf("%q is %v, want %v (%v)", cell, time.Duration(nanos), want, err)
 		}
 	})
 }

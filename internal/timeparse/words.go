@@ -1,6 +1,7 @@
 package timeparse
 
 import (
+	"bytes"
 	"strings"
 	"sync"
 	"time"
@@ -77,8 +78,16 @@ func (p *parser) word() bool {
 		p.parts++
 		return true
 	}
-	p.fields[weekdayField] = here
-	return nameNumber(weekdayNames, word) > 0
+	if nameNumber(weekdayNames, word) > 0 {
+		p.fields[weekdayField] = here
+		return true
+	}
+	return p.HasClock && p.parts == 3 && namesZone(p.text[lo:p.at])
+}
+
+// namesZone reports capitals such as IST. Those stand for several zones, so their clock is read as written.
+func namesZone(word []byte) bool {
+	return len("IST") <= len(word) && len(word) <= len("CHADT") && word[len(word)-1] == 'T' && bytes.Equal(word, bytes.ToUpper(word))
 }
 
 // wideSpace consumes a no-break space, which recent systems put before AM and PM.

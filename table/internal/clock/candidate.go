@@ -12,16 +12,21 @@ import (
 type Sample struct {
 	Name  string
 	Cells [][]byte
+	// IsElapsed says that the format declares the cells to be seconds of a duration.
+	IsElapsed bool
 }
 
 // A candidate is a column with its first cells counted by what they could be.
 type candidate struct {
 	name           string
+	cells          [][]byte
 	saysTime       bool
 	unit           string // that the name gives
 	rows, filled   int
 	dates, clocked int // dates in words, and those with a time of day
 	clocks, colons int
+	stopwatches    int       // minutes and seconds
+	dateHours      int       // 2024070100
 	epochs         int       // numbers the size of a date
 	numbers        []float64 // all of them
 	repeats, used  bool
@@ -31,9 +36,12 @@ type candidate struct {
 const measuredRows = 5
 
 func newCandidate(sample Sample, named bool) *candidate {
-	c := &candidate{name: sample.Name, rows: len(sample.Cells)}
+	c := &candidate{name: sample.Name, cells: sample.Cells, rows: len(sample.Cells)}
 	c.saysTime, c.unit = readTimeName(sample.Name)
 	c.saysTime = c.saysTime || named
+	if sample.IsElapsed {
+		c.saysTime, c.unit = true, "seconds"
+	}
 	numbersCount := c.saysTime || partRole(sample.Name) != ""
 	for i, cell := range sample.Cells {
 		if len(cell) == 0 {
@@ -62,7 +70,12 @@ func (c *candidate) count(cell []byte, x float64, isNumber bool) {
 	} else if isDate {
 		c.dates++
 	}
-	if _, ok := readTimeOfDay(&stamp, cell); ok {
+	if _, ok := readDateHour(cell); ok {
+		c.dateHours++
+	}
+	if _, isShort, ok := timeparse.Stopwatch(cell); ok && isShort {
+		c.stopwatches++
+	} else if _, ok := readTimeOfDay(&stamp, cell); ok {
 		c.clocks++
 		if bytes.IndexByte(cell, ':') >= 0 && (isDate || !stamp.HasDate) {
 			c.colons++

@@ -2,6 +2,7 @@ package clock
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 
@@ -14,13 +15,16 @@ import (
 type search struct {
 	candidates []*candidate
 	named      bool
+	log        *frame.Schema
 	found      []frame.TimePart
+	rival      string
 }
 
 // Find returns the parts of the time among the columns. If named, the user chose the columns, so
-// their names need not say anything.
-func Find(columns []Sample, named bool) []frame.TimePart {
-	s := &search{named: named}
+// their names need not say anything. If the rows are samples for a log, which is otherwise nil, their
+// time must be when they were taken, and the rival is a column that may as well be that.
+func Find(columns []Sample, named bool, log *frame.Schema) (parts []frame.TimePart, rival string) {
+	s := &search{named: named, log: log}
 	for _, sample := range columns {
 		s.candidates = append(s.candidates, newCandidate(sample, named))
 	}
@@ -34,7 +38,7 @@ func Find(columns []Sample, named bool) []frame.TimePart {
 			break
 		}
 	}
-	return s.found
+	return s.found, s.rival
 }
 
 func trueFirst(a, b bool) int {
@@ -70,17 +74,55 @@ func (s *search) takePart(role string, lo, hi float64) bool {
 }
 
 func (s *search) fromDate() bool {
-	date := s.take(frame.RoleStamp, func(c *candidate) bool { return c.mostly(c.dates) })
-	if date == nil {
-		date = s.take(frame.RoleStamp, s.isEpoch)
-	}
-	if date == nil {
+	dates := s.all(func(c *candidate) bool { return c.mostly(c.dates) })
+	dates = append(dates, s.all(s.isEpoch)...)
+	if len(dates) == 0 {
 		return false
 	}
-	if date.clocked == 0 {
+	date := dates[0]
+	if s.log != nil && !s.named {
+		date = s.whenTaken(dates)
+	}
+	// Unix time from 2028 on has such digits too, but not in every row.
+	if date.dateHours == len(date.numbers) && date.dateHours > 0 {
+		return s.take(frame.RoleDateHour, date.is) != nil
+	}
+	s.take(frame.RoleStamp, date.is)
+	if date.clocked == 0 && (s.named || !s.takeOwnClock(date, dates)) {
 		s.addTimeOfDay(date.repeats)
 	}
 	return true
+}
+
+func (c *candidate) is(other *candidate) bool { return c == other }
+
+func (s *search) all(fits func(*candidate) bool) []*candidate {
+	return slices.DeleteFunc(slices.Clone(s.candidates), func(c *candidate) bool { return !fits(c) })
+}
+
+// ownClock returns the time of day that is named as a date is, as time_local is for date_local, or nil.
+func (s *search) ownClock(date *candidate) *candidate {
+	own := s.all(func(c *candidate) bool { return c != date && c.mostly(c.colons) && stemOf(c.name) == stemOf(date.name) })
+	if len(own) == 0 || date.clocked > 0 {
+		return nil
+	}
+	return own[0]
+}
+
+// takeOwnClock reports whether the date has one. If not, it rules out the clocks of the other dates.
+func (s *search) takeOwnClock(date *candidate, dates []*candidate) bool {
+	if own := s.ownClock(date); own != nil {
+		return s.take(frame.RoleClock, own.is) != nil
+	}
+	for _, other := range dates {
+		if own := s.ownClock(other); own != nil {
+			own.used = true
+		}
+	}
+	for _, c := range s.candidates {
+		c.used = c.used || s.log != nil && (c.dates > 0 || frame.Says(c.name, LaterWords))
+	}
+	return false
 }
 
 // isEpoch takes a number near 2000 for a whole time only if it is not one of several parts.
@@ -90,18 +132,32 @@ func (s *search) isEpoch(c *candidate) bool {
 }
 
 func (s *search) fromParts() bool {
-	const lastMonth, lastDay = 12, 31
+	const lastMonth, lastDay, lastYearDay = 12, 31, 367
 	if len(s.candidates) < 2 || !s.takePart(frame.RoleYear, 0, timeparse.LastYear) {
 		return false
 	}
-	if !s.takePart(frame.RoleMonth, 1, lastMonth) {
-		s.found = nil
-		return false
-	}
-	if s.takePart(frame.RoleDay, 1, lastDay) {
+	year := s.found
+	hasMonth := s.takePart(frame.RoleMonth, 1, lastMonth)
+	if hasMonth && s.takePart(frame.RoleDay, 1, lastDay) {
 		s.addTimeOfDay(true)
+		return true
 	}
-	return true
+	// Without a month, a day is that of the year.
+	isYearDay := func(c *candidate) bool {
+		says := partRole(c.name)
+		return c.within(1, lastYearDay) && (says == frame.RoleYearDay || !hasMonth && (says == frame.RoleDay || s.named))
+	}
+	if day := s.take(frame.RoleYearDay, isYearDay); day != nil {
+		s.found = append(year, s.found[len(s.found)-1])
+		if !slices.ContainsFunc(day.numbers, func(x float64) bool { return x != math.Trunc(x) }) {
+			s.addTimeOfDay(true)
+		}
+		return true
+	}
+	if !hasMonth {
+		s.found = nil
+	}
+	return hasMonth
 }
 
 const (
@@ -121,6 +177,9 @@ func (s *search) addTimeOfDay(datesRepeat bool) {
 		return
 	}
 	isNumeric := func(c *candidate) bool { // a fraction of a day, or 1830
+		if says := partRole(c.name); says == frame.RoleClock || says == frame.RoleHour && !c.within(0, lastHour) {
+			return c.mostly(c.clocks)
+		}
 		return c.saysTime && c.mostly(c.clocks) && (c.within(0, lastFraction) || !c.within(0, lastHour))
 	}
 	if s.take(frame.RoleClock, isNumeric) != nil {
@@ -136,7 +195,8 @@ func (s *search) addTimeOfDay(datesRepeat bool) {
 }
 
 func (s *search) fromTimeOfDay() bool {
-	return s.take(frame.RoleClock, func(c *candidate) bool { return c.mostly(c.colons) }) != nil
+	return s.take(frame.RoleClock, func(c *candidate) bool { return c.mostly(c.colons) }) != nil ||
+		s.take(frame.RoleStopwatch, func(c *candidate) bool { return c.mostly(c.stopwatches) }) != nil
 }
 
 func (s *search) fromElapsed() bool {

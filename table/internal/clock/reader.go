@@ -5,6 +5,7 @@ package clock
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/mercer/mercer/internal/numparse"
@@ -74,6 +75,12 @@ func (r *Reader) Read(cells [][]byte) (wall, offset int64, bad int) {
 		case frame.RoleClock:
 			nanos, ok = readTimeOfDay(&stamp, cell)
 			offset = cmp.Or(stamp.Offset, offset)
+		case frame.RoleDateHour:
+			nanos, ok = readDateHour(cell)
+		case frame.RoleStopwatch:
+			nanos, _, ok = timeparse.Stopwatch(cell)
+		case frame.RoleYearDay:
+			nanos, ok = r.sinceNewYear(cell, year)
 		case frame.RoleYear:
 			year, ok = readDatePart(cell)
 		case frame.RoleMonth:
@@ -135,8 +142,34 @@ func readTimeOfDay(stamp *timeparse.Stamp, cell []byte) (int64, bool) {
 	case isNumber && len(cell) <= len("30"): // 0030 without its zeros
 		return int64(x) * int64(time.Minute), 0 < x && x < lastMinute
 	}
-	ok := stamp.ParseClock(cell)
-	return stamp.Clock, ok
+	if stamp.ParseClock(cell) {
+		return stamp.Clock, true
+	}
+	nanos, _, ok := timeparse.Stopwatch(cell)
+	return nanos, ok
+}
+
+// readDateHour reads 2024070100.
+func readDateHour(cell []byte) (int64, bool) {
+	var stamp timeparse.Stamp
+	if len(cell) != len("2024070100") || !stamp.Parse(append(slices.Clip(cell), "00"...)) || !stamp.HasClock {
+		return 0, false
+	}
+	midnight, ok := stamp.Date.Midnight(timeparse.YMD)
+	return midnight + stamp.Clock, ok
+}
+
+// sinceNewYear reads a day of the year, which counts from 1 and may have a fraction.
+func (r *Reader) sinceNewYear(cell []byte, year int) (int64, bool) {
+	x, _, isNumber := numparse.Parse(cell, r.comma)
+	_, exists := timeparse.YearDay(timeparse.FullYear(year), int(x)-1) // the last midnight of a year may count on
+	return timeparse.FromDays(x-1, false), isNumber && (exists || 1 <= x && x < 2)
+}
+
+// HasTimeOfDay reports whether a cell of a stamp has more than a date.
+func HasTimeOfDay(cell []byte) bool {
+	var stamp timeparse.Stamp
+	return stamp.Parse(cell) && stamp.HasClock
 }
 
 func readDatePart(cell []byte) (int, bool) {

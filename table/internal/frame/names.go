@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/mercer/mercer/internal/word"
 	"github.com/mercer/mercer/note"
@@ -80,4 +81,26 @@ func DistinctNames(names []string) []string {
 		taken[distinct[j]] = true
 	}
 	return distinct
+}
+
+// WordsOf cuts a name such as "SampleDate (GMT)" into its words, in lower case.
+func WordsOf(name string) (words []string) {
+	var spaced []rune
+	before := ' '
+	for _, r := range name {
+		if unicode.IsLower(before) && unicode.IsUpper(r) {
+			spaced = append(spaced, ' ')
+		}
+		spaced = append(spaced, unicode.ToLower(r))
+		before = r
+	}
+	return strings.FieldsFunc(string(spaced), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+// Says reports whether a name has one of the words, alone or run together with "date" or "time".
+func Says(name string, words []string) bool {
+	bare := strings.NewReplacer("date", "", "time", "")
+	return slices.ContainsFunc(WordsOf(name), func(one string) bool {
+		return slices.Contains(words, one) || slices.Contains(words, bare.Replace(one))
+	})
 }

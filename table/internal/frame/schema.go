@@ -47,8 +47,8 @@ type Column struct {
 // A TimePart is one of the columns whose sum is a row's time.
 type TimePart struct {
 	Column string `json:"column"`
-	// Role is "stamp" (a date, with or without a time of day), "clock", "year", "month", "day",
-	// "hour", "minute" or "second", or the unit of a time that counts from an arbitrary start:
+	// Role is "stamp" (a date, with or without a time of day), "datehour" (2024070100), "clock", "stopwatch"
+	// (03:15.5), "year", "month", "day", "yearday", "hour", "minute" or "second", or the unit of a time that counts from an arbitrary start:
 	// "milliseconds", "seconds", "minutes", "hours" or "days".
 	Role string `json:"role"`
 }
@@ -63,6 +63,10 @@ const (
 	RoleHour   = "hour"
 	RoleMinute = "minute"
 	RoleSecond = "second"
+
+	RoleDateHour  = "datehour"
+	RoleYearDay   = "yearday"
+	RoleStopwatch = "stopwatch"
 )
 
 // A Schema says how the columns of a [Source] are read. It names no file, so a model can hold it.
@@ -85,7 +89,7 @@ func (s *Schema) HasTime() bool { return len(s.Time) > 0 }
 
 // HasCalendar reports whether the times are dates, and do not merely count from some start.
 func (s *Schema) HasCalendar() bool {
-	return s.HasTime() && (s.Time[0].Role == RoleStamp || s.Time[0].Role == RoleYear)
+	return s.HasTime() && (s.Time[0].Role == RoleStamp || s.Time[0].Role == RoleYear || s.Time[0].Role == RoleDateHour)
 }
 
 // TimeName names the time by its columns, as in "Date + Time". It is empty if there is none.

@@ -156,6 +156,7 @@ func (p *Plan) FirstRows() (*decode.Part, []clock.Sample) {
 	samples := make([]clock.Sample, len(p.Schema.Columns))
 	for j, column := range p.Schema.Columns {
 		samples[j].Name = column.Name
+		samples[j].IsElapsed = slices.Contains(part.Stated.Elapsed, column.Name)
 	}
 	records := part.FirstRecords()
 	for _, r := range records[:min(len(records), sampleRows)] {

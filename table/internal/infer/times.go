@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mercer/mercer/internal/timeparse"
 	"github.com/mercer/mercer/note"
@@ -57,7 +58,8 @@ func (p *Plan) searchTime(columns []int, named bool) []frame.TimePart {
 	for _, j := range columns {
 		samples = append(samples, all[j])
 	}
-	return clock.Find(samples, named)
+	parts, _ := clock.Find(samples, named, nil)
+	return parts
 }
 
 // markTime gives the columns of the time their type.
@@ -144,7 +146,11 @@ func (p *Plan) reviseMending(t *timeline.Timeline) (changed bool) {
 
 // NewTimeline returns one for a reading of the files from their start.
 func (p *Plan) NewTimeline() *timeline.Timeline {
-	return &timeline.Timeline{Mend: p.mend, ClockOnly: p.Schema.HasTime() && p.Schema.Time[0].Role == frame.RoleClock}
+	t := &timeline.Timeline{Mend: p.mend}
+	if p.Schema.HasTime() {
+		t.Wrap = map[string]int64{frame.RoleClock: timeparse.Day, frame.RoleStopwatch: int64(time.Hour)}[p.Schema.Time[0].Role]
+	}
+	return t
 }
 
 // A few rows without a time are totals and the like, as is one for every rowsPerUntimed. More show a wrong column.

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -90,10 +91,8 @@ func (n *notes) onTimes(filed *timeline.Timeline) {
 		n.add(note.DateOrderFound, "dates were read as {order}", dateOrders[schema.DateOrder])
 	}
 	if schema.HasTime() && !schema.HasCalendar() && n.Settings.Like == nil {
-		unit := schema.Time[0].Role
-		if filed.ClockOnly {
-			unit = "times of day"
-		}
+		role := schema.Time[0].Role
+		unit := cmp.Or(map[string]string{frame.RoleClock: "times of day", frame.RoleStopwatch: "minutes and seconds"}[role], role)
 		n.add(note.NoDates, "{column:quoted} has no dates and was read as {unit}", schema.TimeName(), unit)
 	}
 	if n.DropsZone {

@@ -27,7 +27,8 @@ const (
 var newline = []byte("\n")
 
 // readHead reads enough lines to find the layout from, or until enough, which may be nil, says so.
-func readHead(chunks *delimited.Chunker, enough func(head delimited.Chunk) bool) (delimited.Chunk, error) {
+// The lines above a header that was named do not count.
+func readHead(chunks *delimited.Chunker, headerLine int64, enough func(head delimited.Chunk) bool) (delimited.Chunk, error) {
 	head := delimited.Chunk{Line: 1}
 	for {
 		chunk, err := chunks.Next(nil, headStep)
@@ -38,9 +39,10 @@ func readHead(chunks *delimited.Chunker, enough func(head delimited.Chunk) bool)
 			return head, err
 		}
 		head.Text = append(head.Text, chunk.Text...)
-		lines := bytes.Count(head.Text, newline)
-		isLong := len(head.Text) > longHead && lines >= longHeadLines
-		reachesRows := lines >= headLines && !sense.StartsComment(head.From(int64(lines)).Text)
+		last := int64(bytes.Count(head.Text, newline))
+		lines := last - max(0, headerLine)
+		isLong := len(head.Text) > longHead && (lines >= longHeadLines || len(head.Text) > delimited.MaxRecord)
+		reachesRows := lines >= headLines && !sense.StartsComment(head.From(last).Text)
 		if isLong || reachesRows || enough != nil && enough(head) {
 			return head, nil
 		}
@@ -59,7 +61,7 @@ func (f *File) readStart(ctx context.Context) (delimited.Chunk, error) {
 		return delimited.Chunk{}, err
 	}
 	defer text.Close()
-	return readHead(delimited.NewChunker(text), nil)
+	return readHead(delimited.NewChunker(text), f.settings.HeaderLine, nil)
 }
 
 // examine finds the dialect and the heading. It can be called again with a longer head.

@@ -115,9 +115,18 @@ func (h *headerSearch) isProse(r Record) bool {
 	return r.IsComment && (cells != h.width || h.width == 1) || h.blanks && (cells > h.width || cells < h.width-1)
 }
 
-// numbersColumns reports whether record i counts up, and the next is not whole numbers too.
+// numbersColumns reports whether record i counts up, and the next is neither names nor whole numbers too.
 func (h *headerSearch) numbersColumns(i int) bool {
-	return countsUp(h.records[i]) && (i+1 == len(h.records) || !h.records[i+1].consistsOf("0123456789- "))
+	if !countsUp(h.records[i]) {
+		return false
+	}
+	if i+1 == len(h.records) {
+		return true
+	}
+	next := h.records[i+1]
+	l := h.compare(next)
+	hasNames := l.values == 0 && l.misfits > 0 && 2*h.score(next) > h.width
+	return !hasNames && !next.consistsOf("0123456789- ")
 }
 
 // countsUp reports whether the cells are 1, 2, 3… or 0, 1, 2…, after a blank one at most.
@@ -160,5 +169,7 @@ const longestUnit = 8
 func isUnit(cell string) bool {
 	isBracketed := strings.ContainsAny(cell[:1], "[(") && strings.ContainsAny(cell[len(cell)-1:], "])")
 	hasSymbol := len(cell) <= longestUnit && strings.ContainsAny(cell, "/%°µ")
-	return isBracketed || hasSymbol || slices.Contains(units, cell)
+	letters := strings.TrimLeft(cell, "0123456789")
+	isWidth := letters != cell && len(letters) == 1 && strings.Contains("sdn", letters) // 15s, as gauges give a column's width and type
+	return isBracketed || hasSymbol || isWidth || slices.Contains(units, cell)
 }

@@ -63,7 +63,7 @@ func (l *Live) awaitHead() error {
 		l.Chunks = delimited.NewChunker(l.converter)
 	}
 	l.Chunks.Live = true
-	head, err := readHead(l.Chunks, func(head delimited.Chunk) bool {
+	head, err := readHead(l.Chunks, l.settings.HeaderLine, func(head delimited.Chunk) bool {
 		return !l.IsText() || l.examine(head) == nil && l.hasFirstRow()
 	})
 	if err != nil {

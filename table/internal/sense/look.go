@@ -32,6 +32,9 @@ func LookOf(cell []byte) Look {
 	case stamp.Parse(cell):
 		return LooksTime
 	}
+	if _, _, isStopwatch := timeparse.Stopwatch(cell); isStopwatch {
+		return LooksTime
+	}
 	return LooksWord
 }
 

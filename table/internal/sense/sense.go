@@ -53,7 +53,7 @@ var (
 		"inf", "-inf", "+inf", "infinity", "-infinity", "err", "error", "fault", "invalid", "overflow",
 		"bad", "bad input", "bad data", "bad quality", "i/o timeout", "comm fail", "calc failed", "no data", "no result",
 		"no sample", "not connect", "pt created", "configure", "scan off", "intf shut", "shutdown", "out of serv",
-		"over range", "under range", "unit down", "equip fail", "arc off-line", "offline",
+		"over range", "under range", "unit down", "equip fail", "arc off-line", "offline", "unavailable", "unknown",
 	}
 )
 

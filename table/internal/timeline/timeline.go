@@ -11,8 +11,8 @@ import (
 // A Timeline follows the times in the order in which they come, counts their steps, and mends the
 // backward steps that a calendar explains. The zero value mends nothing.
 type Timeline struct {
-	Mend      bool
-	ClockOnly bool // the times have no date, so they wrap at midnight
+	Mend bool
+	Wrap int64 // if not 0, the times have no date and start again after so many nanoseconds
 
 	Earliest, Latest frame.Moment
 	Steps            Steps
@@ -24,7 +24,7 @@ type Timeline struct {
 
 	started bool
 	last    int64
-	wrapped int64 // the days that a clock without dates has gone round, in nanoseconds
+	wrapped int64 // how far a clock without dates has gone round, in nanoseconds
 }
 
 // Follow takes the next rows, whose times it may change.
@@ -73,9 +73,9 @@ func (t *Timeline) repair(b *frame.Batch, i int) (held bool) {
 	const halfDay = timeparse.Day / 2
 	back := t.last - b.Time[i] - t.wrapped
 	switch {
-	case t.ClockOnly:
-		if back > halfDay {
-			t.wrapped += timeparse.Day
+	case t.Wrap != 0:
+		if back > t.Wrap/2 && back <= t.Wrap {
+			t.wrapped += t.Wrap
 		}
 		frame.Shift(b, i, t.wrapped)
 	case !t.Mend:
