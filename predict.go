@@ -95,18 +95,27 @@ type (
 	// Scores compare a model's predictions with labels: a [Score] for each of the Targets, and Notes
 	// whose sentences are the Warnings. String gives them in plain words.
 	Scores = estimate.Scores
-	// A Score has one target's RMSE, MAE, R2, Bias and interval Coverage, beside the RMSE that was
-	// Expected, and says whether the model is Stale. Excluded rows do not count.
+	// A Score has one target's [Agreement], beside the RMSE that was Expected, and says whether the model
+	// is Stale. It may have that of the means of Periods, and of each of the Series. Excluded rows do not count.
 	Score = estimate.Score
+	// A SeriesScore is the [Agreement] of one Group, and of the means of its Periods.
+	SeriesScore = estimate.SeriesScore
+	// An Agreement is the RMSE, MAE, R2, Bias, Slope, Intercept and interval Coverage of so many Labelled rows or periods.
+	Agreement = estimate.Agreement
 )
 
 // Score predicts the data's labelled rows, and compares.
 func (m *Model) Score(ctx context.Context, data table.Source, options RunOptions) (*Scores, error) {
+	return m.ScorePer(ctx, data, "", options)
+}
+
+// ScorePer is Score that also compares the means of the labelled rows over periods, as [TotalOptions.Per] names them.
+func (m *Model) ScorePer(ctx context.Context, data table.Source, per string, options RunOptions) (*Scores, error) {
 	data, err := m.Measured(ctx, data)
 	if err != nil {
 		return nil, err
 	}
-	return apply(ctx, m, data, options, func(r *estimate.Run) (*Scores, error) { return r.Score(data) })
+	return apply(ctx, m, data, options, func(r *estimate.Run) (*Scores, error) { return r.Score(data, per) })
 }
 
 type (

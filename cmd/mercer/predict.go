@@ -80,6 +80,7 @@ func outlasting(parent context.Context, while time.Duration) (context.Context, c
 
 func scoreCommand() *cobra.Command {
 	var f runFlags
+	var per string
 	c := &cobra.Command{
 		Use:     "score MODEL DATA…",
 		Short:   "Compare a model's predictions with labels",
@@ -87,6 +88,7 @@ func scoreCommand() *cobra.Command {
 		Args:    cobra.MinimumNArgs(2),
 	}
 	c.Flags().Float64Var(&f.options.Level, "level", 0, "the share of true values that intervals cover (default: the fit's)")
+	c.Flags().StringVar(&per, "per", "", "also compare the means over each period: "+perHelp)
 	f.registerLabels(c)
 	f.register(c)
 	c.RunE = func(c *cobra.Command, args []string) error {
@@ -100,7 +102,7 @@ func scoreCommand() *cobra.Command {
 			return err
 		}
 		defer in.file.Close()
-		scores, err := model.Score(c.Context(), in.Source, f.options)
+		scores, err := model.ScorePer(c.Context(), in.Source, per, f.options)
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,7 @@
+package note
+
+// The kinds of note on totals and gains.
+const (
+	SumsOfSteps     Kind = "sums-of-steps"    // what a row counts for in a sum
+	AbsentStretches Kind = "absent-stretches" // some time is in no total
+)
