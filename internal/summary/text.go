@@ -138,11 +138,7 @@ func (t Target) ranked() (inputs []string) {
 		if input.Importance < leastShown {
 			continue
 		}
-		text := input.Name + " " + phrase.Percent(input.Importance)
-		if lag := float64(input.Delay) + input.HalfLife; lag > 0 {
-			text += fmt.Sprintf(" (lag %g)", lag)
-		}
-		inputs = append(inputs, text)
+		inputs = append(inputs, input.Name+" "+phrase.Percent(input.Importance))
 	}
 	return inputs
 }
