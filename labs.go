@@ -1,6 +1,7 @@
 package mercer
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -10,18 +11,34 @@ import (
 )
 
 // LabelOptions returns those with which to join a later file of labels by [table.JoinLabels]: the
-// model's targets and group, and the delay, tolerance and span of the labels that it was fitted on.
+// model's targets and group, and how the labels that it was fitted on were read and joined.
 func (m *Model) LabelOptions() table.LabelOptions {
 	c := m.content()
 	s := c.Schema.Sampling
-	return table.LabelOptions{Columns: m.Targets(), Group: c.Plan.Group, Delay: s.Delay, Tolerance: s.Tolerance, Span: s.Span}
+	if s.Daily { // a later file may have times of day
+		s.Span = 0
+	}
+	return table.LabelOptions{Columns: m.Targets(), Group: c.Plan.Group, Delay: s.Delay, Tolerance: s.Tolerance, Span: s.Span, Like: m.Like(true)}
 }
 
-// measured returns the data with only measurements in its targets. The options must be settled.
-func (o Options) measured(ctx context.Context, data table.Source) (table.Source, error) {
-	return table.Measured(ctx, data, table.MeasuredOptions{
+// measured returns the data with only measurements in its targets, and completes the options by it:
+// with the name of labels that a join has renamed, and with a group that the times show. They must be settled.
+func (o *Options) measured(ctx context.Context, data table.Source) (table.Source, error) {
+	o.Targets = slices.Clone(o.Targets)
+	for t, name := range o.Targets {
+		if j, err := data.Schema().Find(name); err == nil {
+			o.Targets[t] = cmp.Or(data.Schema().Renamed[data.Schema().Columns[j].Name], name)
+		}
+	}
+	seeksGroup := o.Group == "" && o.Method == Auto && !o.Independent
+	data, err := table.Measured(ctx, data, table.MeasuredOptions{
 		Targets: o.Targets, Group: o.Group, DetectionLimit: o.DetectionLimit, KeepCopies: o.Method != Auto, Independent: o.Independent,
+		FindGroup: seeksGroup, Taken: slices.Concat(o.Features, o.Ignore, []string{o.Weight}),
 	})
+	if err == nil && seeksGroup {
+		o.Group = data.Schema().FoundGroup
+	}
+	return data, err
 }
 
 // Measured returns the labels of some data as the model takes them; see [table.Measured].

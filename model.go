@@ -29,6 +29,7 @@ func (m *Model) Targets() []string { return m.content().Targets() }
 func (m *Model) Like(labelled bool) *table.Schema {
 	c := m.content()
 	like := c.Schema
+	like.Targets = c.Targets()
 	like.Columns = slices.DeleteFunc(slices.Clone(like.Columns), func(column table.Column) bool {
 		return !labelled && c.IsUnread(column.Name)
 	})

@@ -16,9 +16,13 @@ const (
 	RowsSorted     Kind = "rows-sorted"     // the rows were not in time order
 	AbsentSteps    Kind = "absent-steps"    // some time steps have no row
 	RepeatedTimes  Kind = "repeated-times"  // several rows have one time
+	GroupFound     Kind = "group-found"     // a column marks the series that share those times
 	MissingCode    Kind = "missing-code"    // a number or a word was read as missing
 	StrayWords     Kind = "stray-words"     // words among numbers were read as missing
 	BeyondLimit    Kind = "beyond-limit"    // cells such as <0.05
+	Pivoted        Kind = "pivoted"         // a long table was given a column for each tag
+	BadQuality     Kind = "bad-quality"     // readings were read as missing for their quality
+	ReadingsUnused Kind = "readings-unused" // some rows of a long table have no part in the result
 	ThousandsMark  Kind = "thousands-mark"  // a mark that might be decimal was read as grouping thousands
 )
 

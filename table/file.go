@@ -13,6 +13,9 @@ import (
 //	Time      []string  the column, or the columns, that make up the time; or "none"
 //	Missing   []string  missing-value codes, each as CODE or COLUMN=CODE; "none" seeks no others
 //	Group     string    the column that marks separate series, which is then read as names
+//	Pivot     []string  the columns of a long table's names and then of its values; or "none"
+//	Targets   []string  the columns that will be learned, by which a long table is found
+//	HasLabels bool      a file of labels will be joined, to which Targets and Pivot may refer instead
 //	Delimiter string    one character, "tab", or "space" for runs of blanks
 //	Decimal   string    "." or ","
 //	DateOrder string    "dmy", "mdy" or "ymd"
@@ -39,7 +42,8 @@ type ColumnProfile = profile.Column
 type File struct{ file *read.File }
 
 // Open reads the files once through, to settle how they are to be read. The path "-" is the
-// standard input. The format of each file is found from its content. The caller must call Close.
+// standard input. The format of each file is found from its content. A long table, with a row for each
+// tag and time, gets a column for each tag. The caller must call Close.
 func Open(ctx context.Context, paths []string, options Options) (*File, error) {
 	s, err := settings.Parse(options)
 	if err != nil {

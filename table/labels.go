@@ -15,11 +15,15 @@ import (
 //	Tolerance time.Duration how much later than its row a sample may be; 0 is the log's usual step
 //	Delay     time.Duration how long before its written time each sample was taken
 //	Span      time.Duration each sample is the mean over this long from its time; start and end columns overrule it
+//	LabelTime  []string     the columns that say when, or at which depth or row, each sample was taken
+//	LabelSheet string       the name of the workbook's sheet, or its number from 1
+//	Like      *Schema       a model's; the time, sheet and pivot of its labels apply where the file has them
 //	AllowNone bool          accepts labels of which none finds a row
 //	Read      Options       how the file of labels is read
 type LabelOptions = join.Options
 
-// Sampling is the Delay, Tolerance and Span with which labels were joined. A [Schema] has it, and so a model.
+// Sampling is the Delay, Tolerance and Span with which labels were joined, and the Time, Sheet and
+// Pivot by which they were read. A [Schema] has it, and so a model.
 type Sampling = frame.Sampling
 
 // SpanColumn has the seconds over which each sample of [Joined.Unmatched] is a mean, if any is one.
@@ -39,9 +43,11 @@ type Joined struct {
 }
 
 // JoinLabels reads a file of samples and gives each to the last row of the log at or before its
-// time. If either file has no times, a column of whole numbers names the rows: by the values of the
-// log's column of that name, or else by counting from 1. Differing samples for one row are averaged,
-// and replace any value that the log has there. A composite sample goes to the last row of its span,
+// time, or to its whole day if it has only a date. If either file has no times, a depth, a column that
+// both have, or row numbers name the rows. It fails where two columns could serve equally well, or
+// where the labels are several quantities. Differing samples for one row are averaged,
+// and replace any value that the log has there. If that is a sensor, with values of its own in most
+// rows, the labels of COL are called COL_lab instead, and a fit of COL learns those. A composite sample goes to the last row of its span,
 // with a [Qualifier] on each. Samples without the group's column serve every series.
 func JoinLabels(ctx context.Context, log Source, path string, options LabelOptions) (*Joined, error) {
 	j, err := join.Labels(ctx, inner(log), path, options)

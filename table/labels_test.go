@@ -33,6 +33,28 @@ func TestJoinLabels(t *testing.T) {
 		"shared column": {log: untimed, labels: "y,id\n5,12\n", want: "NaN 5 NaN NaN"},
 		"line by line":  {log: untimed, labels: "y\n\n5.5\n\n", want: "NaN 5.5 NaN NaN"},
 		"own values":    {log: "y,a\n1,1\n2,1\n,1\n", labels: "row,y\n2,5\n", want: "1 5 NaN"},
+		"local, not GMT": {
+			log: timed, labels: "date_gmt,time_gmt,date_local,time_local,y\n2024-03-04,00:10,2024-03-04,02:10,5\n", want: "NaN NaN 5 NaN",
+		},
+		"GMT beside a zone": {
+			log: strings.ReplaceAll(timed, ":00,", ":00+01:00,"), labels: "Date GMT,Time GMT,y\n2024-03-04,00:10,5\n", want: "NaN 5 NaN NaN",
+		},
+		"not the analysis": {log: timed, labels: "AnalysisTime,when,y\n2024-03-04 08:00,2024-03-04 01:00,5\n", want: "NaN 5 NaN NaN"},
+		"when sampled":     {log: timed, labels: "time,collected,y\n2024-03-04 08:00,2024-03-04 01:00,5\n", want: "NaN 5 NaN NaN"},
+		"a date twice":     {log: timed, labels: "a,b,y\n2024-03-04,2024-03-04 01:00,5\n", want: "NaN 5 NaN NaN"},
+		"named time":       {timed, "a,b,y\n2024-03-04 08:00,2024-03-04 01:00,5\n", "NaN NaN NaN 5", table.LabelOptions{LabelTime: []string{"a"}}},
+		"a model's time": {
+			timed, "a,b,y\n2024-03-04 08:00,2024-03-04 01:00,5\n", "NaN NaN NaN 5",
+			table.LabelOptions{Like: &table.Schema{Sampling: table.Sampling{Time: "a", Sheet: "Results", Pivot: "tag,value"}}},
+		},
+		"a date alone":   {log: timed, labels: "date,y\n2024-03-04,5\n", want: "NaN NaN NaN 5"},
+		"a date's hour":  {timed, "date,y\n2024-03-04,5\n", "NaN 5 NaN NaN", table.LabelOptions{Delay: -time.Hour}},
+		"a slower start": {log: longLog("time,a", "0 1", "900 1", "1800 1", "2700 1", "2701 1", "2702 1", "2703 1", "2704 1"), labels: longLog("time,y", "2000 5"), want: "NaN NaN 5 NaN NaN NaN NaN NaN"},
+		"depths":         {log: "DEPT,sample\n10.5,1\n11,2\n11.5,3\n", labels: "sample,Core depth,y\n1,11.4,5\n2,13,6\n", want: "NaN NaN 5"},
+		"named rows":     {untimed, "n,y\n2,5\n", "NaN 5 NaN NaN", table.LabelOptions{LabelTime: []string{"n"}}},
+		"long": {
+			log: timed, labels: longLog("time,Param,Value,Status", "0 pH 7 ok", "0 Y 5 ok", "3600 Y 9 rejected", "7200 Y <2 ok"), want: "5 NaN 1 NaN",
+		},
 		"groups": {
 			"time,unit\n2024-03-04,A\n2024-03-04,B\n2024-03-05,A\n2024-03-05,B\n", "time,unit,y\n2024-03-04 10:00,A,5\n2024-03-05 10:00,B,6\n",
 			"5 NaN NaN 6", table.LabelOptions{Group: "unit"},
@@ -44,6 +66,21 @@ func TestJoinLabels(t *testing.T) {
 			y := must(table.Collect(t.Context(), joined)).All().Columns[must(joined.Schema().Find("y"))]
 			equal(t, fmt.Sprint(y.Numbers), "["+c.want+"]")
 		})
+	}
+}
+
+func TestAJoinNeedsEvidence(t *testing.T) {
+	timed := longLog("time,a", minutely("", 0, "1", "2", "3")...)
+	for want, c := range map[string]struct{ log, labels, target string }{
+		"taken with LabelTime":    {timed, "a,b,y\n2024-03-04 00:00,2024-03-04 00:01,5\n", "y"},
+		"nothing shows which row": {"a\n1.5\n2.5\n3.5\n", "sample,y\n1,5\n2,6\n", "y"},
+		`both "id" and "lot"`:     {"id,lot\n1,1\n2,2\n3,3\n", "id,lot,y\n1,2,5\n", "y"},
+		`for each "Param"`:        {timed, longLog("time,Param,Value,Depth", "0 pH 7 1.5", "60 Na 50 1.5", "120 pH 7.2 1.5"), "Value"},
+		`for each "place"`:        {timed, longLog("time,place,y", "0 in 70", "0 out 5", "60 in 72", "60 out 6"), "y"},
+		`for each "Units"`:        {timed, longLog("time,Units,y", "0 ppm 1", "60 ppb 1100", "120 ppm 1.2"), "y"},
+	} {
+		_, err := table.JoinLabels(t.Context(), openText(t, c.log, table.Options{}), saved(t, "lab.csv", c.labels), table.LabelOptions{Columns: []string{c.target}})
+		failsWith(t, err, want)
 	}
 }
 

@@ -28,6 +28,8 @@ const (
 //	DetectionLimit *float64 what ND lies below; nil is Like's, or the column's least number
 //	KeepCopies     bool     only notes values that were copied down
 //	Independent    bool     the rows have no order, and so no copies
+//	FindGroup      bool     seeks the group where the times repeat, and gives it as the schema's FoundGroup
+//	Taken          []string columns that have another role, and cannot be that group
 //	Like           *Schema  a model's, which knows the limit and the copying of its own log
 //	Known          func(target, series string, value float64) bool
 //

@@ -41,6 +41,9 @@ type Column = frame.Column
 // A TimePart is one of the columns whose sum is a row's time, with its Role in that sum.
 type TimePart = frame.TimePart
 
+// A Pivot is how a long table was given a column for each tag. A [Schema] has it, and so a model.
+type Pivot = frame.Pivot
+
 // A Type says what a column holds.
 type Type = frame.Type
 

@@ -28,9 +28,10 @@ type common struct {
 	json      bool
 	quiet     bool
 
-	labels   string
-	sampling table.Sampling
-	given    func(flag string) bool
+	labels    string
+	labelTime []string
+	sampling  table.Sampling
+	given     func(flag string) bool
 
 	progress *progress
 }
@@ -39,6 +40,7 @@ func (f *common) register(c *cobra.Command) {
 	flags := c.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&f.read.Time, "time", nil, `the time's column, or "none"; repeat it for a time in several columns`)
+	flags.StringArrayVar(&f.read.Pivot, "pivot", nil, `a long table's columns, as NAMES,VALUES; "none" reads its rows as they stand`)
 	flags.StringArrayVar(&f.read.Missing, "missing", nil, `a missing-value code, as CODE or COL=CODE; "none" stops the search for them`)
 	flags.StringVar(&f.read.Delimiter, "delimiter", "", `one character, "tab" or "space"`)
 	flags.StringVar(&f.read.Decimal, "decimal", "", `the decimal mark, "." or ","`)
@@ -61,6 +63,8 @@ func (f *common) registerRun(c *cobra.Command) {
 func (f *common) registerLabels(c *cobra.Command) {
 	flags := c.Flags()
 	flags.StringVar(&f.labels, "labels", "", "a file of lab values, to join to the last row at or before each")
+	flags.StringArrayVar(&f.labelTime, "label-time", nil, "the column that says when, or at which depth, each sample was taken")
+	flags.StringVar(&f.sampling.Sheet, "label-sheet", "", "the name or number of the labels' Excel sheet")
 	flags.DurationVar(&f.sampling.Delay, "label-delay", 0, "how long before its written time each sample was taken, such as 45m")
 	flags.DurationVar(&f.sampling.Span, "label-span", 0, "each sample is the mean over this long from its time, such as 24h")
 	flags.DurationVar(&f.sampling.Tolerance, "label-tolerance", 0, "how much later than its row a sample may be (default: one step)")
@@ -73,7 +77,7 @@ func (f *common) prepare(c *cobra.Command) (err error) {
 		return usagef("--json prints the summary that --quiet leaves out; give one of them")
 	}
 	if c.Flags().Lookup("labels") != nil && f.labels == "" {
-		if err := refuseFlags(c, "a run without --labels", "label-delay", "label-span", "label-tolerance"); err != nil {
+		if err := refuseFlags(c, "a run without --labels", "label-time", "label-sheet", "label-delay", "label-span", "label-tolerance"); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +23,13 @@ type input struct {
 func (f *common) open(ctx context.Context, paths []string, like *table.Schema, labels table.LabelOptions) (*input, error) {
 	options := f.read
 	options.Like = like
+	options.HasLabels = f.labels != ""
+	options.Targets = slices.Clone(labels.Columns)
+	for _, names := range labels.Columns { // a comma may separate them
+		if strings.Contains(names, ",") {
+			options.Targets = append(options.Targets, strings.Split(names, ",")...)
+		}
+	}
 	file, err := table.Open(ctx, paths, options)
 	if err != nil {
 		return nil, err
@@ -38,7 +47,8 @@ func (f *common) open(ctx context.Context, paths []string, like *table.Schema, l
 	if f.given("label-tolerance") {
 		labels.Tolerance = f.sampling.Tolerance
 	}
-	labels.Read = table.Options{DateOrder: f.read.DateOrder, Threads: f.read.Threads, MaxMemory: f.read.MaxMemory, Stdin: f.read.Stdin}
+	labels.LabelTime, labels.LabelSheet = f.labelTime, f.sampling.Sheet
+	labels.Read = table.Options{Pivot: f.read.Pivot, DateOrder: f.read.DateOrder, Threads: f.read.Threads, MaxMemory: f.read.MaxMemory, Stdin: f.read.Stdin}
 	if in.joined, err = table.JoinLabels(ctx, file, f.labels, labels); err != nil {
 		file.Close()
 		return nil, err

@@ -34,7 +34,7 @@ func inspectCommand() *cobra.Command {
 			return err
 		}
 		if len(paths) == 1 && isModel(paths[0]) {
-			if err := refuseFlags(c, "a model", "time", "missing", "delimiter", "decimal", "date-order", "encoding", "sheet", "header"); err != nil {
+			if err := refuseFlags(c, "a model", "time", "pivot", "missing", "delimiter", "decimal", "date-order", "encoding", "sheet", "header"); err != nil {
 				return err
 			}
 			model, err := mercer.Load(paths[0])

@@ -105,7 +105,7 @@ func (g paddedGzip) Read(p []byte) (int, error) {
 func (u *Unpacked) Read(p []byte) (int, error) {
 	n, err := u.reader.Read(p)
 	u.size += int64(n)
-	if u.size > unpackedLimit(u.packed.count) {
+	if u.size > UnpackedLimit(u.packed.count) {
 		return 0, errTooPacked
 	}
 	if u.Compressed && err != nil && !errors.Is(err, io.EOF) {

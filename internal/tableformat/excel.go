@@ -60,7 +60,7 @@ func readExcel(content *io.SectionReader, wanted string) (*Converter, error) {
 		return nil, err
 	}
 	c := &Converter{}
-	room := unpackedLimit(content.Size())
+	room := UnpackedLimit(content.Size())
 	if wanted == "" && len(book.sheets) > 1 {
 		c.Notes.Add(note.SheetChosen, "read sheet {sheet:quoted} of {sheets}; {@Sheet} picks another", chosen.Name, len(book.sheets))
 	}

@@ -29,6 +29,9 @@ type Format struct {
 // Text is whatever is in no other format. Package delimited reads it.
 var Text = &Format{name: "delimited text", options: []string{"Delimiter", "Decimal", "Encoding", "Header"}}
 
+// Converted is CSV that was made of another format, and so is no text of the user's.
+var Converted = &Format{name: "converted"}
+
 // formats are tried in this order.
 var formats = []*Format{
 	{

@@ -91,7 +91,7 @@ func recordsOf(document json.RawMessage) (records []byte, ok bool) {
 			before = ','
 		}
 		records = append(records, "}\n"...)
-		if int64(len(records)) > unpackedLimit(int64(len(document))) {
+		if int64(len(records)) > UnpackedLimit(int64(len(document))) {
 			return nil, false
 		}
 	}

@@ -19,8 +19,8 @@ const (
 	maxRatio = 200
 )
 
-// unpackedLimit is the most bytes that so many packed ones may become.
-func unpackedLimit(packed int64) int64 { return max(freeSize, maxRatio*packed) }
+// UnpackedLimit is the most bytes that so many packed ones may become.
+func UnpackedLimit(packed int64) int64 { return max(freeSize, maxRatio*packed) }
 
 var errTooPacked = note.Fail(note.BadData,
 	"it unpacks to more than the limit of {size} MiB and {ratio} times its size; if that is right, save it unpacked or as CSV", freeSize>>20, maxRatio)

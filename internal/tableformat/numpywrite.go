@@ -40,7 +40,7 @@ func (t *Table) writeNumPy(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if j := slices.Index(widths, slices.Max(widths)); utf32Bytes*int64(widths[j])*int64(rows) > unpackedLimit(held.Size()) {
+	if j := slices.Index(widths, slices.Max(widths)); utf32Bytes*int64(widths[j])*int64(rows) > UnpackedLimit(held.Size()) {
 		return note.Fail(note.BadData, "column {column:quoted} has a text of {letters} letters, and NumPy would make every row that long; write .csv or .parquet",
 			t.Columns[j].Name, widths[j])
 	}

@@ -77,7 +77,7 @@ func (c *Columnar) readFooter(content *io.SectionReader) error {
 	if err := CheckWidth(len(unread)); err != nil {
 		return err
 	}
-	limit := unpackedLimit(content.Size())
+	limit := UnpackedLimit(content.Size())
 	for _, group := range file.Metadata().RowGroups {
 		if group.NumRows < 0 || group.NumRows > limit/int64(leastCellBytes*len(unread))-c.Rows {
 			return errTooPacked

@@ -39,7 +39,7 @@ func openWorkbook(content *io.SectionReader) (*workbook, error) {
 	}
 	b := &workbook{parts: map[string]*zip.File{}, epoch: timeparse.SerialEpoch, ends: []int{0}}
 	main := ""
-	room := uint64(unpackedLimit(content.Size()))
+	room := uint64(UnpackedLimit(content.Size()))
 	for _, file := range archive.File {
 		if file.UncompressedSize64 > room {
 			return nil, errTooPacked

@@ -200,6 +200,12 @@ func (s *search) fromTimeOfDay() bool {
 }
 
 func (s *search) fromElapsed() bool {
+	if s.log != nil && len(s.log.Time) == 1 && !s.log.HasCalendar() { // such as a depth, in the log's own unit
+		own := s.log.Time[0]
+		if s.take(own.Role, func(c *candidate) bool { return strings.EqualFold(c.name, own.Column) }) != nil {
+			return true
+		}
+	}
 	for _, c := range s.candidates {
 		if c.saysTime && c.mostly(len(c.numbers)) && (s.named || c.runsOneWay()) {
 			s.found = []frame.TimePart{{Column: c.name, Role: cmp.Or(c.unit, "seconds")}}

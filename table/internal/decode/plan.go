@@ -4,6 +4,7 @@ package decode
 
 import (
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/mercer/mercer/internal/slab"
@@ -69,4 +70,11 @@ func (p *Plan) BlankCodes(b *frame.Batch) {
 			}
 		}
 	}
+}
+
+// TimesOnly returns a plan that reads no values but the times. Cells can still be kept as written.
+func (p *Plan) TimesOnly() *Plan {
+	bare := &Plan{Settings: p.Settings, Schema: p.Schema, Parts: p.Parts, Files: p.Files, TimeColumns: p.TimeColumns, DropsZone: p.DropsZone}
+	bare.Schema.Columns = slices.Repeat([]frame.Column{{Type: frame.Time}}, len(p.Schema.Columns))
+	return bare
 }

@@ -104,3 +104,12 @@ func Says(name string, words []string) bool {
 		return slices.Contains(words, one) || slices.Contains(words, bare.Replace(one))
 	})
 }
+
+// Naming returns a schema in which to find any of the names as a column is found.
+func Naming(names []string) *Schema {
+	s := &Schema{Columns: make([]Column, len(names))}
+	for j, name := range names {
+		s.Columns[j].Name = name
+	}
+	return s
+}

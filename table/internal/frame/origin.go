@@ -14,7 +14,7 @@ type Origin struct {
 func OriginOf(b *Batch) *Origin { return &b.origin }
 
 // Count fills rows with first and the numbers that follow it.
-func Count[T int | ~int64](rows []T, first T) []T {
+func Count[T int | int32 | ~int64](rows []T, first T) []T {
 	for i := range rows {
 		rows[i] = first + T(i)
 	}

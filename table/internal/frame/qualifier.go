@@ -57,6 +57,12 @@ type Sampling struct {
 	Delay     time.Duration `json:"delay,omitempty"`
 	Tolerance time.Duration `json:"tolerance,omitempty"`
 	Span      time.Duration `json:"span,omitempty"`
+	// Daily says that the span is a day only because the samples had no time of day.
+	Daily bool `json:"daily,omitempty"`
+	// Time, Sheet and Pivot are the options with which the file was read. Commas separate names.
+	Time  string `json:"time,omitempty"`
+	Sheet string `json:"sheet,omitempty"`
+	Pivot string `json:"pivot,omitempty"`
 }
 
 // FilledMark returns the column that says which cells of a target an earlier fill wrote, or -1.

@@ -82,6 +82,14 @@ type Schema struct {
 	Logged []string `json:"logged,omitempty"`
 	// Sampling is that of the labels which were joined to the rows.
 	Sampling Sampling `json:"sampling,omitzero"`
+	// Pivot is nil unless the rows were made from a long table, which Logged then describes.
+	Pivot *Pivot `json:"pivot,omitempty"`
+	// Targets is set only in a model's schema for reading later tables.
+	Targets []string `json:"targets,omitempty"`
+	// Renamed gives, for a sensor of the log, the name that joined labels of its own name have instead.
+	Renamed map[string]string `json:"-"`
+	// FoundGroup is the column that turned out to mark separate series, if one was sought.
+	FoundGroup string `json:"-"`
 }
 
 // HasTime reports whether batches carry [Batch.Time].

@@ -21,7 +21,8 @@ func (p *Plan) declareCodes() error {
 		if cut := strings.LastIndexByte(declaration, '='); cut >= 0 {
 			j, err := p.Schema.Find(declaration[:cut])
 			if err != nil {
-				return frame.BadOptionFor("Missing", declaration, err)
+				p.UnknownCode = frame.BadOptionFor("Missing", declaration, err)
+				continue
 			}
 			code = declaration[cut+1:]
 			lo, hi = j, j+1

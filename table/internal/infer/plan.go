@@ -25,6 +25,8 @@ type Plan struct {
 	Spelled []bool
 	// FixedOrder says that the order of dates was given, and not found.
 	FixedOrder bool
+	// UnknownCode reports a code for a column that is absent. That is no error if it turns out to be a tag.
+	UnknownCode error
 
 	fixedType   []bool
 	seeksCodes  []bool
@@ -54,6 +56,7 @@ func Guess(files recognise.Files, s *settings.Parsed) (*Plan, error) {
 	}
 	p.DropsZone = p.dropsZone()
 	p.markGroup()
+	p.markNames()
 	p.markCategories()
 	if s.Like != nil && files[0].Columnar == nil { // which spares a prediction a second reading
 		for _, column := range p.Schema.Columns {
@@ -68,7 +71,7 @@ func Guess(files recognise.Files, s *settings.Parsed) (*Plan, error) {
 		return nil, err
 	}
 	// The head may end inside a quoted cell. A real fault will show again in the survey.
-	if seen, err := p.tallyHead(); err == nil {
+	if seen, err := p.TallyHead(); err == nil {
 		p.reviseMarks(p.Parts[0], seen)
 		p.reviseTypes(seen)
 		p.reviseOrder(seen)
@@ -76,7 +79,8 @@ func Guess(files recognise.Files, s *settings.Parsed) (*Plan, error) {
 	return p, nil
 }
 
-func (p *Plan) tallyHead() (*tally.Tally, error) {
+// TallyHead counts what is in the first rows.
+func (p *Plan) TallyHead() (*tally.Tally, error) {
 	first := p.Parts[0]
 	piece, err := p.Decode(first, first.Head, nil)
 	return piece.Seen, err
@@ -144,6 +148,17 @@ func (p *Plan) markGroup() {
 	p.Schema.Columns[j].Type = frame.Category
 	p.Schema.Columns[j].IsGroup = true
 	p.fixedType[j] = true
+}
+
+// markNames reads the names of a long table as words, even if they look like numbers.
+func (p *Plan) markNames() {
+	pivot := p.Settings.Pivot
+	for _, name := range pivot[:max(0, len(pivot)-1)] {
+		if j := frame.Index(&p.Schema, name); j >= 0 && !p.fixedType[j] {
+			p.Schema.Columns[j].Type = frame.Category
+			p.fixedType[j] = true
+		}
+	}
 }
 
 // sampleRows is how many rows show what a column is like, where the whole file need not decide.

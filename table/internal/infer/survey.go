@@ -51,7 +51,7 @@ func (p *Plan) Settle(ctx context.Context) (*Survey, error) {
 
 // CheckHead is Settle for live input, where the first rows are all that there is to go by.
 func (p *Plan) CheckHead() error {
-	seen, err := p.tallyHead()
+	seen, err := p.TallyHead()
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -30,19 +31,25 @@ func (p *Plan) chooseTime() error {
 	}
 	switch {
 	case len(chosen) > 0:
-		p.Schema.Time = p.searchTime(chosen, true)
+		p.Schema.Time, _ = p.searchTime(chosen, true)
 		if len(p.Schema.Time) < len(chosen) {
 			return p.notATime(chosen)
 		}
 	case p.hasModelTime():
 		p.Schema.Time = slices.Clone(p.Settings.Like.Time)
+	case p.rememberedTime() != nil:
+		p.Schema.Time, _ = p.searchTime(p.rememberedTime(), true)
 	default:
 		for j, fixed := range p.fixedType {
 			if !fixed {
 				chosen = append(chosen, j)
 			}
 		}
-		p.Schema.Time = p.searchTime(chosen, false)
+		var rival string
+		if p.Schema.Time, rival = p.searchTime(chosen, false); rival != "" {
+			return note.Fail(note.BadData, "{file}: both {one:quoted} and {other:quoted} could be the time of the samples; name the one at which they were taken with {@Time}",
+				p.Files[0], p.Schema.TimeName(), rival)
+		}
 	}
 	return p.markTime()
 }
@@ -52,14 +59,28 @@ func (p *Plan) hasModelTime() bool {
 	return like != nil && !slices.ContainsFunc(like.Time, func(part frame.TimePart) bool { return !frame.Has(&p.Schema, part.Column) })
 }
 
-func (p *Plan) searchTime(columns []int, named bool) []frame.TimePart {
+// rememberedTime returns the columns that timed a model's labels, if the table has them.
+func (p *Plan) rememberedTime() []int {
+	like := p.Settings.Like
+	if like == nil || like.Sampling.Time == "" {
+		return nil
+	}
+	columns, _ := frame.FindAll(&p.Schema, strings.Split(like.Sampling.Time, ","))
+	return columns
+}
+
+// searchTime takes a table that lacks its model's time for one of lab values.
+func (p *Plan) searchTime(columns []int, named bool) (parts []frame.TimePart, rival string) {
 	_, all := p.FirstRows()
 	var samples []clock.Sample
 	for _, j := range columns {
 		samples = append(samples, all[j])
 	}
-	parts, _ := clock.Find(samples, named, nil)
-	return parts
+	log := cmp.Or(p.Settings.Log, p.Settings.Like)
+	if log != nil && !log.HasTime() {
+		log = nil
+	}
+	return clock.Find(samples, named, log)
 }
 
 // markTime gives the columns of the time their type.

@@ -24,6 +24,12 @@ type Options struct {
 	Delay time.Duration
 	// Span says that each sample is the mean over so long from its time. Columns for its start and end overrule it.
 	Span time.Duration
+	// LabelTime names the columns that say when, or at which depth or row, each sample was taken.
+	LabelTime []string
+	// LabelSheet is the name of the workbook's sheet, or its number from 1.
+	LabelSheet string
+	// Like is a model's schema. The time, sheet and pivot of its labels apply where the file has them.
+	Like *frame.Schema
 	// AllowNone accepts labels of which none finds a row, as when all are for an earlier log.
 	AllowNone bool
 	// Read says how the file of labels is read.
@@ -37,7 +43,7 @@ func Labels(ctx context.Context, log frame.Source, path string, options Options)
 	}
 	lab, err := readSheet(ctx, log, path, options)
 	if err != nil {
-		return nil, err
+		return nil, ofLabels(err)
 	}
 	defer lab.file.Close()
 	by, err := chooseRule(ctx, log, lab, options)
@@ -48,17 +54,32 @@ func Labels(ctx context.Context, log frame.Source, path string, options Options)
 	if err != nil {
 		return nil, err
 	}
-	j := &Joined{log: log, by: by, file: lab.file.First().Info}
-	if err := j.addColumns(lab); err != nil {
-		return nil, err
+	j := &Joined{log: log, by: by, file: lab.file.First().Info, schema: *log.Schema()}
+	j.schema.Sampling = lab.sampling
+	if by.isDaily {
+		j.schema.Sampling.Span, j.schema.Sampling.Daily = day, true
 	}
-	j.schema.Sampling = frame.Sampling{Delay: options.Delay, Tolerance: options.Tolerance, Span: options.Span}
 	distinct := lab.dropRepeats(samples)
 	logged, err := j.match(ctx, distinct)
 	if err != nil {
 		return nil, err
 	}
-	counts := j.collect(lab, slices.Clone(distinct))
+	if !slices.Equal(options.Read.Pivot, []string{settings.None}) {
+		if err := lab.checkMixed(samples, distinct, by); err != nil {
+			return nil, err
+		}
+	}
+	byRow := slices.Clone(distinct)
+	counts := j.collect(lab, byRow)
+	if options.Like == nil {
+		if err := j.nameApart(ctx, lab); err != nil {
+			return nil, err
+		}
+	}
+	if err := j.addColumns(lab); err != nil {
+		return nil, err
+	}
+	j.Unmatched = lab.without(byRow, j.schema.Sampling)
 	counts.repeats = len(samples) - len(distinct)
 	if counts.matched == 0 && !options.AllowNone {
 		return nil, nothingMatched(lab, by, distinct, logged, options)
@@ -78,9 +99,14 @@ func (j *Joined) report(lab *sheet, by *rule, n counts) {
 	add := func(kind note.Kind, template string, values ...any) {
 		j.OwnNotes = append(j.OwnNotes, note.New(kind, template, values...))
 	}
-	j.OwnNotes = frame.NotesOf(lab.file)
+	for _, said := range slices.Concat(lab.file.Notes(), lab.notes) {
+		said.Template = asLabelOptions.Replace(said.Template)
+		j.OwnNotes = append(j.OwnNotes, said)
+	}
 	add(note.SamplesJoined, "joined {samples:sample} from {file} to the log, {rule}", n.matched, lab.name, by.words)
-	if n.means > 0 {
+	if by.isDaily {
+		add(note.CompositeLabels, "the samples have dates alone, so each stands for the mean of its day; {@Delay=-8h} would put them at 08:00")
+	} else if n.means > 0 {
 		add(note.CompositeLabels, "composites, each the mean of the rows in its span: {samples:sample}", n.means)
 	}
 	if lab.servesAll(by) {
@@ -112,6 +138,6 @@ func nothingMatched(lab *sheet, by *rule, samples []sample, logged span, options
 	}
 	spelled := func(at int64) string { return time.Unix(0, at).UTC().Format(time.DateTime) }
 	return note.Fail(note.BadData, "{file}: no sample finds a row within {tolerance}: the log runs from {start} to {end}, "+
-		"and the first sample is at {first}; check the dates, or pass {@Tolerance} or {@Delay}",
+		"and the first sample is at {first}; check the dates, or pass {@LabelTime}, {@Tolerance}, {@Delay} or {@Span}",
 		lab.name, frame.Spoken(by.tolerance), spelled(logged.first), spelled(logged.last), spelled(samples[0].key))
 }

@@ -37,7 +37,6 @@ type label struct {
 }
 
 func (j *Joined) addColumns(lab *sheet) error {
-	j.schema = *j.log.Schema()
 	j.schema.Columns = slices.Clone(j.schema.Columns)
 	for _, k := range lab.columns {
 		name := lab.schema.Columns[k].Name

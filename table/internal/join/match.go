@@ -33,7 +33,7 @@ func runs(samples []sample, alike func(a, b sample) bool) iter.Seq[[]sample] {
 
 // match lets each row claim the sorted samples from its key up to the tolerance. A later row takes
 // them from an earlier one, so each ends with the last row at or before it.
-// A composite ends with the last row of its span.
+// Among depths and the like, the nearest row on either side has them. A composite ends with the last row of its span.
 func (j *Joined) match(ctx context.Context, samples []sample) (span, error) {
 	by, bySeries := j.by, map[string][]sample{}
 	j.composites = composites{}
@@ -45,27 +45,61 @@ func (j *Joined) match(ctx context.Context, samples []sample) (span, error) {
 		}
 	}
 	var position int64
+	paces := map[string]*pace{}
 	logged := span{math.MaxInt64, math.MinInt64}
 	err := j.log.Scan(ctx, func(b *frame.Batch) error {
 		for i := range b.Len {
 			key := by.rowKey(b, i)
 			series := by.series.Of(b, i)
 			j.composites.claim(series, key, position)
-			near := bySeries[series]
-			at, _ := slices.BinarySearchFunc(near, key, func(s sample, key int64) int { return cmp.Compare(s.key, key) })
-			for ; key != noKey && at < len(near) && near[at].key-key <= int64(by.tolerance); at++ {
-				near[at].position = position
+			if near := bySeries[series]; near != nil && key != noKey {
+				by.claim(near, key, position, by.reach(paces, series, key))
 			}
 			logged = span{min(logged.first, key), max(logged.last, key)}
 			position++
 		}
 		return nil
 	})
-	j.composites.dropUncovered(by.step)
+	j.composites.dropUncovered(by)
 	return logged, err
 }
 
-// collect averages the samples of each row, and keeps those without a row, less the delay.
+// claim gives a row the samples within its reach.
+func (r *rule) claim(samples []sample, key, position, reach int64) {
+	from := key
+	if r.isNearest {
+		from -= reach
+	}
+	at, _ := slices.BinarySearchFunc(samples, from, func(s sample, key int64) int { return cmp.Compare(s.key, key) })
+	for ; at < len(samples) && samples[at].key-key <= reach; at++ {
+		s := &samples[at]
+		if apart := max(s.key-key, key-s.key); !r.isNearest || s.position == unmatched || apart < s.apart {
+			s.position, s.apart = position, apart
+		}
+	}
+}
+
+// A pace is the latest key of a series, and the two steps before it.
+type pace struct{ key, step, before int64 }
+
+// reach is the tolerance, or by default the local step if that is longer, as where a logger ran at
+// another rate. Two steps in a row must show that, since one alone is an outage.
+func (r *rule) reach(paces map[string]*pace, series string, key int64) int64 {
+	if !r.followsPace {
+		return int64(r.tolerance)
+	}
+	p := paces[series]
+	if p == nil {
+		p = &pace{key: key}
+		paces[series] = p
+	}
+	if key > p.key {
+		*p = pace{key, key - p.key, p.step}
+	}
+	return max(int64(r.tolerance), min(p.step, p.before))
+}
+
+// collect averages the samples of each row, by which it sorts them.
 func (j *Joined) collect(lab *sheet, samples []sample) (n counts) {
 	slices.SortStableFunc(samples, func(a, b sample) int { return cmp.Compare(a.position, b.position) })
 	for same := range runs(samples, func(a, b sample) bool { return a.position == b.position }) {
@@ -88,7 +122,6 @@ func (j *Joined) collect(lab *sheet, samples []sample) (n counts) {
 			n.shared++
 		}
 	}
-	j.Unmatched = lab.without(samples, j.schema.Sampling)
 	return n
 }
 

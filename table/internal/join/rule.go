@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/mercer/mercer/note"
+	"github.com/mercer/mercer/table/internal/clock"
 	"github.com/mercer/mercer/table/internal/frame"
 	"github.com/mercer/mercer/table/internal/read"
 	"github.com/mercer/mercer/table/internal/timeline"
@@ -22,6 +22,9 @@ type rule struct {
 	tolerance         time.Duration
 	step              time.Duration // the log's usual one, if a sample has a span
 	isTime            bool
+	isNearest         bool              // a sample may also go to a row after it
+	followsPace       bool              // the tolerance grows with the local step
+	isDaily           bool              // the samples have dates alone, and the log has many rows a day
 	group             string            // the column of the series in both files, or ""
 	series            timeline.Grouping // in the log
 	words             string
@@ -49,18 +52,24 @@ func chooseRule(ctx context.Context, log frame.Source, lab *sheet, options Optio
 	case options.Tolerance != 0:
 		return nil, frame.BadOption("Tolerance", options.Tolerance.String(), needsTimes)
 	}
-	k := lab.keyColumn(log.Schema(), options.Group)
-	switch {
-	case k >= 0 && frame.Has(log.Schema(), lab.schema.Columns[k].Name):
-		r.byValue(log.Schema(), lab, k)
+	k, err := lab.keyColumn(log.Schema(), options.Group)
+	if err != nil {
+		return nil, err
+	}
+	switch j := lab.sharedWith(log.Schema(), k); {
+	case j >= 0 && (isPosition(lab.schema.Columns[k].Name) || hasFractions(lab.all.Columns[k].Numbers)):
+		return r, r.byPlace(ctx, log, lab, j, k)
+	case j >= 0:
+		r.rowKey, r.sampleKey = numberIn(j), numberIn(k)
+		r.words = fmt.Sprintf("by the values of %q", lab.schema.Columns[k].Name)
 		return r, nil
 	case k >= 0:
 		return byRowNumber(lab, k), nil
 	case lab.linesUpWith(log):
 		return byLine(lab), nil
 	}
-	return nil, note.Fail(note.BadData,
-		`{file}: the samples cannot be matched to rows; give both files times, or the labels a column "row" that counts the log's rows from 1`, lab.name)
+	return nil, note.Fail(note.BadData, "{file}: nothing shows which row each sample belongs to; give both files times or depths, "+
+		"or name with {@LabelTime} a column that the log has too or that counts its rows", lab.name)
 }
 
 // byTime compares instants if both files have zones, and otherwise what their clocks showed.
@@ -78,25 +87,44 @@ func (r *rule) byTime(ctx context.Context, log frame.Source, lab *sheet, options
 			return err
 		}
 	}
+	r.followsPace = r.tolerance == 0
+	r.isDaily = r.followsPace && options.Delay == 0 && !lab.hasSpans() && 0 < r.step && r.step < day && log.Schema().HasCalendar() && lab.hasDatesAlone()
 	r.tolerance = cmp.Or(r.tolerance, r.step)
 	r.rowKey = (*frame.Batch).Wall
-	if f, isFile := log.(*read.File); lab.file.HasZone() && (!isFile || f.HasZone()) {
+	_, isFile := log.(*read.File)
+	switch logs, labs := clock.IsUniversal(log.Schema()), clock.IsUniversal(lab.schema); {
+	case r.isDaily:
+	case labs && (logs || !isFile):
 		r.rowKey = func(b *frame.Batch, i int) int64 { return b.Time[i] }
+	case labs != logs && isFile && options.Delay == 0:
+		lab.notes.Add(note.SamplesJoined, "only one of the log and {file} says its zone, so their clocks were compared as written; if they differ, pass {@Delay}", lab.name)
 	}
 	r.sampleKey = func(b *frame.Batch, i int) int64 { return r.rowKey(b, i) - int64(options.Delay) }
-	r.words = "each to the last row at or before it, within " + frame.Spoken(r.tolerance)
+	r.words = fmt.Sprintf("by its %q and the log's %q", lab.schema.TimeName(), log.Schema().TimeName())
+	if !r.isDaily {
+		r.words += ", each to the last row at or before it, within " + frame.Spoken(r.tolerance)
+	}
+	if r.followsPace && !r.isDaily {
+		r.words += " or the local step"
+	}
 	if options.Delay != 0 {
 		r.words += ", after a delay of " + frame.Spoken(options.Delay)
 	}
 	return nil
 }
 
-// byValue matches column k of the sheet with the log's of that name.
-func (r *rule) byValue(log *frame.Schema, lab *sheet, k int) {
-	name := lab.schema.Columns[k].Name
-	r.rowKey = numberIn(frame.Index(log, name))
-	r.sampleKey = numberIn(k)
-	r.words = fmt.Sprintf("by the values of %q", name)
+// hasDatesAlone reports samples none of which has a time of day.
+func (s *sheet) hasDatesAlone() bool {
+	hasClock := func(part frame.TimePart) bool {
+		return part.Role == frame.RoleClock || part.Role == frame.RoleHour || part.Role == frame.RoleDateHour ||
+			slices.ContainsFunc(s.file.FirstCells(frame.Index(s.schema, part.Column)), clock.HasTimeOfDay)
+	}
+	for i := range s.all.Len {
+		if s.all.Wall(i)%int64(day) != 0 {
+			return false
+		}
+	}
+	return s.schema.HasCalendar() && !slices.ContainsFunc(s.schema.Time, hasClock)
 }
 
 // byPosition counts the rows through the whole log, whatever their series.
@@ -110,7 +138,7 @@ func byRowNumber(lab *sheet, k int) *rule {
 		first = 0
 	}
 	number := numberIn(k)
-	return byPosition(func(b *frame.Batch, i int) int64 { return number(b, i) - first },
+	return byPosition(func(b *frame.Batch, i int) int64 { return max(number(b, i), noKey+1) - first },
 		fmt.Sprintf("by the row numbers in %q, counted from %d", lab.schema.Columns[k].Name, first))
 }
 
@@ -129,46 +157,4 @@ func (s *sheet) linesUpWith(log frame.Source) bool {
 	isSparse := slices.ContainsFunc(s.all.Columns[s.columns[0]].Numbers, math.IsNaN) || s.file.HasBlankRows()
 	lines := int64(s.all.Len)
 	return lines == f.Profile().Rows || isSparse && lines < f.Profile().Rows
-}
-
-var rowNames = []string{"row", "rownumber", "rowno", "rownum", "rowindex", "index", "idx", "c1"}
-
-func namesRows(name string) bool {
-	return slices.Contains(rowNames, strings.NewReplacer(" ", "", "_", "", ".", "").Replace(strings.ToLower(name)))
-}
-
-// keyColumn returns the column of whole numbers that names the rows, or -1.
-func (s *sheet) keyColumn(log *frame.Schema, group string) int {
-	var candidates []int
-	for k, column := range s.schema.Columns {
-		hasFractions := slices.ContainsFunc(s.all.Columns[k].Numbers, func(x float64) bool { return math.Abs(x-math.Trunc(x)) > 0 })
-		if column.Type != frame.Number || hasFractions {
-			continue
-		}
-		isTaken := slices.Contains(s.columns, k) || k == frame.Index(s.schema, group)
-		j := frame.Index(log, column.Name)
-		if !isTaken && (j < 0 || log.Columns[j].Type == frame.Number) {
-			candidates = append(candidates, k)
-		}
-	}
-	isShared := func(name string) bool { return frame.Has(log, name) }
-	isOnlyClue := func(string) bool { return len(candidates) == 1 && !log.HasTime() && !s.schema.HasTime() }
-	for _, fits := range []func(name string) bool{isShared, namesRows, isOnlyClue} {
-		if at := slices.IndexFunc(candidates, func(k int) bool { return fits(s.schema.Columns[k].Name) }); at >= 0 {
-			return candidates[at]
-		}
-	}
-	return -1
-}
-
-// largestKey lets the difference of two keys fit in an int64.
-const largestKey = 1 << 62
-
-func numberIn(j int) keyFunc {
-	return func(b *frame.Batch, i int) int64 {
-		if x := b.Columns[j].Numbers[i]; math.Abs(x) < largestKey && x == math.Trunc(x) {
-			return int64(x)
-		}
-		return noKey
-	}
 }

@@ -3,6 +3,7 @@ package join
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -23,34 +24,57 @@ type sheet struct {
 	all     *frame.Batch
 	columns []int           // of the labels
 	spans   []time.Duration // of each row, or 0
+
+	key      string // the column that was named to match rows by, if that is no time
+	sampling frame.Sampling
+	notes    note.List
 }
 
 // readSheet leaves it to the caller to close the file.
-func readSheet(ctx context.Context, log frame.Source, path string, options Options) (*sheet, error) {
-	s, err := settingsFor(log, options)
-	if err != nil {
-		return nil, err
-	}
-	lab, err := openSheet(ctx, path, s, options)
-	if err != nil {
-		return nil, err
-	}
-	starts, ends := lab.startsAndEnds()
-	if len(starts) == 0 || len(ends) == 0 {
-		return lab, nil
-	}
-	if lab.schema.TimeName() != strings.Join(starts, " + ") {
-		lab.file.Close()
-		if path == "-" {
-			return nil, note.Fail(note.BadData, "{file}: samples with a start and an end must come in a file", lab.name)
-		}
-		s.Time = starts
-		if lab, err = openSheet(ctx, path, s, options); err != nil {
+func readSheet(ctx context.Context, log frame.Source, path string, options Options) (lab *sheet, err error) {
+	var s *settings.Parsed
+	for _, given := range readings(log.Schema(), path, options) {
+		if s, err = settingsFor(log, given, options); err != nil {
 			return nil, err
 		}
+		key := takeKey(log.Schema(), s)
+		if lab, err = openSheet(ctx, path, s, options); err == nil {
+			lab.key = key
+			lab.sampling = samplingOf(given, options)
+		}
+		if _, isOption := errors.AsType[*frame.OptionError](err); !isOption {
+			break
+		}
 	}
-	lab.readSpans(ends)
-	return lab, nil
+	if err != nil {
+		return nil, err
+	}
+	return lab.withSpans(ctx, path, s, options)
+}
+
+// withSpans reads any columns of starts and ends. The starts become the time, unless another was named.
+func (s *sheet) withSpans(ctx context.Context, path string, how *settings.Parsed, options Options) (*sheet, error) {
+	starts, ends := s.startsAndEnds()
+	areTheTime := s.schema.TimeName() == strings.Join(starts, " + ")
+	switch {
+	case len(starts) == 0 || len(ends) == 0 || !areTheTime && len(how.Time) > 0:
+		return s, nil
+	case areTheTime:
+		s.readSpans(ends)
+		return s, nil
+	}
+	s.file.Close()
+	if path == "-" {
+		return nil, note.Fail(note.BadData, "{file}: samples with a start and an end must come in a file", s.name)
+	}
+	how.Time = starts
+	timed, err := openSheet(ctx, path, how, options)
+	if err != nil {
+		return nil, err
+	}
+	timed.sampling = s.sampling
+	timed.readSpans(ends)
+	return timed, nil
 }
 
 func openSheet(ctx context.Context, path string, s *settings.Parsed, options Options) (*sheet, error) {
@@ -71,30 +95,20 @@ func (s *sheet) hasSpans() bool {
 	return slices.ContainsFunc(s.spans, func(span time.Duration) bool { return span > 0 })
 }
 
-// settingsFor reads the group as the log does, and the dates so that they fall within the log.
-func settingsFor(log frame.Source, options Options) (*settings.Parsed, error) {
-	if j := frame.Index(log.Schema(), options.Group); j >= 0 && log.Schema().Columns[j].Type.HoldsStrings() {
-		options.Read.Group = options.Group
-	}
-	s, err := settings.Parse(options.Read)
-	if err != nil {
-		return nil, err
-	}
-	s.AreSamples = true
-	if f, ok := log.(*read.File); ok && f.Profile().Start != nil {
-		s.During = &settings.Period{Start: f.Profile().Start.UnixNano(), End: f.Profile().End.UnixNano()}
-	}
-	return s, nil
-}
-
 func (s *sheet) load(ctx context.Context, columns []string) error {
 	whole, err := inmemory.Collect(ctx, s.file)
 	if err != nil {
 		return err
 	}
 	s.all = whole.All()
-	if s.columns, err = frame.FindAll(s.schema, columns); err != nil {
-		return frame.InFile(s.name, err)
+	s.schema = new(*s.schema)
+	s.schema.Columns = slices.Clone(s.schema.Columns)
+	for _, name := range columns {
+		k, err := s.find(name)
+		if err != nil {
+			return frame.InFile(s.name, err)
+		}
+		s.columns = append(s.columns, k)
 	}
 	for _, k := range s.columns {
 		if column := s.schema.Columns[k]; !column.Type.HoldsNumbers() {
@@ -110,6 +124,7 @@ type sample struct {
 	key      int64
 	row      int32 // in the sheet
 	position int64 // of its row in a scan of the log, or unmatched
+	apart    int64 // from that row's key
 
 	// A composite is the mean over a span, which has so many rows from the first to its position.
 	span        time.Duration
@@ -130,6 +145,9 @@ func (s *sheet) samples(ctx context.Context, log frame.Source, by *rule) ([]samp
 			continue
 		}
 		one := sample{key: by.sampleKey(s.all, i), row: int32(i), position: unmatched}
+		if by.isDaily {
+			s.spans[i] = day
+		}
 		if s.spans[i] > by.step && by.isTime {
 			one.span = s.spans[i]
 		}

@@ -5,34 +5,24 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/mercer/mercer/internal/timeparse"
+	"github.com/mercer/mercer/table/internal/clock"
 	"github.com/mercer/mercer/table/internal/frame"
 )
 
 // SpanColumn has the seconds over which each unmatched sample is a mean.
 const SpanColumn = "@span"
 
-var (
-	startWords = []string{"start", "started", "begin", "began", "from", "beginn", "von"}
-	endWords   = []string{"end", "ended", "stop", "stopped", "finish", "finished", "to", "until", "ende", "bis"}
-)
-
-// says reports whether a name such as "Sample start" or "EndTime" has one of the words.
-func says(name string, words []string) bool {
-	parts := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
-	bare := strings.NewReplacer("date", "", "time", "", "sample", "")
-	return slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(words, bare.Replace(part)) })
-}
+const day = 24 * time.Hour
 
 // startsAndEnds lists the columns of each, dates first. A start without a date of its own has the sample's.
 func (s *sheet) startsAndEnds() (starts, ends []string) {
-	dates, clocks := s.timesNamed(startWords)
-	if dates == nil && clocks != nil && s.schema.HasCalendar() && !says(s.schema.Time[0].Column, endWords) {
+	dates, clocks := s.timesNamed(clock.StartWords)
+	if dates == nil && clocks != nil && s.schema.HasCalendar() && !frame.Says(s.schema.Time[0].Column, clock.EndWords) {
 		dates = []string{s.schema.Time[0].Column}
 	}
-	return append(dates, clocks...), slices.Concat(s.timesNamed(endWords))
+	return append(dates, clocks...), slices.Concat(s.timesNamed(clock.EndWords))
 }
 
 // timesNamed lists the columns of dates, and of times of day, whose names have one of the words.
@@ -41,12 +31,13 @@ func (s *sheet) timesNamed(words []string) (dates, clocks []string) {
 		var stamp timeparse.Stamp
 		isStamp := func(cell string) bool { return stamp.Parse([]byte(cell)) }
 		switch {
-		case !says(column.Name, words):
+		case !frame.Says(column.Name, words) || frame.Says(column.Name, clock.LaterWords):
 		case column.Type == frame.Time && column.Name == s.schema.Time[0].Column:
 			dates = append(dates, column.Name)
 		case column.Type == frame.Time:
 			clocks = append(clocks, column.Name)
 		case !slices.ContainsFunc(s.all.Columns[k].Strings, isStamp):
+		case stamp.HasDate && isConstant(s.all.Columns[k].Strings): // the period of an export
 		case stamp.HasDate:
 			dates = append(dates, column.Name)
 		default:
@@ -56,9 +47,13 @@ func (s *sheet) timesNamed(words []string) (dates, clocks []string) {
 	return dates, clocks
 }
 
+func isConstant(cells []string) bool {
+	return len(cells) > 2 && !slices.ContainsFunc(cells, func(cell string) bool { return cell != cells[0] })
+}
+
 // readSpans sets each sample's from its own time and the columns of its end, where those are not blank.
 func (s *sheet) readSpans(ends []string) {
-	const day = int64(24 * time.Hour)
+	const day = int64(day)
 	starts, bounded := map[int64]bool{}, []int(nil)
 	for i := range s.all.Len {
 		starts[s.all.Wall(i)] = true
@@ -136,15 +131,33 @@ func (c composites) claim(series string, key, position int64) {
 // LeastCovered is the share of a span that must have rows, for their mean to stand for all of it.
 const LeastCovered = 0.7
 
-// dropUncovered takes their rows from the samples that have too few.
-func (c composites) dropUncovered(step time.Duration) {
+// dropUncovered takes their rows from the samples that have too few. For a date alone that is by
+// the usual day's rows, since a logger may be off every night.
+func (c composites) dropUncovered(by *rule) {
 	for _, all := range c {
+		usual := usualRows(all)
 		for k, s := range all {
-			if float64(s.rows+1)*float64(step) <= LeastCovered*float64(s.span) {
+			expected := float64(s.span) / float64(by.step)
+			if by.isDaily {
+				expected = usual
+			}
+			if float64(s.rows+1) <= LeastCovered*expected {
 				all[k].position = unmatched
 			}
 		}
 	}
+}
+
+// usualRows is the median over the samples that have any.
+func usualRows(samples []sample) float64 {
+	counts := []int64{0}
+	for _, s := range samples {
+		if s.rows > 0 {
+			counts = append(counts, s.rows)
+		}
+	}
+	slices.Sort(counts)
+	return float64(counts[len(counts)/2])
 }
 
 // mark qualifies the rows of a batch, which starts at the given position, that are part of a composite.

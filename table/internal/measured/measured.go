@@ -24,6 +24,9 @@ type Options struct {
 	DetectionLimit *float64
 	// KeepCopies only notes lab values that were copied down. Independent rows have none.
 	KeepCopies, Independent bool
+	// FindGroup seeks the group where the times repeat, among the columns that are not Taken.
+	FindGroup bool
+	Taken     []string
 	// Like is a model's schema, which knows the limit and the copying of its own log.
 	Like *frame.Schema
 	// Known, if set, reports whether a value is the last that a series had before these rows.
@@ -51,6 +54,12 @@ type target struct {
 func Of(ctx context.Context, log frame.Source, isLive bool, o Options) (*Source, error) {
 	s := &Source{log: log, schema: *log.Schema(), known: o.Known}
 	s.schema.Columns = slices.Clone(s.schema.Columns)
+	if o.FindGroup && !isLive {
+		if err := s.findGroup(ctx, slices.Concat(o.Taken, o.Targets)); err != nil {
+			return nil, err
+		}
+		o.Group = s.schema.FoundGroup
+	}
 	s.series, _ = timeline.FindGrouping(&s.schema, o.Group) // whoever uses the group reports its absence
 	for _, name := range o.Targets {
 		if j := frame.Index(&s.schema, name); j >= 0 && s.schema.Columns[j].Type != frame.Time {
@@ -93,7 +102,10 @@ func (s *Source) add(j int, o Options) {
 func (s *Source) Schema() *frame.Schema { return &s.schema }
 
 // Notes returns those of the log, and then its own.
-func (s *Source) Notes() note.List { return frame.NotesOf(s.log).With(s.notes...) }
+func (s *Source) Notes() note.List {
+	isAnswered := func(n note.Note) bool { return n.Kind == note.RepeatedTimes && s.schema.FoundGroup != "" }
+	return slices.DeleteFunc(slices.Clone(frame.NotesOf(s.log)), isAnswered).With(s.notes...)
+}
 
 // Scan yields the rows in time order.
 func (s *Source) Scan(ctx context.Context, yield func(*frame.Batch) error) error {

@@ -102,9 +102,6 @@ func (n *notes) onTimes(filed *timeline.Timeline) {
 	n.addCounted(filed.Fallbacks, note.TimesMended, "clocks went back an hour, so {rows:row} kept the file's order")
 }
 
-// rowsPerRepeat: where more than one time in so many repeats, the log probably holds several series.
-const rowsPerRepeat = 3
-
 func (n *notes) onSteps(filed *timeline.Timeline, p *Profile, step time.Duration) {
 	switch back := filed.Backward; {
 	case back.Count == 0:
@@ -119,7 +116,7 @@ func (n *notes) onSteps(filed *timeline.Timeline, p *Profile, step time.Duration
 	}
 	switch {
 	case p.Repeated == 0 || slices.ContainsFunc(n.Schema.Columns, func(c frame.Column) bool { return c.IsGroup }):
-	case rowsPerRepeat*p.Repeated > p.Rows && n.Settings.Like == nil:
+	case timeline.OftenRepeats(p.Repeated, p.Rows) && n.Settings.Like == nil:
 		n.add(note.RepeatedTimes, "the time repeats in {rows:row}; if they are separate series, name their column with {@Group}", p.Repeated)
 	default:
 		n.add(note.RepeatedTimes, "the time repeats in {rows:row}", p.Repeated)

@@ -64,12 +64,21 @@ func Describe(plan *infer.Plan, seen *tally.Tally, filed, yielded *timeline.Time
 	n.onFiles()
 	n.onRows(seen)
 	n.onTimes(filed)
-	if !plan.Settings.AreSamples {
+	if plan.Settings.Log == nil {
 		n.onSteps(filed, p, yielded.Steps.Typical())
 	}
 	n.onColumns(seen)
 	p.Notes = n.list.Spell(note.InGo)
 	return p, n.list
+}
+
+// OfLong says what was skipped in a long table. Its values are described once they have their columns.
+func OfLong(plan *infer.Plan, seen *tally.Tally) note.List {
+	n := notes{Plan: plan}
+	n.onFiles()
+	n.onRows(seen)
+	n.onTimes(&timeline.Timeline{})
+	return n.list
 }
 
 func describeColumn(column *frame.Column, c *tally.Column, rows int64) Column {

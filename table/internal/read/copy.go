@@ -23,6 +23,9 @@ const enoughToWrite = 512
 // Transcribe reads the files again only if a column that is asked for is needed as written, and not held so.
 func (f *File) Transcribe(asked transcript.Request) *transcript.Transcript {
 	t := newTranscript(f.plan, f.seen)
+	for _, file := range f.replaced {
+		t.Inputs = append(t.Inputs, file.Info)
+	}
 	t.Shuffled = f.order != nil
 	t.NewestFirst = f.filed.IsNewestFirst()
 	keep := make([]bool, len(t.Columns))

@@ -12,6 +12,7 @@ import (
 	"github.com/mercer/mercer/table/internal/decode"
 	"github.com/mercer/mercer/table/internal/frame"
 	"github.com/mercer/mercer/table/internal/infer"
+	"github.com/mercer/mercer/table/internal/long"
 	"github.com/mercer/mercer/table/internal/profile"
 	"github.com/mercer/mercer/table/internal/recognise"
 	"github.com/mercer/mercer/table/internal/settings"
@@ -29,6 +30,9 @@ type File struct {
 	filed   *timeline.Timeline // the times as the files have them
 	profile *profile.Profile
 	notes   note.List
+
+	replaced recognise.Files // that held the long table of which this is the pivot
+	layout   *frame.Pivot    // of labels in a long table, which is left as it is
 
 	order  sorting.Order // nil if the rows are yielded as they come
 	fits   bool
@@ -51,11 +55,12 @@ func openRecognised(ctx context.Context, files recognise.Files, s *settings.Pars
 		f.Close()
 		return nil, err
 	}
+	f.profile.Notes = f.notes.Spell(note.InGo)
 	return f, nil
 }
 
 func (f *File) settle(ctx context.Context, s *settings.Parsed) (err error) {
-	if f.plan, err = infer.Guess(f.files, s); err != nil {
+	if f.plan, err = guess(f.files, s); err != nil {
 		return err
 	}
 	found, err := f.plan.Settle(ctx)
@@ -64,6 +69,16 @@ func (f *File) settle(ctx context.Context, s *settings.Parsed) (err error) {
 	}
 	f.plan.Schema.Zoned = f.plan.Schema.HasCalendar() && f.plan.HasZone()
 	f.seen = found.Seen
+	table := asLong(f.plan, found.Seen, found.Times)
+	if f.layout, err = long.Find(table, s); err != nil {
+		return err
+	}
+	if f.layout != nil && s.Log == nil {
+		return f.pivot(ctx, f.layout, s)
+	}
+	if f.plan.UnknownCode != nil {
+		return f.plan.UnknownCode
+	}
 	f.filed = found.Times
 	f.fits = found.Fits
 	f.held = found.Batches
@@ -77,6 +92,9 @@ func (f *File) settle(ctx context.Context, s *settings.Parsed) (err error) {
 		}
 	}
 	f.profile, f.notes = profile.Describe(f.plan, f.seen, f.filed, yielded)
+	if layout := table.Suspect(s.Group); layout != nil && len(s.Targets)+len(s.Pivot) == 0 && s.Like == nil {
+		f.notes.Add(note.Pivoted, "this looks like a long table; {@Pivot} {columns:quoted} shows a column for each tag", layout.Names[0]+","+layout.Values)
+	}
 	return nil
 }
 
@@ -111,6 +129,15 @@ func (f *File) Notes() note.List { return f.notes }
 
 // First returns the first of the files.
 func (f *File) First() *recognise.File { return f.files[0] }
+
+// Layout returns the columns of labels that are a long table, or nil.
+func (f *File) Layout() *frame.Pivot { return f.layout }
+
+// FirstCells returns those of column j, cleaned.
+func (f *File) FirstCells(j int) [][]byte {
+	_, samples := f.plan.FirstRows()
+	return samples[j].Cells
+}
 
 // HasZone reports whether the times are instants, and not readings of a local clock.
 func (f *File) HasZone() bool { return f.plan.HasZone() }

@@ -26,17 +26,27 @@ type live struct {
 	times   *timeline.Timeline
 	ended   func() error // of the context that stops the reading
 	scanned bool
+	buffer  []byte
 }
 
 // liveChunk is the most bytes that a batch is made of, where many rows have arrived at once.
 const liveChunk = 1 << 20
 
 func openLive(ctx context.Context, input *recognise.Live, s *settings.Parsed) (Stream, error) {
-	plan, err := infer.Guess(recognise.Files{input.File}, s)
+	l, err := newLive(ctx.Err, input, s)
 	if err != nil {
 		return nil, err
 	}
-	l := &live{input: input, plan: plan, seen: tally.New(len(plan.Schema.Columns)), times: plan.NewTimeline(), ended: ctx.Err}
+	return l.pivoted(s)
+}
+
+func newLive(ended func() error, input *recognise.Live, s *settings.Parsed) (*live, error) {
+	plan, err := guess(recognise.Files{input.File}, s)
+	if err != nil {
+		return nil, err
+	}
+	plan.Schema.Zoned = plan.Schema.HasCalendar() && plan.HasZone()
+	l := &live{input: input, plan: plan, seen: tally.New(len(plan.Schema.Columns)), times: plan.NewTimeline(), ended: ended}
 	return l, plan.CheckHead()
 }
 
@@ -79,29 +89,37 @@ func (l *live) read(ctx context.Context, keep []bool, yield func(decode.Piece) e
 		return note.Fail(note.BadData, "live input can be read only once; save it to a file")
 	}
 	l.scanned = true
-	var buffer []byte
 	for ctx.Err() == nil {
-		chunk, err := l.input.Chunks.Next(buffer, liveChunk)
+		piece, err := l.next(&l.plan.Plan, keep)
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil && errors.Is(err, l.ended()):
 			return ctx.Err()
 		case err != nil:
-			return frame.InFile(l.input.Name, err)
-		}
-		buffer = chunk.Text
-		piece, err := l.plan.Decode(l.plan.Parts[0], chunk, keep)
-		if err != nil {
 			return err
 		}
-		l.plan.Number(piece, l.seen.Rows)
-		l.seen.Add(piece.Seen)
 		if err := yield(piece); err != nil {
 			return err
 		}
 	}
 	return ctx.Err()
+}
+
+// next waits for more rows, and decodes them by a plan.
+func (l *live) next(plan *decode.Plan, keep []bool) (decode.Piece, error) {
+	chunk, err := l.input.Chunks.Next(l.buffer, liveChunk)
+	if err != nil {
+		return decode.Piece{}, frame.InFile(l.input.Name, err)
+	}
+	l.buffer = chunk.Text
+	piece, err := plan.Decode(plan.Parts[0], chunk, keep)
+	if err != nil {
+		return piece, err
+	}
+	plan.Number(piece, l.seen.Rows)
+	l.seen.Add(piece.Seen)
+	return piece, nil
 }
 
 // yieldInOrder fails at a row that is earlier than the one before, having yielded those above it.

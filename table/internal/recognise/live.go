@@ -96,7 +96,7 @@ func (l *Live) hasFirstRow() bool {
 	}
 	named := l.Written != nil
 	if like := l.settings.Like; like != nil {
-		named = slices.ContainsFunc(l.Names, func(name string) bool { return frame.Has(like, name) })
+		named = slices.ContainsFunc(l.Names, func(name string) bool { return frame.Has(like, name) || slices.Contains(like.Logged, name) })
 	}
 	last := records[len(records)-1]
 	return named && last.hasValue() && !last.IsComment

@@ -26,6 +26,12 @@ type Options struct {
 	// Group names the column that marks separate series. It is read as a category even if its
 	// cells look like numbers, so that 1.1 and 1.10 stay apart. Only 7.0 is the same as 7.
 	Group string
+	// Pivot names the columns of a long table, as NAMES,VALUES. "none" reads the rows as they stand.
+	Pivot []string
+	// Targets are the columns that will be learned. A long table is found by them, and never holds their values.
+	Targets []string
+	// HasLabels says that a file of labels will be joined, to which Targets and Pivot may refer instead.
+	HasLabels bool
 
 	Delimiter string // one character, "tab", or "space" for runs of blanks
 	Decimal   string // "." or ","
@@ -62,8 +68,8 @@ type Parsed struct {
 	Charset    encoding.Encoding // nil if it is to be found
 	HeaderLine int64
 
-	// AreSamples says that the rows are labels, which are not expected at regular steps.
-	AreSamples bool
+	// Log is nil unless the rows are labels for it, which are not expected at regular steps.
+	Log *frame.Schema
 	// During is the period of the log that the labels belong to, which settles the order of their dates.
 	During *Period
 }
@@ -91,6 +97,15 @@ func Parse(o Options) (_ *Parsed, err error) {
 		if s.Charset, err = htmlindex.Get(o.Encoding); err != nil {
 			return nil, frame.BadOption("Encoding", o.Encoding, "give a name such as utf-8, utf-16le or windows-1252")
 		}
+	}
+	if len(o.Pivot) == 1 {
+		s.Pivot = strings.Split(o.Pivot[0], ",")
+	}
+	if len(s.Pivot) == 1 && s.Pivot[0] != None {
+		return nil, frame.BadOption("Pivot", s.Pivot[0], `give the column of the names and that of the values, as in tag,value, or "none"`)
+	}
+	if s.Like != nil && len(s.Targets) == 0 {
+		s.Targets = s.Like.Targets
 	}
 	if s.HeaderLine, err = parseHeader(o.Header); err != nil {
 		return nil, err

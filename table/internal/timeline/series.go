@@ -57,6 +57,6 @@ func (g Grouping) UsualStep(ctx context.Context, source frame.Source) (time.Dura
 		return known.MedianStep(), nil
 	}
 	var all Steps
-	err := g.EachStep(ctx, source, func(b *frame.Batch, i int, before int64) { all.add(b.Time[i] - before) })
+	err := g.EachStep(ctx, source, func(b *frame.Batch, i int, before int64) { all.Add(b.Time[i] - before) })
 	return all.Typical(), err
 }

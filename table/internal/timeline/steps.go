@@ -19,7 +19,8 @@ const (
 	roughDigits = 3
 )
 
-func (s *Steps) add(length int64) {
+// Add counts a step.
+func (s *Steps) Add(length int64) {
 	if length != s.length {
 		s.flush()
 		s.length = length

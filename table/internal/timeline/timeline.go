@@ -45,7 +45,7 @@ func (t *Timeline) Follow(b *frame.Batch) {
 		switch {
 		case now > t.last:
 			t.Forward++
-			t.Steps.add(now - t.last)
+			t.Steps.Add(now - t.last)
 		case now < t.last:
 			t.Backward.Add(sighting(b, i))
 		case !held:
@@ -107,3 +107,9 @@ func (t *Timeline) HasMended() bool { return t.Midnights.Count+t.Fallbacks.Count
 
 // IsNewestFirst reports whether most steps go backward.
 func (t *Timeline) IsNewestFirst() bool { return t.Backward.Count > t.Forward }
+
+// rowsPerRepeat: where more than one time in so many repeats, the log probably holds several series.
+const rowsPerRepeat = 3
+
+// OftenRepeats reports whether so many repeated times among the rows show that.
+func OftenRepeats(repeated, rows int64) bool { return rowsPerRepeat*repeated > rows }
