@@ -42,10 +42,10 @@ func TestJoinLabels(t *testing.T) {
 		"not the analysis": {log: timed, labels: "AnalysisTime,when,y\n2024-03-04 08:00,2024-03-04 01:00,5\n", want: "NaN 5 NaN NaN"},
 		"when sampled":     {log: timed, labels: "time,collected,y\n2024-03-04 08:00,2024-03-04 01:00,5\n", want: "NaN 5 NaN NaN"},
 		"a date twice":     {log: timed, labels: "a,b,y\n2024-03-04,2024-03-04 01:00,5\n", want: "NaN 5 NaN NaN"},
-		"named time":       {timed, "a,b,y\n2024-03-04 08:00,2024-03-04 01:00,5\n", "NaN NaN NaN 5", table.LabelOptions{LabelTime: []string{"a"}}},
+		"named time":       {timed, "p,q,y\n2024-03-04 08:00,2024-03-04 01:00,5\n", "NaN NaN NaN 5", table.LabelOptions{LabelTime: []string{"p"}}},
 		"a model's time": {
-			timed, "a,b,y\n2024-03-04 08:00,2024-03-04 01:00,5\n", "NaN NaN NaN 5",
-			table.LabelOptions{Like: &table.Schema{Sampling: table.Sampling{Time: "a", Sheet: "Results", Pivot: "tag,value"}}},
+			timed, "p,q,y\n2024-03-04 08:00,2024-03-04 01:00,5\n", "NaN NaN NaN 5",
+			table.LabelOptions{Like: &table.Schema{Sampling: table.Sampling{Time: "p", Sheet: "Results", Pivot: "tag,value"}}},
 		},
 		"a date alone":   {log: timed, labels: "date,y\n2024-03-04,5\n", want: "NaN NaN NaN 5"},
 		"a date's hour":  {timed, "date,y\n2024-03-04,5\n", "NaN 5 NaN NaN", table.LabelOptions{Delay: -time.Hour}},
@@ -72,7 +72,7 @@ func TestJoinLabels(t *testing.T) {
 func TestAJoinNeedsEvidence(t *testing.T) {
 	timed := longLog("time,a", minutely("", 0, "1", "2", "3")...)
 	for want, c := range map[string]struct{ log, labels, target string }{
-		"taken with LabelTime":    {timed, "a,b,y\n2024-03-04 00:00,2024-03-04 00:01,5\n", "y"},
+		"taken with LabelTime":    {timed, "a,b,y\n2024-03-04 00:02,2024-03-04 00:01,5\n", "y"},
 		"nothing shows which row": {"a\n1.5\n2.5\n3.5\n", "sample,y\n1,5\n2,6\n", "y"},
 		`both "id" and "lot"`:     {"id,lot\n1,1\n2,2\n3,3\n", "id,lot,y\n1,2,5\n", "y"},
 		`for each "Param"`:        {timed, longLog("time,Param,Value,Depth", "0 pH 7 1.5", "60 Na 50 1.5", "120 pH 7.2 1.5"), "Value"},

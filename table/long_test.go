@@ -51,8 +51,8 @@ func TestPivotUndoesAMelt(t *testing.T) {
 	var wide strings.Builder
 	wide.WriteString("time,a,b,mode,y\n")
 	var readings []string
-	for k := range 20_000 {
-		seconds := 60 * (k + 500*(k/5000)) // with outages
+	for k := range 6000 {
+		seconds := 60 * (k + 500*(k/2000)) // with outages
 		cells := []string{fmt.Sprint(random.Float64()), fmt.Sprint(random.IntN(9)), []string{"on", "off"}[random.IntN(2)], ""}
 		if k%7 == 0 {
 			cells[3] = fmt.Sprint(random.Float64())

@@ -55,7 +55,7 @@ func (s *sheet) keyColumn(log *frame.Schema, group string) (int, error) {
 			return -1, frame.BadOptionFor("LabelTime", s.key, frame.InFile(s.name, err))
 		}
 		if s.schema.Columns[k].Type != frame.Number || s.sharedWith(log, k) < 0 && hasFractions(s.all.Columns[k].Numbers) {
-			return -1, frame.BadOption("LabelTime", s.key, "the log has no times, so name a column of numbers that it has too, or one that counts its rows")
+			return -1, frame.BadOption("LabelTime", s.key, "name a time, a column of numbers that the log has too, or one that counts its rows")
 		}
 		return k, nil
 	}

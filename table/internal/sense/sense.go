@@ -73,6 +73,9 @@ func Of(cell []byte, comma bool) (meaning Sense, x float64, mark numparse.Mark) 
 	if len(cell) > longestCode || isTimeOrIdentifier {
 		return Word, 0, numparse.NoMark
 	}
+	if string(cell) == "Na" { // among words, that is sodium
+		return Fault, 0, numparse.NoMark
+	}
 	lower := strings.ToLower(string(cell))
 	if slices.Contains(absentWords, lower) {
 		return Absent, 0, numparse.NoMark
