@@ -8,6 +8,7 @@ import (
 
 	"github.com/mercer/mercer/internal/estimate"
 	"github.com/mercer/mercer/internal/job"
+	"github.com/mercer/mercer/internal/live"
 	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/internal/survey"
 	"github.com/mercer/mercer/internal/train"
@@ -30,7 +31,11 @@ func Fit(ctx context.Context, data table.Source, options Options) (*Model, error
 		if err != nil {
 			return nil, err
 		}
-		content, err = testGiveaways(j, data, options, content)
+		if err := live.CheckTurnaround(options.Turnaround, content.Plan); err != nil {
+			return nil, err
+		}
+		content.Turnaround = options.Turnaround
+		content, err = testGiveaways(j, data, options, live.Announce(content))
 		return newModel(content), err
 	})
 }

@@ -21,7 +21,7 @@ var layers = [][]string{
 	{"report", "lab", "diagnose"},
 	{"."},
 	{"internal/live"},
-	{"internal/train", "internal/estimate"},
+	{"internal/train", "internal/estimate", "internal/gains"},
 	{"internal/modelfile"},
 	{"internal/model"},
 	{"internal/labels"},

@@ -57,6 +57,8 @@ type Options struct {
 	Range *[2]float64
 	// DetectionLimit is what the target's ND and <LOD lie below. The default is its least number.
 	DetectionLimit *float64
+	// Turnaround is how long a lab result takes. The model remembers it for [Model.Track].
+	Turnaround Turnaround
 	// Independent says that the rows have no order: no memory, no drift, and folds without a buffer.
 	Independent bool
 

@@ -123,7 +123,8 @@ func TestReleasedStatesCarryTheMemoryOn(t *testing.T) {
 	}
 }
 
-func TestAReleasedStreamGoesOnWithItsLabels(t *testing.T) {
+// Its misses are not taken up, so it needs a few labels to find the offset again.
+func TestAReleasedStreamGoesOnWithItsMemory(t *testing.T) {
 	l, model := simulatedLog(1, 230, 5, 2), releasedModel("auto-exact")
 	feed := func(stream *mercer.Stream, from, to int) (values []float64) {
 		for i := from; i < to; i++ {
@@ -143,7 +144,8 @@ func TestAReleasedStreamGoesOnWithItsLabels(t *testing.T) {
 		return stream.State()
 	})
 	stream := oracle.Must(model.NewStream(mercer.StreamOptions{RunOptions: mercer.RunOptions{State: state}}))
-	wantPinned(t, "states/v1-stream.json", feed(stream, 216, 230))
+	want := oracle.Must(model.Predict(t.Context(), l.cut(200, 217).source(), mercer.RunOptions{})).Targets[0].Value[16:]
+	oracle.Close(t, "the next row", feed(stream, 216, 217), want, releasedTolerance)
 }
 
 // The templates have centres, so that a part made on any machine has the same ones.

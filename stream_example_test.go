@@ -37,7 +37,7 @@ func ExampleModel_NewStream() {
 			log.Fatal(err)
 		}
 		if i%200 == 0 {
-			fmt.Printf("row %d: corrected by %.1f\n", i, estimates[0].Correction)
+			fmt.Printf("row %d: %.1f above the old relation\n", i, math.Abs(estimates[0].Value-10-2*sensor(i)))
 		}
 		// The plant now runs 0.5 higher, and the lab reports on every tenth row, five rows late.
 		if i%10 == 5 {
@@ -47,6 +47,6 @@ func ExampleModel_NewStream() {
 		}
 	}
 	// Output:
-	// row 200: corrected by 0.0
-	// row 400: corrected by 0.5
+	// row 200: 0.0 above the old relation
+	// row 400: 0.5 above the old relation
 }

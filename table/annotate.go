@@ -14,6 +14,7 @@ import (
 //	Fill    []int    copied columns of numbers in which Compute may replace cells
 //	Add     []Column new columns of type Number, Flag or Category
 //	Compute func(*Batch) ([]Cells, error)
+//	OmitBlank bool   leaves out the rows whose first added column has no number
 //
 // Compute is called with each batch, in time order. It returns the cells for each column of Fill
 // and then of Add, and must not change them afterwards. It may be nil if there are none.

@@ -37,6 +37,7 @@ func (f *fitFlags) register(c *cobra.Command) {
 	flags.Float64Var(&f.limit, "detection-limit", 0, "what the target's ND and <LOD lie below (default: its least number)")
 	flags.BoolVar(&o.Independent, "independent", false, "the rows have no order")
 	f.registerLabels(c)
+	registerTurnaround(c, &o.Turnaround)
 	flags.StringVar(&f.method, "method", "", "auto, ridge or semi (default: auto, or ridge with a flag from --kernel to --raw)")
 	flags.StringVar(&f.kernel, "kernel", "", "gaussian (the default), laplacian, matern32, matern52, linear, polynomial, periodic or circle")
 	flags.StringVar(&f.lengthscale, "lengthscale", "", "a number, a list to search, or COL=NUMBER,…")

@@ -38,6 +38,16 @@ func (f *common) open(ctx context.Context, paths []string, like *table.Schema, l
 	if f.labels == "" {
 		return in, nil
 	}
+	if in.joined, err = table.JoinLabels(ctx, file, f.labels, f.labelOptions(labels)); err != nil {
+		file.Close()
+		return nil, err
+	}
+	in.Source = in.joined
+	return in, nil
+}
+
+// labelOptions overrules some by the flags.
+func (f *common) labelOptions(labels table.LabelOptions) table.LabelOptions {
 	if f.given("label-delay") {
 		labels.Delay = f.sampling.Delay
 	}
@@ -49,12 +59,7 @@ func (f *common) open(ctx context.Context, paths []string, like *table.Schema, l
 	}
 	labels.LabelTime, labels.LabelSheet = f.labelTime, f.sampling.Sheet
 	labels.Read = table.Options{Pivot: f.read.Pivot, DateOrder: f.read.DateOrder, Threads: f.read.Threads, MaxMemory: f.read.MaxMemory, Stdin: f.read.Stdin}
-	if in.joined, err = table.JoinLabels(ctx, file, f.labels, labels); err != nil {
-		file.Close()
-		return nil, err
-	}
-	in.Source = in.joined
-	return in, nil
+	return labels
 }
 
 // notesOf words the notes of a source for the command line. It never returns nil.

@@ -8,7 +8,17 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
+	"github.com/spf13/cobra"
 )
+
+// lock is lockModel for a command, which says if it has to wait.
+func (f *common) lock(c *cobra.Command, path string) (unlock func(), err error) {
+	return lockModel(c.Context(), path, func() {
+		if !f.quiet {
+			fmt.Fprintln(c.ErrOrStderr(), "Waiting for another update of", path)
+		}
+	})
+}
 
 // lockModel waits for other updates of a model, so that none loses another's rows. It calls
 // waiting if that takes a while.

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/mercer/mercer"
@@ -36,11 +34,7 @@ func updateCommand() *cobra.Command {
 		if output, err = savedName(output, "", "", append(args[1:], f.labels)); err != nil {
 			return err
 		}
-		unlock, err := lockModel(c.Context(), output, func() {
-			if !f.quiet {
-				fmt.Fprintln(c.ErrOrStderr(), "Waiting for another update of", output)
-			}
-		})
+		unlock, err := f.lock(c, output)
 		if err != nil {
 			return err
 		}
@@ -55,9 +49,7 @@ func updateCommand() *cobra.Command {
 		}
 		defer in.file.Close()
 		options.Resources = f.resources
-		if in.joined != nil && in.joined.Unmatched != nil && in.joined.Unmatched.All().Len > 0 {
-			options.Late = in.joined.Unmatched
-		}
+		options.Late = in.unmatched()
 		if model, err = model.Update(c.Context(), in.Source, options); err != nil {
 			return err
 		}

@@ -47,21 +47,3 @@ func TestWithoutTermsTheFilterOnlyWeighs(t *testing.T) {
 	NewFilter(nil).Over(linalg.NewRows[float64](3, 2), []float64{0.5, 4, math.Inf(1)}).Solve(0, v)
 	oracle.Close(t, "weighed", v, []float64{2, 0.5, 0}, 1e-15)
 }
-
-func TestACorrectionFollowsAnOffsetButNotOneSlip(t *testing.T) {
-	prior := Prior{Variance: 0.01, Spacing: 1, Steady: 0.2}
-	after := func(size func(i int) float64) float64 {
-		misses := make([]Miss, 40)
-		for i := range misses {
-			misses[i] = Miss{float64(i), size(i) + 0.1*float64(1-2*(i%2))}
-		}
-		c := Correct(misses, prior)
-		return c.At(40)
-	}
-	if got := after(func(int) float64 { return 1 }); math.Abs(got-1) > 0.15 {
-		t.Errorf("an offset of 1 is corrected by %g", got)
-	}
-	if got := after(func(i int) float64 { return 1 + 100*float64(i/39) }); math.Abs(got-1) > 1 {
-		t.Errorf("after a slip of 100, an offset of 1 is corrected by %g", got)
-	}
-}

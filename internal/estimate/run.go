@@ -176,12 +176,13 @@ func (r *Run) predict(b *table.Batch, only []int) ([]model.Result, error) {
 		}
 	}
 	if i := overflowed(results); i >= 0 {
-		return nil, note.Fail(note.BadData, "{where}: {cause}", b.Where(only[i]), errOverflow)
+		return nil, note.Fail(note.BadData, "{where}: {cause}", b.Where(only[i]), ErrOverflow)
 	}
 	return results, nil
 }
 
-var errOverflow = note.Fail(note.BadData, "an input is so large that the prediction overflows; check the row")
+// ErrOverflow reports a row that has no finite prediction.
+var ErrOverflow = note.Fail(note.BadData, "an input is so large that the prediction overflows; check the row")
 
 // overflowed returns a row whose prediction has, or −1.
 func overflowed(results []model.Result) int {
@@ -226,18 +227,6 @@ func (w *worker) partsOf(results []model.Result, places []int, at, count int) []
 		w.parts = append(w.parts, results[place].Slice(at, at+count))
 	}
 	return w.parts
-}
-
-// PredictLast fills in results of one row for the row that the decoder is on, and does not allocate.
-func (r *Run) PredictLast(results []model.Result, flags features.Flags) error {
-	p := &r.pieces[0]
-	p.reset(1, r.Model.Plan.Width())
-	p.add(r.Decoder, flags)
-	r.evaluateRows(&r.workers[0], results, 0, p.Rows)
-	if overflowed(results) >= 0 {
-		return errOverflow
-	}
-	return nil
 }
 
 // finish hands the memory on, and returns the notes on the rows.

@@ -16,10 +16,7 @@ func (r *Run) Write(data table.Source, to table.Destination) (note.List, error) 
 	if r.Decoder.GroupColumn >= 0 {
 		a.Keep = append(a.Keep, r.Decoder.GroupColumn)
 	}
-	for t, name := range r.Model.Targets() {
-		a.Add = append(a.Add, table.Column{Name: name + "_pred", Type: table.Number})
-		a.Add = append(a.Add, r.intervalColumns(t)...)
-	}
+	a.Add = r.Columns()
 	count := r.job.Counting("predicting", data)
 	a.Compute = func(b *table.Batch) (cells []table.Cells, err error) {
 		count(b)

@@ -1,6 +1,6 @@
 // Package live is a model that goes on after its log: it takes the rows that follow, and labels that
-// come after their rows. A [Stream] answers each row and corrects its drift, an [Update] fits again,
-// and [Summarize] only sums.
+// come after their rows. A [Stream] answers each row and learns from each label, [Track] takes a table
+// through one, an [Update] fits again, and [Summarize] only sums.
 package live
 
 import (

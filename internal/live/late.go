@@ -91,10 +91,10 @@ func (u *updater) readSheet(sheet table.Source) error {
 	if columns.Lacking != nil {
 		return columns.Lacking
 	}
-	s := u.samplingOf(schema, columns)
+	s := samplingOf(u.before, schema, columns)
 	return sheet.Scan(u.job.Context(), func(b *table.Batch) error {
 		for i := range b.Len {
-			for _, name := range u.seriesOf(s, b, i) {
+			for _, name := range s.seriesOf(u.content.Memory, b, i) {
 				var sample features.Raw
 				sample.Time = nowhere
 				if plan.Timed && b.Time != nil {

@@ -25,6 +25,7 @@ type PartOptions struct {
 
 // Summarize returns the statistics of the data under a template's scaling, kernels, centres and weights.
 func Summarize(j *job.Job, template model.Content, data table.Source, o PartOptions) (p model.Part, err error) {
+	template.Track = nil
 	memory, err := template.Resume(o.State, data.Schema().HasTime(), o.Continues)
 	if err != nil {
 		return p, err

@@ -42,25 +42,59 @@ func (e *excess) reach(rows int) float64 {
 	return distinct[len(distinct)-2-len(distinct)/rowsPerWild]
 }
 
-// widenLimits moves the limits within which channels are held, where the new rows have left them for good.
-// As in a fit, the new limit lies half of the range further out.
+// ranges find where rows have left the limits within which a plan holds its channels.
+type ranges struct {
+	plan         *features.Plan
+	below, above []excess // for each channel
+	rows         int
+}
+
+func newRanges(plan *features.Plan) *ranges {
+	return &ranges{plan: plan, below: make([]excess, len(plan.Channels)), above: make([]excess, len(plan.Channels))}
+}
+
+// count takes the last row of a reader whose plan has no limits.
+func (g *ranges) count(r *features.Reader) {
+	g.rows++
+	for c := range g.plan.Channels {
+		channel := &g.plan.Channels[c]
+		v := (r.Readings()[channel.Input] - channel.Centre) / channel.Scale
+		g.below[c].add(channel.Floor - v)
+		g.above[c].add(v - channel.Ceiling)
+	}
+}
+
+// widen moves the limits that the rows have left for good. As in a fit, the new limit lies half of the range further out.
+func (g *ranges) widen() (notes note.List) {
+	for c := range g.plan.Channels {
+		channel := &g.plan.Channels[c]
+		down, up := g.below[c].reach(g.rows), g.above[c].reach(g.rows)
+		slack := ((channel.Ceiling-channel.Floor)/2 + down + up) / 2
+		if down > 0 {
+			channel.Floor = max(channel.Floor-down-slack, -features.Farthest)
+		}
+		if up > 0 {
+			channel.Ceiling = min(channel.Ceiling+up+slack, features.Farthest)
+		}
+		if down+up > 0 {
+			g.plan.Admit(channel)
+			notes.Add(note.OutsideInputs, "{input} has moved to a new range, which the model now reads.", g.plan.Inputs[channel.Input].Name)
+		}
+	}
+	return notes
+}
+
+// widenLimits moves the plan's where the new rows have left them for good.
 func (u *updater) widenLimits(data table.Source, exclude []string, seen *labels.Seen) error {
 	plan, tail := u.content.Plan, u.content.Tail
 	decoder, err := features.NewDecoder(plan.Unlimited(), u.content.Memory.Clone(), data.Schema(), slices.Concat(plan.Exclude, exclude))
 	if err != nil {
 		return err
 	}
-	below, above, rows := make([]excess, len(plan.Channels)), make([]excess, len(plan.Channels)), 0
+	found := newRanges(plan)
 	count := func(r *features.Reader, raw *features.Raw) {
-		if r.Advance(raw)&features.Excluded != 0 {
-			return
-		}
-		rows++
-		for c := range plan.Channels {
-			channel := &plan.Channels[c]
-			v := (r.Readings()[channel.Input] - channel.Centre) / channel.Scale
-			below[c].add(channel.Floor - v)
-			above[c].add(v - channel.Ceiling)
+		if r.Advance(raw)&features.Excluded == 0 {
+			found.count(r)
 		}
 	}
 	err = u.job.Scan("reading", data, func(b *table.Batch) error {
@@ -72,27 +106,13 @@ func (u *updater) widenLimits(data table.Source, exclude []string, seen *labels.
 		}
 		return nil
 	})
-	if err != nil || rows == 0 {
+	if err != nil || found.rows == 0 {
 		return err
 	}
-	replay := features.NewReader(decoder.Plan, u.content.Memory.Cleared(0))
+	earlier := features.NewReader(decoder.Plan, u.content.Memory.Cleared(0))
 	for i := max(0, tail.Len()-earlierRows); i < tail.Len(); i++ {
-		count(replay, new(tail.At(i)))
+		count(earlier, new(tail.At(i)))
 	}
-	for c := range plan.Channels {
-		channel := &plan.Channels[c]
-		down, up := below[c].reach(rows), above[c].reach(rows)
-		slack := ((channel.Ceiling-channel.Floor)/2 + down + up) / 2
-		if down > 0 {
-			channel.Floor = max(channel.Floor-down-slack, -features.Farthest)
-		}
-		if up > 0 {
-			channel.Ceiling = min(channel.Ceiling+up+slack, features.Farthest)
-		}
-		if down+up > 0 {
-			plan.Admit(channel)
-			u.notes.Add(note.OutsideInputs, "{input} has moved to a new range, which the model now reads.", plan.Inputs[channel.Input].Name)
-		}
-	}
+	u.notes = u.notes.With(found.widen()...)
 	return nil
 }

@@ -20,28 +20,37 @@ type Row struct {
 	Words   []string
 }
 
-// A rowReader turns rows that come one at a time into raw ones, without allocating.
+// A rowReader turns the rows of batches into raw ones, one at a time and without allocating. A [Row] goes
+// through a batch of its own.
 type rowReader struct {
 	*features.Decoder
-	continues bool
-	columns   []table.Column // of a Row
-	places    []int          // of those in the batch
-	batch     table.Batch    // of one row, for the exclusion to test
-	raw       features.Raw
-	latest    []float64 // the time of each series' last row
+	schema *table.Schema // of the batches
+	raw    features.Raw  // the last
+	flags  features.Flags
+
+	own     table.Schema
+	batch   table.Batch
+	hasTime bool           // its row has
+	group   int            // its column, or −1
+	name    string         // of its row's group
+	columns []table.Column // of a Row
+	places  []int          // of those in the batch
 }
 
-func newRowReader(c model.Content, decoder *features.Decoder, continues bool) *rowReader {
-	r := &rowReader{Decoder: decoder, continues: continues}
+func newRowReader(c model.Content) rowReader {
+	r := rowReader{own: c.Schema, group: -1}
 	r.raw.Inputs = make([]float64, len(c.Plan.Inputs))
 	r.batch = table.Batch{Len: 1, Time: make([]int64, 1), Columns: make([]table.Values, len(c.Schema.Columns))}
 	for j, column := range c.Schema.Columns {
 		if column.Type.HoldsStrings() {
 			r.batch.Columns[j].Strings = make([]string, 1)
 		} else {
-			r.batch.Columns[j].Numbers = []float64{math.NaN()}
+			r.batch.Columns[j].Numbers = []float64{math.NaN()} // an exclusion may test a target, which then stays blank
 		}
-		if column.Type != table.Time && !c.IsUnread(column.Name) && j != decoder.GroupColumn {
+		switch {
+		case c.Plan.Group != "" && column.Name == c.Plan.Group:
+			r.group = j
+		case column.Type != table.Time && !c.IsUnread(column.Name):
 			r.columns = append(r.columns, column)
 			r.places = append(r.places, j)
 		}
@@ -49,28 +58,44 @@ func newRowReader(c model.Content, decoder *features.Decoder, continues bool) *r
 	return r
 }
 
-// read returns a raw row that lasts until the next.
-func (r *rowReader) read(row Row) (*features.Raw, error) {
+// bind finds a model's columns in a schema. It keeps the counts so far.
+func (r *rowReader) bind(c model.Content, schema *table.Schema, exclude []string) error {
+	decoder, err := features.NewDecoder(c.Plan, c.Memory, schema, slices.Concat(c.Plan.Exclude, exclude))
+	if err != nil {
+		return err
+	}
+	decoder.BlankCodes(&c.Schema)
+	if r.Decoder != nil {
+		decoder.Counts = r.Counts
+	}
+	r.Decoder, r.schema = decoder, schema
+	return nil
+}
+
+// load checks a row, and returns it as a batch that lasts until the next.
+func (r *rowReader) load(row Row, continues bool) (*table.Batch, error) {
 	if err := r.loadValues(row); err != nil {
 		return nil, err
 	}
 	if err := r.loadGroup(row.Group); err != nil {
 		return nil, err
 	}
-	if err := r.stamp(row); err != nil {
-		return nil, err
+	timed := r.Plan.Timed && !row.Time.IsZero()
+	switch {
+	case r.Plan.Timed && !timed && !continues:
+		return nil, note.Fail(note.BadData, "the row has no time; give it one, or set {@Continues} if the rows follow the training log step by step")
+	case timed && !inNanoseconds(row.Time):
+		return nil, note.Fail(note.BadData, "the row's time, {time}, is beyond the years that can be held", row.Time.Format(time.DateTime))
+	case timed:
+		r.batch.SetTime(0, row.Time)
+	default:
+		r.batch.SetTime(0, time.Unix(0, 0).UTC()) // for an exclusion to test
 	}
-	for j, place := range r.InputColumns {
-		if column := &r.batch.Columns[place]; column.Strings != nil {
-			r.raw.Inputs[j] = r.Level(j, column.Strings[0])
-		} else {
-			r.raw.Inputs[j] = column.Numbers[0]
-		}
-	}
-	return &r.raw, nil
+	r.hasTime = timed
+	return &r.batch, nil
 }
 
-// loadValues checks a row's and copies them into the batch, with the log's missing-value codes as blanks.
+// loadValues copies a row's into the batch, with the log's missing-value codes as blanks.
 func (r *rowReader) loadValues(row Row) error {
 	if len(row.Numbers) != len(r.columns) {
 		return note.Fail(note.BadData, "the row has {numbers:number} where the stream has {columns:column}", len(row.Numbers), len(r.columns))
@@ -94,7 +119,8 @@ func (r *rowReader) loadValues(row Row) error {
 }
 
 func (r *rowReader) loadGroup(group string) error {
-	switch j := r.GroupColumn; {
+	r.name = group
+	switch j := r.group; {
 	case j < 0 && group != "":
 		return note.Fail(note.BadData, "the row has the group {group:quoted}, but the model was fitted without groups", group)
 	case j < 0:
@@ -110,34 +136,52 @@ func (r *rowReader) loadGroup(group string) error {
 	return nil
 }
 
-// stamp places the loaded row in time.
-func (r *rowReader) stamp(row Row) error {
-	timed := r.Plan.Timed && !row.Time.IsZero()
-	if r.Plan.Timed && !timed && !r.continues {
-		return note.Fail(note.BadData, "the row has no time; give it one, or set {@Continues} if the rows follow the training log step by step")
+func (r *rowReader) isTimed(b *table.Batch) bool {
+	if b == &r.batch {
+		return r.hasTime
 	}
-	if timed && !inNanoseconds(row.Time) {
-		return note.Fail(note.BadData, "the row's time, {time}, is beyond the years that can be held", row.Time.Format(time.DateTime))
-	}
-	series := r.SeriesOf(row.Group)
-	for len(r.latest) <= series {
-		r.latest = append(r.latest, math.Inf(-1))
-	}
-	switch {
-	case !timed:
-		r.batch.SetTime(0, time.Unix(0, 0).UTC())
-		r.raw.Stamp = r.StampNext(series, r.isExcluded())
-	case r.Plan.Steps(row.Time.UnixNano()) < r.latest[series] && !r.Plan.Independent:
-		return note.Fail(note.BadData, "the time runs backwards, to {time}; a stream's rows must be in time order", row.Time.Format(time.DateTime))
-	default:
-		r.batch.SetTime(0, row.Time)
-		r.raw.Stamp = r.Stamp(series, r.batch.Time[0], r.batch.Wall(0), r.isExcluded())
-	}
-	r.latest[series] = r.raw.Time
-	return nil
+	return r.Plan.Timed && b.Time != nil
 }
 
-func (r *rowReader) isExcluded() bool { return r.Exclusion != nil && r.Exclusion.Has(&r.batch, 0) }
+func (r *rowReader) groupOf(b *table.Batch, i int) string {
+	switch {
+	case b == &r.batch:
+		return r.name
+	case r.GroupColumn < 0:
+		return ""
+	}
+	return b.Columns[r.GroupColumn].Word(i)
+}
+
+// peek returns the place that a row would take. A new group has the series −1.
+func (r *rowReader) peek(b *table.Batch, i int) features.Place {
+	place := features.Place{Series: r.Find(r.groupOf(b, i))}
+	switch {
+	case r.isTimed(b):
+		place.Time = r.Plan.StepsAt(b.Time[i], b.Wall(i), r.schema.Zoned)
+	case place.Series >= 0:
+		place.Time = r.Memory.Series[place.Series].Next
+	}
+	return place
+}
+
+// inputs returns a row's, which last until the next.
+func (r *rowReader) inputs(b *table.Batch, i int) []float64 {
+	r.Inputs(r.raw.Inputs, b, i)
+	return r.raw.Inputs
+}
+
+// read stamps a row as its series' next, and returns a raw one that lasts until the next.
+func (r *rowReader) read(b *table.Batch, i int) *features.Raw {
+	series, excluded := r.SeriesOf(r.groupOf(b, i)), r.Exclusion.Has(b, i)
+	if r.isTimed(b) {
+		r.raw.Stamp = r.Stamp(series, b.Time[i], b.Wall(i), excluded)
+	} else {
+		r.raw.Stamp = r.StampNext(series, excluded)
+	}
+	r.inputs(b, i)
+	return &r.raw
+}
 
 // inNanoseconds reports whether a time is near enough to 1970 for an int64 to hold it in those.
 func inNanoseconds(t time.Time) bool {

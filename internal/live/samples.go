@@ -8,6 +8,7 @@ import (
 
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/labels"
+	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/table"
 )
 
@@ -52,12 +53,12 @@ type sampling struct {
 }
 
 // samplingOf gives a table the model's own sampling, unless a join has left it over and applied its own.
-func (u *updater) samplingOf(schema *table.Schema, columns *labels.Columns) sampling {
-	s := sampling{Sampling: u.before.Schema.Sampling, group: -1}
+func samplingOf(c model.Content, schema *table.Schema, columns *labels.Columns) sampling {
+	s := sampling{Sampling: c.Schema.Sampling, group: -1}
 	if slices.ContainsFunc(columns.Targets, func(j int) bool { return j >= 0 && schema.Columns[j].Joined }) {
 		s.Sampling = table.Sampling{Tolerance: schema.Sampling.Tolerance}
 	}
-	if name := u.before.Plan.Group; name != "" {
+	if name := c.Plan.Group; name != "" {
 		s.group, _ = schema.Find(name)
 	}
 	s.span, _ = schema.Find(table.SpanColumn)
@@ -65,11 +66,11 @@ func (u *updater) samplingOf(schema *table.Schema, columns *labels.Columns) samp
 }
 
 // seriesOf names the series that a sample is for. Without the group's column, that is all of them.
-func (u *updater) seriesOf(s sampling, b *table.Batch, i int) (names []string) {
+func (s sampling) seriesOf(memory *features.Memory, b *table.Batch, i int) (names []string) {
 	if s.group >= 0 {
 		return []string{b.Columns[s.group].Word(i)}
 	}
-	for _, series := range u.content.Memory.Series {
+	for _, series := range memory.Series {
 		names = append(names, series.Name)
 	}
 	return names

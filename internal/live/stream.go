@@ -2,8 +2,9 @@ package live
 
 import (
 	"cmp"
-	"fmt"
+	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/mercer/mercer/internal/estimate"
@@ -11,6 +12,8 @@ import (
 	"github.com/mercer/mercer/internal/job"
 	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/model"
+	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/internal/summary"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
 )
@@ -18,134 +21,274 @@ import (
 // StreamOptions are those of the root package, which describes them.
 type StreamOptions struct {
 	estimate.Options
+	Resources job.Resources
 	History   int
 	Tolerance time.Duration
+	OnEvent   func(model.Event)
+	// Follows refuses rows that the model has seen. Without it, a series' first row may start anywhere.
+	Follows bool
 }
 
-// defaultHistory is 45 days of minutes, in a megabyte or two.
-const defaultHistory = 1 << 16
-
-// A Label is the root package's, which describes it.
-type Label struct {
-	Target, Group string
-	Time          time.Time
-	Ago           int
-	Value         float64
-}
-
-// A Stream is a follower that answers each row, and corrects its drift from each label.
+// A Stream is a follower that answers each row, and learns from each label: at once by correcting the
+// misses that will persist, and every few labels by fitting again. Its numbers depend only on what it
+// is given, and in what order.
 type Stream struct {
 	follower
-	run       *estimate.Run
-	rows      *rowReader
-	book      *book
+	ctx       context.Context
+	options   StreamOptions
+	origin    float64       // see [fingerprint]
+	content   model.Content // whose plan, memory and counts are the stream's own, and whose tail is out of date
+	fit       *fit
+	rows      rowReader
+	level     float64          // of the intervals that labels test
+	layout    *estimate.Run    // only for its limits and its columns
+	announced []summary.Target // when the stream began
+
+	journal   *journal
+	replay    replay
 	tolerance float64
-	targets   []labels.Target
-	results   []model.Result
+	tied      bool    // a series may have several rows at one time
+	begun     []bool  // for each series, whether its rows must follow its memory
+	offset    float64 // see [Stream.onClock]
+	otherRun  bool    // the rows have the log's elapsed times, and are of another run
+	leaps     []model.Leap
+
+	lanes          []*lane // for each series and target
+	transit, early []model.Sample
+	schedule       schedule
+	watches        watches
+	events         []model.Event
+	reported       int                // events since the stream began
+	onLabel        func(model.Sample) // if set, is told of each row's first label
+
+	x         []float64
 	estimates []estimate.Estimate
 }
 
-// NewStream returns a stream that follows the training log, or goes on from the options' State.
-func NewStream(j *job.Job, m *model.Model, o StreamOptions) (*Stream, error) {
+// NewStream returns a stream that follows the model's rows, or goes on from the options' State. The context ends its refits.
+func NewStream(ctx context.Context, m *model.Model, o StreamOptions) (*Stream, error) {
 	if o.History < 0 || o.Tolerance < 0 {
 		return nil, note.Fail(note.BadOption, "a stream's History and Tolerance cannot be negative")
 	}
-	c := m.Content()
-	run, err := estimate.Start(j, m, &c.Schema, o.Options) // an exclusion may test a target, which then stays blank
-	if err != nil {
-		return nil, err
-	}
-	book, targets := newBook(c, cmp.Or(o.History, defaultHistory)), len(c.Summary.Targets)
-	s := &Stream{
-		follower: newFollower(c, run.Decoder.Reader, book), run: run, rows: newRowReader(c, run.Decoder, o.Continues), book: book,
-		tolerance: cmp.Or(float64(o.Tolerance)/c.Plan.Step, usualTolerance),
-		targets:   make([]labels.Target, targets), results: run.NewResults(1), estimates: make([]estimate.Estimate, targets),
-	}
+	return job.Run(ctx, o.Resources, func(j *job.Job) (*Stream, error) {
+		if j.Accelerated() {
+			return nil, note.Fail(note.BadOption, "a stream predicts one row at a time, so {@Device=cuda} cannot apply")
+		}
+		s := &Stream{ctx: ctx, options: o, origin: fingerprint(m.Content())}
+		if o.State != nil && o.State.Learned != nil && o.State.Origin == s.origin {
+			m = model.New(*o.State.Learned)
+			o.State = nil
+		}
+		return s, s.start(j, m, o.Options)
+	})
+}
+
+// fingerprint tells a model from its updates.
+func fingerprint(c model.Content) (sum float64) {
 	for _, e := range c.Ensembles {
-		for _, target := range e.Scales() {
-			s.targets[c.Index(target.Name)] = target
+		for i, coefficient := range e.Leader().Coefficients.Data {
+			sum += math.Abs(coefficient) / float64(i+1)
 		}
 	}
-	if o.State != nil {
-		err = book.resume(o.State.Book, s.reader.Memory)
+	return sum + float64(c.Summary.Rows)
+}
+
+func (s *Stream) start(j *job.Job, m *model.Model, o estimate.Options) error {
+	c := m.Content()
+	track := c.Track
+	if track != nil {
+		o.State, o.Continues = nil, true
 	}
-	return s, err
+	run, err := estimate.Start(j, m, &c.Schema, estimate.Options{Continues: o.Continues, State: o.State, Level: o.Level, ValuesOnly: o.ValuesOnly, Spec: o.Spec})
+	if err != nil {
+		return err
+	}
+	s.layout, s.level, s.announced = run, cmp.Or(o.Level, c.Level), c.Summary.Targets
+	s.tolerance = cmp.Or(float64(cmp.Or(s.options.Tolerance, c.Schema.Sampling.Tolerance))/c.Plan.Step, usualTolerance)
+	s.tied = c.Plan.Independent || labels.HasTies(c.Tail)
+	s.estimates = make([]estimate.Estimate, len(c.Summary.Targets))
+	s.journal = newJournal(c, s.options.History)
+	s.rows = newRowReader(c)
+	if err := s.adopt(m, run.Decoder.Memory); err != nil {
+		return err
+	}
+	if track != nil {
+		return s.resume(track)
+	}
+	s.begin(m.Content())
+	return nil
+}
+
+// adopt makes a model the stream's, with a memory that becomes its own.
+func (s *Stream) adopt(m *model.Model, memory *features.Memory) error {
+	c := m.Content()
+	c.Plan, c.Memory, c.Track = c.Plan.Clone(), memory, nil
+	c.Summary.Targets = slices.Clone(c.Summary.Targets)
+	f, err := newFit(m, c.Level != 0)
+	if err != nil {
+		return err
+	}
+	if err := s.rows.bind(c, cmp.Or(s.rows.schema, &s.rows.own), s.options.Exclude); err != nil {
+		return err
+	}
+	s.content, s.fit, s.x = c, f, make([]float64, c.Plan.Width())
+	s.follower = newFollower(c, s.rows.Reader, s.journal)
+	return nil
+}
+
+// begin starts from a model that no stream has saved.
+func (s *Stream) begin(c model.Content) {
+	anchor := s.content.Memory.Clone()
+	if c.Tail != nil {
+		anchor = anchor.Cleared(0)
+	}
+	s.replay = newReplay(s.content.Plan, anchor)
+	from := max(0, c.Tail.Len()-s.journal.most)
+	s.journal.reserve(c.Tail.Len() - from)
+	for i := from; i < c.Tail.Len(); i++ {
+		s.journal.add(new(c.Tail.At(i)))
+	}
+	s.journal.cut = c.Tail == nil || c.Tail.Cut || from > 0
+	s.schedule = newSchedule(c, s.journal.next())
+	for _, series := range c.Memory.Series {
+		s.offset = max(s.offset, 2*series.Next)
+	}
+	s.begun = slices.Repeat([]bool{s.options.Follows}, len(anchor.Series))
+	latestRows(s.journal, watchMemory, s.content.Plan, anchor, func(r *features.Reader, raw features.Raw) {
+		s.watches.see(r, raw.Place, func(note.Note) {})
+	})
 }
 
 // Columns describes the values of a row.
 func (s *Stream) Columns() []table.Column { return s.rows.columns }
 
+// guard turns a panic, as of a user's kernel, into an error.
+func guard(err *error) {
+	if cause := recover(); cause != nil {
+		*err = parallel.Panicked(cause)
+	}
+}
+
 // Predict takes the next row, and returns an estimate for each target that lasts until the next call.
-func (s *Stream) Predict(row Row) ([]estimate.Estimate, error) {
-	raw, err := s.rows.read(row)
+func (s *Stream) Predict(row Row) (_ []estimate.Estimate, err error) {
+	defer guard(&err)
+	b, err := s.rows.load(row, s.options.Continues)
 	if err != nil {
 		return nil, err
 	}
-	restarts := s.reader.Restarts
-	flags := s.reader.Advance(raw)
-	if s.reader.Restarts > restarts {
-		s.book.forget(raw.Series)
-	}
-	if err := s.run.PredictLast(s.results, flags); err != nil {
+	if err := s.use(&s.rows.own); err != nil {
 		return nil, err
 	}
-	recorded := s.book.record(raw.Place)
-	for t := range s.targets {
-		e := estimate.Of(s.results[t], 0)
-		recorded[t] = math.NaN()
-		if s.takes(flags) {
-			recorded[t] = e.Value
+	if err := s.enter(b, 0); err != nil {
+		return nil, err
+	}
+	return s.answer()
+}
+
+// use makes the stream read batches of a schema.
+func (s *Stream) use(schema *table.Schema) error {
+	if schema == s.rows.schema {
+		return nil
+	}
+	err := s.rows.bind(s.content, schema, s.options.Exclude)
+	s.reader = s.rows.Reader
+	return err
+}
+
+// enter takes a batch's row into the memory, after the labels that are known by then. One that it refuses changes nothing.
+func (s *Stream) enter(b *table.Batch, i int) error {
+	place := s.rows.peek(b, i)
+	if err := s.refusal(place, b, i); err != nil {
+		return err
+	}
+	s.undoLeap(place)
+	s.release(place)
+	if err := s.refitIfDue(); err != nil {
+		return err
+	}
+	s.noteLeap(place)
+	restarts := s.reader.Restarts
+	raw := s.rows.read(b, i)
+	s.rows.flags = s.reader.Advance(raw)
+	s.replay.know(s.reader.Memory)
+	for len(s.begun) <= raw.Series {
+		s.begun = append(s.begun, false)
+	}
+	s.begun[raw.Series] = true
+	if s.reader.Restarts > restarts {
+		s.journal.void(raw.Series, 0)
+		s.journal.cut = true
+	}
+	if !s.otherRun && s.reader.Foreign > 0 {
+		s.otherRun = true
+	}
+	s.replay.makeRoom(s.journal)
+	s.journal.add(raw)
+	s.count(1)
+	if !raw.Excluded {
+		s.watches.see(s.reader, raw.Place, func(n note.Note) { s.report(raw.Place, n) })
+	}
+	return nil
+}
+
+// count adds rows without labels to the summary.
+func (s *Stream) count(rows int64) {
+	s.content.Summary.Rows += rows
+	for t := range s.content.Summary.Targets {
+		s.content.Summary.Targets[t].Unlabelled += rows
+	}
+}
+
+// answer returns the estimates for the last row, and enters them in the journal.
+func (s *Stream) answer() ([]estimate.Estimate, error) {
+	estimates, err := s.estimate()
+	for t, e := range estimates {
+		s.journal.entry(s.journal.Len()-1, t).set(e, s.lane(t, s.rows.raw.Series).held)
+	}
+	return estimates, err
+}
+
+// estimate returns each target's for the row that the reader is on.
+func (s *Stream) estimate() ([]estimate.Estimate, error) {
+	place, unknown := s.rows.raw.Place, s.reader.Unknown()
+	s.reader.Features(s.x)
+	for k, p := range s.fit.predictors {
+		adapts := false
+		for t, target := range s.fit.targets {
+			if l := s.lane(t, place.Series); target.ensemble == k && l.adapts() {
+				adapts = true
+				s.bankOf(l) // which uses the fit's results
+			}
 		}
-		s.estimates[t] = corrected(e, &s.targets[t], s.book.track(raw.Series, t).correction.At(raw.Time))
+		for i, result := range s.fit.evaluate(k, s.x, s.rows.flags, unknown, s.level, !adapts) {
+			t := s.content.Index(p.Targets[i].Name)
+			l := s.lane(t, place.Series)
+			s.estimates[t] = s.corrected(l, result, s.onClock(place.Time))
+			if !(math.Abs(s.estimates[t].Value) < math.MaxFloat64) {
+				return nil, estimate.ErrOverflow
+			}
+		}
 	}
 	return s.estimates, nil
 }
 
-// corrected shifts an estimate by a standardised amount, within the target's bounds.
-func corrected(e estimate.Estimate, target *labels.Target, by float64) estimate.Estimate {
-	if by == 0 {
-		return e
+// corrected returns the estimate that a lane makes of the fit's result.
+func (s *Stream) corrected(l *lane, result model.Result, time float64) estimate.Estimate {
+	e, d, target := estimate.Of(result, 0), result.Distributions[0], s.fit.targets[l.target]
+	if l.adapts() {
+		mean, spread := l.bank.At(target.pointOf(time, result))
+		e.Correction = target.Value(mean) - e.Value
+		e.Value = target.Value(mean)
+		if d.Target != nil {
+			d.Mean, d.Spread = target.Held(mean), spread*d.Spread/math.Sqrt(max(result.Variance[0], math.SmallestNonzeroFloat64))
+			e.Low, e.High = d.Interval(s.level)
+		}
 	}
-	moved := func(v float64) float64 { return min(max(v+target.Scale*by, target.Floor), target.Ceiling) }
-	return estimate.Estimate{Value: moved(e.Value), Low: moved(e.Low), High: moved(e.High), Status: e.Status, Correction: moved(e.Value) - e.Value}
-}
-
-// Label takes a lab value. One that is refused changes nothing.
-func (s *Stream) Label(l Label) error {
-	t := s.run.Model.Index(l.Target)
-	if l.Target == "" && len(s.targets) == 1 {
-		t = 0
+	if limits := s.layout.Limits[l.target]; limits != nil {
+		e.OffSpec = d.Outside(*limits)
 	}
-	if t < 0 {
-		return note.Fail(note.BadData, "the label is of {target:quoted}, and the model predicts {targets}", l.Target, fmt.Sprintf("%q", s.run.Model.Targets()))
+	if s.options.ValuesOnly {
+		e.Low, e.High, e.Status = math.NaN(), math.NaN(), ""
 	}
-	if math.IsNaN(s.admit(t, l.Value, 1, 0)) {
-		return note.Fail(note.BadData, "{value} is far beyond every known value of {target}; check the label", l.Value, s.targets[t].Name)
-	}
-	sample := features.Place{Time: latest, Series: s.reader.Find(l.Group)}
-	switch timed := !l.Time.IsZero(); {
-	case l.Ago < 0 || timed && (l.Ago != 0 || !s.reader.Plan.Timed):
-		return note.Fail(note.BadData, "give a label either a Time, if the model's log has times, or an Ago of 0 or more")
-	case timed && !inNanoseconds(l.Time):
-		sample.Time = nowhere
-	case timed:
-		sample = s.placeOf(l.Group, l.Time.UnixNano())
-	}
-	i := s.rowOf(sample, s.tolerance, l.Ago)
-	if i < 0 {
-		return note.Fail(note.BadData, "the label finds no row among the stream's last {count}; check its time and group, or raise History or Tolerance", len(s.book.places))
-	}
-	row := s.book.row(i)
-	if math.IsNaN(row.Values[t]) {
-		return note.Fail(note.BadData, "the label's row was excluded or had a stale input, so its miss says nothing of drift")
-	}
-	s.book.add(model.Miss{Place: row.Place, Target: t, Size: (l.Value - row.Values[t]) / s.targets[t].Scale})
-	return nil
-}
-
-// State returns a copy of all that the stream has learned.
-func (s *Stream) State() model.State {
-	state := model.StateOf(s.reader.Plan, s.reader.Memory.Clone())
-	state.Book = s.book.saved()
-	return state
+	return e
 }

@@ -21,10 +21,21 @@ type Update struct {
 	Data, Late table.Source
 	Exclude    []string
 	Notes      note.List // on the data
+
+	// These are a stream's.
+	samples []model.Sample // with their features
+	most    int            // labels that a store keeps, or 0 for all
+	until   *float64       // the time from which labels are forgotten, if any are
 }
 
 // Apply returns the model that has also learned from the update. Targets that no longer share their rows are parted.
 func (u Update) Apply(j *job.Job, c model.Content) (model.Content, error) {
+	if c.Track != nil {
+		var err error
+		if c, err = settle(j, c); err != nil {
+			return c, err
+		}
+	}
 	updated, err := u.apply(j, c)
 	if !errors.Is(err, labels.ErrUnshared) {
 		return updated, err
@@ -79,16 +90,26 @@ func (u Update) apply(j *job.Job, c model.Content) (model.Content, error) {
 		}
 	}
 	up.placeLate()
-	for i := range up.intakes {
+	for i, in := range up.intakes {
+		if err := up.takeSamples(in, u.samples); err != nil {
+			return c, err
+		}
 		if err := up.closeIntake(i, data == nil); err != nil {
 			return c, err
 		}
+		u.forget(&up.content.Ensembles[i], c)
 	}
 	up.content.Summary.Rows += up.taken
 	up.content.Summary.Notes = up.notes.With(j.DeviceNotes()...)
 	updated, err := train.Renewal{Before: c, After: up.content, Recent: up.last}.Solve(j)
+	if err != nil {
+		return c, err
+	}
 	updated.Tail.Trim()
-	return updated, err
+	if u.samples != nil { // a stream has its own record, and keeps what was announced
+		return updated, nil
+	}
+	return Announce(updated), nil
 }
 
 // withRoomToVary gives the unit 1 to a target that has only been 0, whose own is too small for any other value.

@@ -35,6 +35,9 @@ type Content struct {
 	Solver    string  // that was asked for
 	Seed      uint64
 	Summary   summary.Summary // with notes, but without their sentences
+
+	Turnaround Turnaround
+	Track      *Track // nil unless a stream has saved the model
 }
 
 // New returns the model of some content, which must not change afterwards.

@@ -12,7 +12,9 @@ import (
 type State struct {
 	Plan   uint64 // see [features.Plan.Identity]
 	Memory *features.Memory
-	Book   *Book // of a stream
+	// Learned is the model that a stream has made of another, which Origin tells from its updates.
+	Origin  float64
+	Learned *Content
 }
 
 // StateOf returns a state with a memory under a plan.
@@ -22,26 +24,6 @@ func StateOf(plan *features.Plan, memory *features.Memory) State {
 
 // HasMemory reports whether a state, which may be nil, has any.
 func (s *State) HasMemory() bool { return s != nil && s.Memory != nil }
-
-// A Book is a stream's recent predictions, and how far its labels lay from them.
-type Book struct {
-	Model  float64 // tells the model from its updates
-	Rows   []Predicted
-	Misses []Miss
-}
-
-// Predicted is a row's uncorrected prediction of each target, which is NaN if the row can take no label.
-type Predicted struct {
-	features.Place
-	Values []float64
-}
-
-// A Miss is a standardised label less its prediction.
-type Miss struct {
-	features.Place
-	Target int
-	Size   float64
-}
 
 // ErrForeignState reports a state that another model made.
 var ErrForeignState = note.Fail(note.Mismatch, "the state belongs to another model; delete it to start afresh")

@@ -46,6 +46,9 @@ type contentFile struct {
 	Summary   summaryFile    `json:"summary"`
 	Hashes    []uint64       `json:"closing,omitempty"`
 	Former    []uint64       `json:"former_plans,omitempty"`
+
+	Turnaround turnaroundFile `json:"turnaround,omitzero"`
+	Track      *trackFile     `json:"track,omitempty"`
 }
 
 func (c *contentFile) arrays(v visitor) {
@@ -56,12 +59,14 @@ func (c *contentFile) arrays(v visitor) {
 	for i := range c.Ensembles {
 		c.Ensembles[i].arrays(v.item("ensembles", i))
 	}
+	c.Track.arrays(v.within("track"))
 }
 
 func saveContent(c model.Content) contentFile {
 	return contentFile{
 		saveSchema(c.Schema), optional(c.Plan, savePlan), optional(c.Memory, saveMemory), optional(c.Tail, saveTail),
 		each(c.Ensembles, saveEnsemble), c.Level, c.Solver, c.Seed, saveSummary(c.Summary), c.Hashes, c.Former,
+		turnaroundFile(c.Turnaround), optional(c.Track, saveTrack),
 	}
 }
 
@@ -82,6 +87,7 @@ func (c *contentFile) load(solved bool) (model.Content, error) {
 		Schema: c.Schema.load(), Plan: optional(c.Plan, planFile.load), Memory: optional(c.Memory, memoryFile.load),
 		Tail: optional(c.Tail, tailFile.load), Hashes: c.Hashes, Former: c.Former, Ensembles: each(c.Ensembles, ensembleFile.load),
 		Level: c.Level, Solver: c.Solver, Seed: c.Seed, Summary: c.Summary.load(),
+		Turnaround: model.Turnaround(c.Turnaround), Track: optional(c.Track, trackFile.load),
 	}
 	return loaded, loaded.Check(solved)
 }

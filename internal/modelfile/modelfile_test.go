@@ -31,12 +31,7 @@ func smallMemory() *features.Memory {
 }
 
 func smallState() model.State {
-	book := &model.Book{
-		Model:  1.5,
-		Rows:   []model.Predicted{{Place: features.Place{Time: 1}, Values: []float64{4}}, {Place: features.Place{Time: 2, Series: 1}, Values: []float64{5}}},
-		Misses: []model.Miss{{Place: features.Place{Time: 2, Series: 1}, Size: -0.25}},
-	}
-	return model.State{Plan: 1<<63 + 1, Memory: smallMemory(), Book: book}
+	return model.State{Plan: 1<<63 + 1, Memory: smallMemory(), Origin: 1.5}
 }
 
 // smallContent is a model on sums that has every kind of array.
@@ -155,7 +150,7 @@ func TestLiesUnderAGoodChecksum(t *testing.T) {
 
 func TestArraysCannotClaimMoreThanTheFileHas(t *testing.T) {
 	const another = `"memory.series.1.history":{"dtype":"F64","shape":[2],"data_offsets":[0,16]},`
-	if err := samples()[stateFormat].edited(t, `"lab.rows"`, another+`"lab.rows"`); !errors.Is(err, errDamaged) {
+	if err := samples()[stateFormat].edited(t, `"memory.series.0.history"`, another+`"memory.series.0.history"`); !errors.Is(err, errDamaged) {
 		t.Errorf("overlapping arrays gave %v", err)
 	}
 }

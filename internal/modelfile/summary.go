@@ -91,6 +91,8 @@ type errorsFile struct {
 	Later    *float64 `json:"later"`
 	Gaps     *float64 `json:"gaps"`
 	Baseline *float64 `json:"baseline"`
+	Live     *float64 `json:"live,omitempty"`
+	Hold     *float64 `json:"hold,omitempty"`
 }
 
 type viewFile struct {

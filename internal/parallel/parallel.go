@@ -43,13 +43,18 @@ func (t Team) Err() error {
 func (t Team) Guard(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			t.panicked.CompareAndSwap(nil, new(note.Fail(note.Bug, "panic: {cause}\n{stack}", cause, string(debug.Stack()))))
+			t.panicked.CompareAndSwap(nil, new(Panicked(cause)))
 		}
 		if first := t.panicked.Load(); first != nil {
 			err = *first
 		}
 	}()
 	return work()
+}
+
+// Panicked returns the error of a panic that is being recovered from.
+func Panicked(cause any) error {
+	return note.Fail(note.Bug, "panic: {cause}\n{stack}", cause, string(debug.Stack()))
 }
 
 // Share returns the part of the team that each of n simultaneous tasks may use.

@@ -75,6 +75,8 @@ type Errors struct {
 	Later    *float64 `json:"later"`    // expected on rows after the log
 	Gaps     *float64 `json:"gaps"`     // expected on the log's own blank rows
 	Baseline *float64 `json:"baseline"` // of predicting the mean on later rows
+	Live     *float64 `json:"live"`     // expected of a stream, while labels keep coming as they have
+	Hold     *float64 `json:"hold"`     // of repeating the last label that is known
 }
 
 // A View is a member of auto's average, with its weights in gaps and on later rows.

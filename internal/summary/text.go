@@ -111,6 +111,9 @@ func (t Target) lines() []string {
 		}
 		lines = append(lines, "  Typical error (RMSE): "+errors)
 	}
+	if e := t.Error; e.Live != nil && e.Hold != nil {
+		lines = append(lines, fmt.Sprintf("  Live, learning from each new label: %s, where repeating the last one gives %s", phrase.Figure(*e.Live), phrase.Figure(*e.Hold)))
+	}
 	if t.WithoutMemory != nil {
 		lines = append(lines, "  The inputs' history, from unlabelled rows too, "+t.gainFromMemory())
 	}

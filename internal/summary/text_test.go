@@ -12,7 +12,7 @@ import (
 
 func TestASummaryFitsOneScreen(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		errors := Errors{new(1.0), new(1.0), new(2.0)}
+		errors := Errors{new(1.0), new(1.0), new(2.0), new(1.0), new(1.5)}
 		var s Summary
 		for i := range rapid.IntRange(1, 30).Draw(t, "targets") {
 			inputs := []Input{{Name: "a", Importance: 0.5}, {Name: "b", Importance: 0.5}}

@@ -27,6 +27,8 @@ type Annotation struct {
 	// Compute is called with each batch, in time order. It returns the cells for each column of
 	// Fill and then of Add, and must not change them afterwards. It may be nil if there are none.
 	Compute func(*frame.Batch) ([]Cells, error)
+	// OmitBlank leaves out the rows whose first added column has no number, and those without a readable time.
+	OmitBlank bool
 }
 
 // Annotate writes one row for each row of the source, in the order of the input.

@@ -21,6 +21,10 @@ func (a *Annotation) rows(ctx context.Context, t *transcript.Transcript, yield f
 			}
 			out := &frame.Batch{Len: b.Len, Time: b.Time, Columns: columns}
 			*frame.OriginOf(out) = ranks.next(b)
+			if a.OmitBlank {
+				t.Asides = nil
+				out = withNumbers(out, len(a.Keep))
+			}
 			return each(out)
 		})
 	}
@@ -35,6 +39,15 @@ func (a *Annotation) rows(ctx context.Context, t *transcript.Transcript, yield f
 		return err
 	}
 	return place(&frame.Batch{})
+}
+
+// withNumbers returns the rows that have one in a column.
+func withNumbers(b *frame.Batch, column int) *frame.Batch {
+	kept := slices.DeleteFunc(frame.Count(make([]int32, b.Len), 0), func(i int32) bool { return math.IsNaN(b.Columns[column].Numbers[i]) })
+	if len(kept) == b.Len {
+		return b
+	}
+	return frame.Take(b, kept)
 }
 
 // A ranker gives rows their ranks for [sorting.ByInput]. An inserted row has no position in the

@@ -1,0 +1,168 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/internal/follow"
+	"github.com/mercer/mercer/internal/summary"
+	"github.com/mercer/mercer/internal/tableformat"
+	"github.com/mercer/mercer/note"
+	"github.com/mercer/mercer/table"
+)
+
+// saveEvery is how often a live run saves its model, which bounds what a power cut can lose.
+const saveEvery = time.Minute
+
+// live tracks rows as they arrive, until the context of the reading ends.
+func (f *trackFlags) live(c *cobra.Command, reading context.Context, model *mercer.Model, path string) (*mercer.Tracking, *mercer.Model, error) {
+	read, to := f.read, table.Destination{Path: f.output, Writer: c.Root().OutOrStdout()}
+	read.Like = model.Like(true)
+	if !read.Like.HasTime() && (f.follow || f.labels != "") {
+		return nil, nil, usagef("--follow and a live --labels need a model of a log with times; pipe in rows that carry their own labels")
+	}
+	if f.follow {
+		log, err := follow.Open(reading, path)
+		if err != nil {
+			return nil, nil, err
+		}
+		defer log.Close()
+		log.Heading = read.Like.Time[0].Column
+		read.Stdin = log
+	}
+	if f.follow && !isStandard(f.output) {
+		file, err := openToAdd(f.output)
+		if err != nil {
+			return nil, nil, err
+		}
+		defer file.Close()
+		to = table.Destination{Writer: file}
+	}
+	if f.labels != "" {
+		if _, err := os.Stat(f.labels); err != nil {
+			return nil, nil, err
+		}
+		f.options.Labels = f.followLab(c, model)
+		f.options.Tolerance = f.sampling.Tolerance
+	}
+	f.options.OnEvent = func(event mercer.Event) { f.tell(c, event.String()) }
+	if f.save != "" {
+		f.options.Checkpoint = f.saveNowAndThen(c)
+	}
+	data, err := table.NewStream(reading, read)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer data.Close()
+	return model.Track(c.Context(), data, to, f.options)
+}
+
+// tell prints a line at once.
+func (f *common) tell(c *cobra.Command, line string) {
+	if !f.quiet {
+		f.progress.clear()
+		fmt.Fprintln(c.ErrOrStderr(), summary.Lines([]string{line}))
+	}
+}
+
+// saveNowAndThen returns a checkpoint. The run goes on if the disk is full, and tries again.
+func (f *trackFlags) saveNowAndThen(c *cobra.Command) func(func() *mercer.Model) error {
+	last := time.Now()
+	return func(current func() *mercer.Model) error {
+		if time.Since(last) < saveEvery {
+			return nil
+		}
+		last = time.Now()
+		if err := current().Save(c.Context(), f.save); err != nil {
+			fmt.Fprintln(c.ErrOrStderr(), "mercer:", err)
+		}
+		return nil
+	}
+}
+
+// followLab returns a function that gives the lab's file whenever that has changed. One that cannot be
+// read just then, as while it is being saved, is told of once and tried again when it changes.
+func (f *trackFlags) followLab(c *cobra.Command, model *mercer.Model) func() (table.Source, error) {
+	sheet, told := follow.Sheet{Path: f.labels}, ""
+	return func() (table.Source, error) {
+		content, err := sheet.News()
+		if err == nil && content == nil {
+			return nil, nil
+		}
+		var samples table.Source
+		if err == nil {
+			samples, err = f.readSamples(c.Context(), model, content)
+		}
+		if err == nil {
+			told = ""
+			return samples, nil
+		}
+		if message := note.Spell(err, asFlag); message != told {
+			told = message
+			f.tell(c, "The lab values cannot be read just now: "+message)
+		}
+		return nil, nil
+	}
+}
+
+// readSamples reads a lab's file as any join does, to a log in which no sample can find a row.
+func (f *trackFlags) readSamples(ctx context.Context, model *mercer.Model, content []byte) (table.Source, error) {
+	options := f.labelOptions(model.LabelOptions())
+	options.AllowNone = true
+	options.Read.Stdin = bytes.NewReader(content)
+	const longAgo = math.MinInt64 / 4
+	fields := []table.Field{{Name: model.Like(false).TimeName(), Times: []int64{longAgo, longAgo + 1}}}
+	if options.Group != "" {
+		fields = append(fields, table.Field{Name: options.Group, Strings: []string{"?", "?"}})
+	}
+	nowhere, err := table.New(fields...)
+	if err != nil {
+		return nil, err
+	}
+	joined, err := table.JoinLabels(ctx, nowhere, "-", options)
+	if order := model.Like(false).DateOrder; err != nil && options.Read.DateOrder == "" && order != "" {
+		// The first few dates may not show their order, and are then taken to be written as the log's.
+		options.Read.DateOrder, options.Read.Stdin = order, bytes.NewReader(content)
+		joined, err = table.JoinLabels(ctx, nowhere, "-", options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return joined.Unmatched, nil
+}
+
+// An addedFile is delimited text that is added to. It leaves out the header if the file has one.
+type addedFile struct {
+	*os.File
+	hasHeader bool
+}
+
+func openToAdd(path string) (io.WriteCloser, error) {
+	if name := tableformat.Named(path); name.Format != tableformat.Text || name.Compression != tableformat.Named("").Compression {
+		return nil, usagef("--follow adds each row to %s as it comes, which only plain text allows; end the name in .csv", path)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	return &addedFile{file, err == nil && info.Size() > 0}, nil
+}
+
+func (a *addedFile) Write(p []byte) (int, error) {
+	rest := p
+	if a.hasHeader {
+		_, after, ended := bytes.Cut(p, []byte("\n"))
+		rest, a.hasHeader = after, !ended
+	}
+	_, err := a.File.Write(rest)
+	return len(p), err
+}
