@@ -120,7 +120,7 @@ func TestAResultInMemoryKnowsItsRows(t *testing.T) {
 		t.Errorf("the first rows in time are %v", got)
 	}
 	y, filled := result.All.Columns[0].Numbers, result.All.Columns[1].Strings
-	if result.Columns[1].Name != "y_filled" || !math.IsNaN(y[0]) || math.IsNaN(y[1]) || filled[1] != "true" {
+	if result.Columns[1].Name != "y_filled" || y[0] != fields[4].Numbers[299] || math.IsNaN(y[1]) || filled[1] != "true" {
 		t.Errorf("%v start with %v and %v", result.Columns, y[:2], filled[:2])
 	}
 	notes := m.Summary().Notes

@@ -36,6 +36,8 @@ type RunOptions struct {
 	Exclude []string
 	// Spec adds the chance that each row's true value is outside its target's limits.
 	Spec []Limits
+	// Deviations asks [Model.Predict] for the standard deviation of each row's error.
+	Deviations bool
 	Resources
 }
 
@@ -44,7 +46,7 @@ type RunOptions struct {
 type Limits = estimate.Limits
 
 func (o RunOptions) estimating() estimate.Options {
-	return estimate.Options{Continues: o.Continues, State: o.State.inner(), Level: o.Level, ValuesOnly: o.ValuesOnly, Exclude: o.Exclude, Spec: o.Spec}
+	return estimate.Options{Continues: o.Continues, State: o.State.inner(), Level: o.Level, ValuesOnly: o.ValuesOnly, Exclude: o.Exclude, Spec: o.Spec, Distributions: o.Deviations}
 }
 
 // apply does some work with a run of a model on the data.

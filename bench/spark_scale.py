@@ -26,7 +26,9 @@ from pyspark.sql import functions as sf
 from simulated import simulated_log
 
 import mercer
-from mercer import _parts
+from mercer import _options, _parts
+from mercer._frames import Frame
+from mercer._native import Call
 from mercer.spark import MercerEstimator
 
 INPUTS = ["flow", "heat", "mode"]
@@ -62,9 +64,9 @@ def measured(spark: SparkSession, title: str, rows: int) -> Iterator[None]:
 
 def summing_rates(log: pd.DataFrame) -> None:
     for method in "ridge", "semi", "auto":
-        template = _parts.fit_template(log[: _parts.SAMPLE_ROWS], "y", {"method": method})
+        template = _parts.fit_template(_options.rows(Frame.of(log[: _parts.SAMPLE_ROWS]), {}), "y", {"method": method})
         start = time.process_time()
-        part = template._run("summarize", log, threads=1).file()
+        part = Call("summarize", template._call, _options.rows(Frame.of(log), {}), {"threads": 1}).file()
         seconds, centres = time.process_time() - start, template.summary["targets"][0]["centers"]
         sizes = f"template {len(template.to_bytes()) / 1e6:.1f} MB, sums {len(part) / 1e6:.1f} MB"
         print(

@@ -4,7 +4,7 @@ import "github.com/mercer/mercer/table/internal/write"
 
 // A Result takes a table in memory, as the Result of a [Destination]. Only the first field is the caller's to set.
 //
-//	ComputedOnly bool     spares the copies of the source's cells; a filled column has NaN where it keeps its own
+//	ComputedOnly bool     leaves out the source's columns, but for those that are filled
 //	Columns      []Column what a file would have
 //	Dropped      []string the source's columns that an earlier fill wrote, and that these replace
 //	All          *Batch   every row, in time order; flags are the strings "true" and "false"

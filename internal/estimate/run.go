@@ -263,6 +263,7 @@ type Prediction struct {
 	Value, Low, High []float64
 	Status           []model.Status
 	OffSpec          []float64 // the chance of being outside the target's limits; nil without any
+	Deviation        []float64 // the standard deviation of the error; nil unless it was asked for
 }
 
 // Predict returns each target's results for all of the data, in the order in which its rows were given.
@@ -277,6 +278,7 @@ func (r *Run) Predict(data table.Source) ([]Prediction, note.List, error) {
 			all[t].High = append(all[t].High, result.High...)
 			all[t].Status = append(all[t].Status, result.Status...)
 			all[t].OffSpec = append(all[t].OffSpec, r.chances(t, result)...)
+			all[t].Deviation = append(all[t].Deviation, r.deviations(result)...)
 		}
 		for i := range b.Len {
 			given = append(given, b.Row(i))
@@ -290,7 +292,7 @@ func (r *Run) Predict(data table.Source) ([]Prediction, note.List, error) {
 		order := linalg.Count(len(given))
 		slices.SortStableFunc(order, func(a, b int) int { return int(given[a] - given[b]) })
 		for t, p := range all {
-			all[t] = Prediction{linalg.Pick(p.Value, order), linalg.Pick(p.Low, order), linalg.Pick(p.High, order), linalg.Pick(p.Status, order), linalg.Pick(p.OffSpec, order)}
+			all[t] = Prediction{linalg.Pick(p.Value, order), linalg.Pick(p.Low, order), linalg.Pick(p.High, order), linalg.Pick(p.Status, order), linalg.Pick(p.OffSpec, order), linalg.Pick(p.Deviation, order)}
 		}
 	}
 	return all, r.finish(), nil

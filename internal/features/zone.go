@@ -37,7 +37,7 @@ func (z Zones) Lasting() Zones {
 
 // at returns the offset at a time. Where the log has seen two changes of the clocks, later years repeat its last.
 func (z Zones) at(unixNano int64) int64 {
-	const year = int64(52 * 7 * 24 * time.Hour) // since clocks change on one day of the week
+	const year = 52 * week // since clocks change on one day of the week
 	if len(z) > 2 && unixNano > z[len(z)-1].From {
 		from := z[len(z)-2].From // the year from here on has both changes
 		unixNano = from + (unixNano-from)%year
@@ -45,16 +45,23 @@ func (z Zones) at(unixNano int64) int64 {
 	return z[max(0, sort.Search(len(z), func(i int) bool { return z[i].From > unixNano })-1)].Offset
 }
 
-// admits reports whether the log's zone may have had an offset at a time. Up to the log's last change
-// of the clocks that is known, and after two changes it is nearly so. Otherwise any will do that the
-// log had or, unless it is UTC's, that summer time would explain.
+const (
+	week = int64(7 * 24 * time.Hour)
+	// leastSeason is how long clocks stay as they are after a change.
+	leastSeason = 16 * week
+	// seasonSlack is how far the day of a change moves over the years.
+	seasonSlack = 2 * week
+)
+
+// admits reports whether the log's zone may have had an offset at a time. That is known until a season
+// after the log's last change of the clocks, and after two changes it is nearly so. Otherwise any will
+// do that the log had or, unless it is UTC's, that summer time would explain.
 func (z Zones) admits(unixNano, offset int64) bool {
-	const slack = int64(2 * 7 * 24 * time.Hour) // by which the day of a change moves over the years
 	switch last := z[len(z)-1].From; {
-	case z[0].From <= unixNano && unixNano <= last:
+	case len(z) > 1 && z[0].From <= unixNano && unixNano < last+leastSeason:
 		return offset == z.at(unixNano)
 	case len(z) > 2 && unixNano > last:
-		return offset == z.at(max(last, unixNano-slack)) || offset == z.at(unixNano+slack)
+		return offset == z.at(unixNano-seasonSlack) || offset == z.at(unixNano+seasonSlack)
 	}
 	return slices.ContainsFunc(z, func(zone Zone) bool {
 		apart := time.Duration(offset - zone.Offset).Abs()

@@ -12,7 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from mercer import MercerError, MercerRegressor
+import mercer
+from mercer import MercerError, MercerRegressor, MercerWarning
 
 
 def arrays(rows, seed=0):
@@ -122,3 +123,53 @@ def test_independent_rows_count_by_content_alone():
     order = np.random.default_rng(0).permutation(np.repeat(np.arange(60), copies))
     weighed, repeated = MercerRegressor().fit(frame, y, copies), MercerRegressor().fit(frame.iloc[order], y[order])
     assert weighed.model_.to_bytes() == repeated.model_.to_bytes()
+
+
+def test_deviations_measure_the_errors():
+    (X, y), (new, truth) = arrays(600), arrays(2000, 1)
+    model = MercerRegressor().fit(X, np.column_stack([y, 100 * y]))
+    mean, deviation = model.predict(new, return_std=True)
+    assert_array_equal(mean, model.predict(new))
+    assert_allclose(np.std((np.column_stack([truth, 100 * truth]) - mean) / deviation, axis=0), 1, atol=0.2)
+    with pytest.raises(MercerError, match="validate=False"):
+        MercerRegressor(validate=False).fit(X, y).predict(new, return_std=True)
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_partial_fits_add_up_to_kernel_ridge(ordered):
+    (X, y), new = arrays(300), arrays(50, 1)[0]
+    model = MercerRegressor(raw=True, lengthscale=2, lam=1e-3, ordered=ordered)
+    for rows in np.split(np.arange(300), 3):
+        model.partial_fit(X[rows], y[rows])
+    assert_allclose(
+        model.predict(new), KernelRidge(alpha=0.3, kernel="rbf", gamma=1 / 8).fit(X, y).predict(new), atol=1e-8
+    )
+
+
+def test_importances_follow_the_columns():
+    X, y = arrays(300)
+    frame = pd.DataFrame({"z": X[:, 2], "b": X[:, 1], "a": X[:, 0]})
+    importances = MercerRegressor().fit(frame, y).feature_importances_
+    assert importances.sum() == pytest.approx(1)
+    assert importances[0] < 0.05 < 0.2 < importances[1:].min()
+    assert not hasattr(MercerRegressor(), "feature_importances_")
+
+
+def test_groups_are_the_series_of_a_log(log):
+    X, y, sites = log[["flow", "heat"]], log["y"], np.tile(["north", "south"], len(log) // 2)
+    frame = X.assign(y=y, site=sites)
+    want = mercer.fit(frame[:800], "y", group="site").update(frame[800:1200]).predict(frame[1200:])["y_pred"]
+    model = MercerRegressor(ordered=True).fit(X[:800], y[:800], groups=sites[:800])
+    model.partial_fit(X[800:1200], y[800:1200], groups=sites[800:1200])
+    assert_allclose(model.predict(X[1200:], groups=sites[1200:]), want, atol=1e-9)
+    with pytest.raises(MercerError, match="pass `groups`"):
+        model.predict(X)
+
+
+def test_a_warning_names_the_row_as_it_was_given():
+    X, y = arrays(300)
+    y[37] += 4
+    frame = pd.DataFrame(X, index=range(1000, 1300)).add_prefix("x").assign(kind=["a", "b"] * 150)
+    for given, groups, label in (X, None, 37), (frame, np.arange(300) % 3, 1037):
+        with pytest.warns(MercerWarning, match=f"row 38, index {label}"):
+            MercerRegressor().fit(given, y, groups=groups)

@@ -1,5 +1,6 @@
 """How the library behaves within the interpreter: threads, signals and forks."""
 
+import multiprocessing
 import os
 import signal
 import threading
@@ -49,3 +50,11 @@ def test_a_fork_is_refused_and_does_not_hang():
         finally:
             os._exit(1)
     assert os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_pool_reports_the_refusal():
+    model = MercerRegressor("ridge").fit(X[:20], y[:20])
+    with multiprocessing.get_context("fork").Pool(1) as pool, pytest.raises(RuntimeError, match="spawn"):
+        pool.apply_async(model.predict, [X[:5]]).get(timeout=60)

@@ -1,7 +1,10 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
+from typed import INPUTS as TYPED
+from typed import typed_log
 
 import mercer
 
@@ -11,7 +14,7 @@ import cluster
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.sql import functions as sf
 
-from mercer.spark import MercerEstimator
+from mercer.spark import MercerEstimator, MercerModel
 
 INPUTS = ["flow", "heat", "mode"]
 SMALL = {"featuresCols": INPUTS, "labelCol": "y", "centers": 40, "sampleRows": 3200}
@@ -21,6 +24,7 @@ SMALL = {"featuresCols": INPUTS, "labelCol": "y", "centers": 40, "sampleRows": 3
 def spark(tmp_path_factory):
     brief = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"  # such short jobs do not repay Java's optimiser
     settings = {f"spark.{process}.extraJavaOptions": brief for process in ("driver", "executor")}
+    settings["spark.sql.session.timeZone"] = "Asia/Tokyo"
     session = cluster.start(tmp_path_factory.mktemp("cluster"), settings)
     yield session
     session.stop()
@@ -28,7 +32,9 @@ def spark(tmp_path_factory):
 
 def scattered(spark, log):
     rows = log.reset_index().assign(row=np.arange(len(log))).sample(frac=1, random_state=0)
-    return spark.createDataFrame(rows).withColumn("time", sf.col("time").cast("timestamp_ntz"))
+    return spark.createDataFrame(pa.Table.from_pandas(rows, preserve_index=False)).withColumn(
+        "time", sf.col("time").cast("timestamp_ntz")
+    )
 
 
 def assert_alike(model, data, want):
@@ -52,8 +58,11 @@ def test_semi_with_groups_and_weights_in_a_saved_pipeline(spark, long_log, tmp_p
     log.index = pd.DatetimeIndex(
         np.tile(log.index[:8000], 3) + log["unit"].to_numpy() * np.timedelta64(1, "s"), name="time"
     )
-    local = mercer.fit_summed(log, "y", method="semi", group="unit", weight="w", centers=40, sample_rows=3200)
+    local = mercer.fit_summed(
+        log, "y", method="semi", group="unit", weight="w", centers=40, sample_rows=3200, limits=(-99, 99)
+    )
     estimator = MercerEstimator(timeCol="time", groupCol="unit", weightCol="w", method="semi", **SMALL)
+    estimator.setParams(seed=np.int32(0), options={"level": np.float64(0.9), "limits": np.array([-99, 99])})
     data = scattered(spark, log)
     Pipeline(stages=[estimator]).fit(data).save(str(tmp_path / "model"))
     assert_alike(PipelineModel.load(str(tmp_path / "model")), data, local.predict(log))
@@ -76,3 +85,28 @@ def test_errors_come_before_any_work(spark, long_log):
     ]:
         with pytest.raises(mercer.MercerError, match=message):
             MercerEstimator(labelCol="y", **params).fit(data)
+
+
+def typed(spark, log):
+    return spark.createDataFrame(pa.Table.from_pandas(log.assign(row=np.arange(len(log)))))
+
+
+def test_every_type_gives_the_single_machine_model(spark):
+    log = typed_log(pd.date_range("2024", periods=640, freq="h", tz="Asia/Tokyo"))
+    local = mercer.fit_summed(log, "y", group="unit", centers=40, sample_rows=3200)
+    estimator = MercerEstimator(timeCol="time", groupCol="unit", numPartitions=1, **SMALL | {"featuresCols": TYPED})
+    model = estimator.fit(typed(spark, log))
+    assert_alike(model, typed(spark, log), local.predict(log))
+    assert_allclose(model.local.predict(log)["y_pred"], local.predict(log)["y_pred"], rtol=0, atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["time", "time (min)"])
+def test_a_model_from_elsewhere_keeps_its_clock(spark, name):
+    """Spark takes times without a zone to be in the session's, and knows no unit for numbers."""
+    log = typed_log(
+        pd.date_range("2024", periods=400, freq="h") if name == "time" else pd.Index(np.arange(400) / 2), name
+    )
+    local, data = mercer.fit(log[:300], "y", group="unit"), typed(spark, log[300:])
+    if name == "time":
+        data = data.withColumn("time", sf.col("time").cast("timestamp"))
+    assert_alike(MercerModel(local).setNumPartitions(2), data, local.predict(log[300:]))

@@ -1,5 +1,6 @@
 // Package bridge answers the Python package's requests. A request is a list of buffers in Python's
-// memory: JSON, then the arrays of its columns, then files. No buffer is kept after the answer.
+// memory: JSON, then the arrays of its frames' columns, then files. A reply has the same three parts.
+// No buffer is kept after the answer.
 package bridge
 
 import (
@@ -14,12 +15,11 @@ import (
 
 type request struct {
 	Op      string
-	Columns []column
 	Options json.RawMessage // those of the operation, with Go's names
+	input
 
 	ctx   context.Context
 	model *Model
-	data  *table.Table
 	files [][]byte
 }
 
@@ -27,40 +27,66 @@ type request struct {
 type Reply struct {
 	Buffers [][]byte
 	Model   *Model
+
+	header header
+	result *table.Result
+	known  note.List // that an earlier reply has told
 }
 
 type header struct {
-	Value any    `json:"value"`
+	Value any          `json:"value"`
+	Notes []spelled    `json:"notes,omitempty"`
+	Table *tableHeader `json:"table,omitempty"`
+	Roles *roles       `json:"roles,omitempty"` // of the reply's model
+
 	Error string `json:"error,omitempty"`
 	Kind  string `json:"kind,omitempty"` // of the error
 	Errno int    `json:"errno,omitempty"`
 }
 
+// A spelled note names options as Python's keywords.
+type spelled struct {
+	Kind note.Kind `json:"kind"`
+	Text string    `json:"text"`
+}
+
+// tell adds notes, of which Python raises those that matter as warnings.
+func (reply *Reply) tell(notes note.List) {
+	for _, n := range notes {
+		reply.header.Notes = append(reply.header.Notes, spelled{n.Kind, n.Spell(asKeyword)})
+	}
+}
+
 // Answer carries out a request, on a model if it needs one. Failures, panics too, are in the reply's JSON.
 func Answer(ctx context.Context, model *Model, buffers [][]byte) (reply Reply) {
-	var h header
 	defer func() {
 		if cause := recover(); cause != nil {
-			h = failure(note.Fail(note.Bug, "a bug in mercer: {cause}", cause))
+			reply = Reply{header: failure(note.Fail(note.Bug, "a bug in mercer: {cause}", cause))}
 		}
-		text, err := json.Marshal(h)
+		text, err := json.Marshal(reply.header)
 		if err != nil {
 			text, _ = json.Marshal(failure(err)) // it has only strings
 		}
-		reply.Buffers = append([][]byte{text}, reply.Buffers...)
+		reply = Reply{Buffers: append([][]byte{text}, reply.Buffers...), Model: reply.Model}
 	}()
 	r := &request{ctx: ctx, model: model}
-	err := json.Unmarshal(buffers[0], r)
-	if err == nil {
-		r.data, r.files, err = readTable(r.Columns, buffers[1:])
-	}
-	if err == nil {
-		h.Value, err = operations[r.Op](r, &reply)
-	}
-	if err != nil {
-		h = failure(err)
+	defer r.close()
+	if err := r.answer(buffers, &reply); err != nil {
+		return Reply{header: failure(err)}
 	}
 	return reply
+}
+
+func (r *request) answer(buffers [][]byte, reply *Reply) (err error) {
+	if err := json.Unmarshal(buffers[0], r); err != nil {
+		return err
+	}
+	r.files = r.takeFrames(buffers[1:])
+	reply.header.Value, err = operations[r.Op](r, reply)
+	if err == nil && reply.result != nil {
+		reply.attachResult()
+	}
+	return err
 }
 
 // failure words an error for Python, and chooses its exception.

@@ -2,12 +2,12 @@ package bridge
 
 import (
 	"cmp"
+	"context"
 	"hash/fnv"
 	"io"
 	"math"
 	"slices"
 
-	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
@@ -17,10 +17,17 @@ import (
 // row has: without rows of weight 0, with identical rows merged, and in the order of a hash. Folds
 // are contiguous, so they too follow from the content, and no row is held out beside its own copy.
 // The weights are the last column.
-func byContent(team parallel.Team, data *table.Table) (*table.Table, error) {
+func byContent(ctx context.Context, team parallel.Team, source table.Source) (table.Source, error) {
+	data, err := table.Collect(ctx, source)
+	if err != nil {
+		return nil, err
+	}
 	all := data.All()
 	last := len(all.Columns) - 1
 	weights := all.Columns[last].Numbers
+	if all.Len > math.MaxInt32 {
+		return nil, note.Fail(note.TooLarge, "{rows:row} are too many to put in order; pass ordered=True", all.Len)
+	}
 	rows := make([]hashedRow, 0, all.Len)
 	for i, weight := range weights {
 		if !(weight >= 0) {
@@ -41,24 +48,18 @@ func byContent(team parallel.Team, data *table.Table) (*table.Table, error) {
 		}
 		return cmp.Compare(weights[a.index], weights[b.index]) // so that they are summed in one order
 	})
-	distinct := make([]int, 0, len(rows))
+	distinct := make([]int32, 0, len(rows))
 	merged := make([]float64, 0, len(rows))
 	for k, row := range rows {
 		if k == 0 || cells.compare(row, rows[k-1]) != 0 {
-			distinct = append(distinct, row.index)
+			distinct = append(distinct, int32(row.index))
 			merged = append(merged, 0)
 		}
 		merged[len(merged)-1] += weights[row.index]
 	}
-	columns := data.Schema().Columns
-	fields := append(make([]table.Field, last), table.Field{Name: columns[last].Name, Numbers: merged})
-	err := team.For(last, func(_, j int) {
-		fields[j] = table.Field{Name: columns[j].Name, Numbers: linalg.Pick(cells[j].Numbers, distinct), Strings: linalg.Pick(cells[j].Strings, distinct)}
-	})
-	if err != nil {
-		return nil, err
-	}
-	return table.New(fields...)
+	data = data.Take(distinct)
+	data.All().Columns[last].Numbers = merged
+	return data, nil
 }
 
 type hashedRow struct {

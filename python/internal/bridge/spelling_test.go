@@ -13,13 +13,13 @@ import (
 
 func TestOptionsAreSpelledAsKeywords(t *testing.T) {
 	for template, want := range map[string]string{
-		"{@Lambdas}":       "`lam`",
-		"{@NoValidate}":    "`validate=False`",
-		"{@Solver=exact}":  "`solver=\"exact\"`",
-		"{@Level=0.9}":     "`level=0.9`",
-		"{@Time=none}":     "`time=False`",
-		"{@State}":         "the command line's state option",
-		"{@DateOrder=dmy}": `"dmy" for the command line's date-order option`,
+		"{@Lambdas}":      "`lam`",
+		"{@NoValidate}":   "`validate=False`",
+		"{@Solver=exact}": "`solver=\"exact\"`",
+		"{@Level=0.9}":    "`level=0.9`",
+		"{@Time=none}":    "`time=False`",
+		"{@State}":        "the command line's state option",
+		"{@Decimal=,}":    `"," for the command line's decimal option`,
 	} {
 		if got := failure(note.Fail(note.BadOption, template)).Error; got != want {
 			t.Errorf("%s is spelled %s, want %s", template, got, want)

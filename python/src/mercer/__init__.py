@@ -2,14 +2,34 @@
 
 from typing import TYPE_CHECKING
 
+from mercer._diagnose import Diagnosis, diagnose
 from mercer._model import Model, Report, fill, fit
-from mercer._native import MercerError
+from mercer._notes import MercerError, MercerWarning
+from mercer._options import Options
 from mercer._parts import fit_summed
+from mercer._results import Scores, Summary, TargetSummary
 
 if TYPE_CHECKING:
     from mercer._estimator import MercerRegressor
 
-__all__ = ["MercerError", "MercerRegressor", "Model", "Report", "fill", "fit", "fit_summed"]
+__version__ = "0.1.0"
+
+__all__ = [
+    "Diagnosis",
+    "MercerError",
+    "MercerRegressor",
+    "MercerWarning",
+    "Model",
+    "Options",
+    "Report",
+    "Scores",
+    "Summary",
+    "TargetSummary",
+    "diagnose",
+    "fill",
+    "fit",
+    "fit_summed",
+]
 
 
 def __getattr__(name: str) -> type:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self, overload
 
 import numpy as np
 import pandas as pd
@@ -12,25 +12,40 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags, check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mercer import _columns, _options
-from mercer._model import Model, Prediction, predictions
-from mercer._native import Call, Column, MercerError
+from mercer import _columns, _notes, _options
+from mercer._frames import Frame, Rows, is_frame
+from mercer._model import Model
+from mercer._native import Call
+from mercer._notes import MercerError
+from mercer._options import Device, Kernel, Method, Solver
 
 Floats = NDArray[np.float64]
+
+# Of any rows drawn at random, a few lie beyond the range of the others.
+_ROUTINE = _notes.ROUTINE | {"outside-inputs"}
+
+
+class _Estimates(NamedTuple):
+    """Each has an array for each target, which is empty unless it was asked for."""
+
+    value: list[Floats]
+    low: list[Floats]
+    high: list[Floats]
+    deviation: list[Floats]
 
 
 class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """Kernel regression that tunes itself, and gives intervals.
 
-    NaN in y marks an unlabelled row, and NaN in X a blank input. In a DataFrame, columns that are not
-    numeric are categories. None leaves a parameter to mercer.
+    NaN in y marks an unlabelled row, and NaN in X a blank input. X may be a pandas, polars or Arrow frame,
+    whose words are categories. None leaves a parameter to mercer.
 
     Parameters
     ----------
     method : "auto", "ridge" or "semi"
         "auto", or "ridge" if any parameter from `kernel` to `raw` is set.
     ordered : bool
-        The rows are a log: in time order, or timed by a DataFrame's DatetimeIndex or column of datetimes.
+        The rows are a log: in time order, or with a time that is found as `mercer.fit` finds it.
         Otherwise they are independent, and neither their order nor their repetition in place of weights matters.
     kernel : "gaussian", "laplacian", "matern32", "matern52", "linear", "polynomial" or "periodic"
     lengthscale : a number, a list to search, or a number for each of some columns by name
@@ -52,14 +67,16 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     ----------
     model_ : mercer.Model
         Print it for a summary of the fit.
+    feature_importances_ : array
+        Each column's share of how far the predictions move when one column is shuffled.
     """
 
     def __init__(
         self,
-        method: str | None = None,
+        method: Method | None = None,
         *,
         ordered: bool = False,
-        kernel: str | None = None,
+        kernel: Kernel | None = None,
         lengthscale: float | Sequence[float] | Mapping[str, float] | None = None,
         lam: float | Sequence[float] | None = None,
         degree: int | None = None,
@@ -69,12 +86,12 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         validate: bool = True,
         folds: int | None = None,
         level: float | None = None,
-        solver: str | None = None,
+        solver: Solver | None = None,
         centers: int | None = None,
         seed: int = 0,
         threads: int | None = None,
         max_memory: int | None = None,
-        device: str | None = None,
+        device: Device | None = None,
     ) -> None:
         self.method, self.ordered = method, ordered
         self.kernel, self.lengthscale, self.lam, self.degree, self.period = kernel, lengthscale, lam, degree, period
@@ -91,59 +108,124 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         array: Floats = validate_data(self, X, reset=reset, dtype=np.float64, order="F", ensure_all_finite="allow-nan")
         return array
 
-    def _inputs(self, X: ArrayLike) -> list[Column]:
-        """Also notes the names that the model gives X's columns."""
-        if not isinstance(X, pd.DataFrame):
-            X = self._array(X, reset=True)
-        elif validate_data(self, X, skip_check_array=True).shape[1] == 0:
-            raise MercerError("X has no columns")
-        elif not self.ordered and any(dtype.kind == "M" for dtype in X.dtypes):
+    def _inputs(self, X: Any, reset: bool) -> Rows:
+        """X's columns under the names that the model gives them. A loaded model has none of its own to check."""
+        frame = Frame.of(X) if is_frame(X) else None
+        if frame is None:
+            X = self._array(X, reset)
+        elif len(frame) == 0 or X.shape[1] == 0:
+            raise MercerError(f"X has no rows or no columns: its shape is {X.shape}")
+        elif reset or self._names not in (None, frame.names):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        if reset:
+            numbered = (f"x{j + 1}" for j in range(self.n_features_in_))
+            self._names: list[str] | None = _options.names(getattr(self, "feature_names_in_", numbered))
+        if frame is None:
+            return Rows([_columns.numbers(self._features(), X.T)], literal=not self.ordered)
+        frame.names = self._names or frame.names
+        if self.ordered or self._names is None:
+            return _options.rows(frame, {}, fitting=reset)
+        blocks = frame.columns()
+        if any(block.storage in ("time", "instant") for block in blocks):
             raise MercerError("X has a column of times; set ordered=True, or turn it into numbers")
-        numbered = [f"x{j + 1}" for j in range(self.n_features_in_)]
-        self._names: list[str] | None = _options.names(getattr(self, "feature_names_in_", numbered))
-        if isinstance(X, pd.DataFrame):
-            return _columns.for_fit(_named(X, self._names), None if self.ordered else False)
-        return list(map(_columns.numbers, self._names, X.T))
+        literal = all(block.storage in ("float64", "float32") for block in blocks)
+        return Rows(blocks, frame, literal=literal, reading={"time": ["none"], "missing": ["none"]})
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Learns y, which has one dimension or a column for each target."""
-        if y is None:
-            raise MercerError("MercerRegressor requires y to be passed, but the target y is None")
-        inputs = self._inputs(X)
-        labels = check_array(y, dtype=np.float64, ensure_2d=False, ensure_all_finite="allow-nan", input_name="y")
-        check_consistent_length(inputs[0].arrays[0], labels)
-        features = [column.header["name"] for column in inputs if column.header["type"] != "time"]
-        *targets, weight = _distinct([*_target_names(y, labels), "weight"], [c.header["name"] for c in inputs])
-        columns = [*inputs, *map(_columns.numbers, targets, labels.reshape(len(labels), -1).T)]
-        options = self.get_params() | {"features": features, "independent": not self.ordered}
-        if not options.pop("ordered") or sample_weight is not None:
-            columns.append(_columns.numbers(weight, _weights(sample_weight, len(labels))))
-            options["weight"] = weight
-        go = _options.for_go(targets, options) | {"byContent": not self.ordered}
-        self.model_, self._flat = Model(Call("fit", columns=columns, options=go)), labels.ndim == 1
+    def _features(self) -> list[str]:
+        return self._names or self.model_.summary["features"]
+
+    def _add_labels(self, rows: Rows, y: ArrayLike, roles: Mapping[str, Any], sample_weight: ArrayLike | None) -> None:
+        labels = _labels(y)
+        _check_length(rows, labels, "y")
+        columns = labels.reshape(len(labels), -1).T
+        if len(columns) != len(roles["targets"]):
+            raise MercerError(f"y has {len(columns)} columns, and the model was fitted on {len(roles['targets'])}")
+        rows.blocks.append(_columns.numbers(roles["targets"], columns))
+        if roles["weight"]:  # which must come last
+            rows.blocks.append(_columns.numbers([roles["weight"]], _weights(sample_weight, len(labels))))
+        elif sample_weight is not None:
+            raise MercerError("the model was fitted without sample_weight, so later rows can have none")
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | str | None = None
+    ) -> Self:
+        """Learns y, which has one dimension or a column for each target.
+
+        `groups` marks separate series, such as units or sites. It is the name of a column of X, or a value for
+        each row. Values must then be given to the other methods too.
+        """
+        rows, labels = self._inputs(X, reset=True), _labels(y)
+        *targets, weight, group = _distinct([*_target_names(y, labels), "weight", "group"], rows.names())
+        roles = {
+            "weight": weight if not self.ordered or sample_weight is not None else None,
+            "group": groups if groups is None or isinstance(groups, str) else group,
+        }
+        _add_groups(rows, roles["group"], groups)
+        self._add_labels(rows, y, roles | {"targets": targets}, sample_weight)
+        options = {name: getattr(self, name) for name in _PARAMETERS} | roles | {"independent": not self.ordered}
+        go = _options.for_fit(targets, options) | {"allInputs": self._names, "byContent": not self.ordered}
+        self.model_ = Model(Call("fit", None, rows, go, routine=_notes.ROUTINE_IN_A_FIT))
+        self._flat = labels.ndim == 1
         return self
 
-    def _predict(self, X: ArrayLike, **options: Any) -> list[Prediction]:
+    def partial_fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | str | None = None
+    ) -> Self:
+        """Also learns from these rows, as `mercer update` does. The first call is `fit`, and settles the scaling."""
+        if not hasattr(self, "model_"):
+            return self.fit(X, y, sample_weight, groups)
+        rows, roles = self._later_inputs(X, groups), self.model_._call.roles
+        self._add_labels(rows, y, roles, sample_weight)
+        go = _options.resources(vars(self)) | {"byContent": bool(roles["independent"] and roles["weight"])}
+        self.model_ = Model(Call("update", self.model_._call, rows, go, routine=_notes.ROUTINE_IN_A_FIT))
+        return self
+
+    def _later_inputs(self, X: ArrayLike, groups: ArrayLike | str | None) -> Rows:
         check_is_fitted(self)
-        options |= _options.resources(vars(self))
-        if isinstance(X, pd.DataFrame):
-            frame = X
-            if self._names is not None and X.columns.tolist() != self._names:
-                frame = validate_data(self, X, reset=False, skip_check_array=True).set_axis(self._names, axis=1)
-            columns = self.model_._columns(frame)
-        else:
-            names = self._names or self.model_.summary["features"]
-            columns = list(map(_columns.numbers, names, self._array(X, reset=False).T))
-        return predictions(Call("predict", self.model_._call, columns, options=options), len(self.model_.targets))
+        rows = self._inputs(X, reset=False)
+        _add_groups(rows, self.model_._call.roles["group"], groups)
+        return rows
+
+    def _estimate(self, X: ArrayLike, groups: ArrayLike | None, **options: Any) -> _Estimates:
+        rows = self._later_inputs(X, groups)
+        call = Call("estimate", self.model_._call, rows, options | _options.resources(vars(self)), routine=_ROUTINE)
+        arrays: list[Any] = [buffer.view(np.float64) for buffer in call.buffers()]
+        if len(arrays[0]) < len(rows):
+            raise MercerError("some rows of X have no time; drop them")
+        if not options.get("valuesOnly") and arrays[1].size == 0:
+            raise MercerError("the model was fitted with validate=False, and has no intervals or deviations")
+        kinds = len(_Estimates._fields)
+        return _Estimates(*(arrays[kind::kinds] for kind in range(kinds)))
 
     def _shaped(self, targets: list[Floats]) -> Floats:
         return targets[0] if self._flat else np.array(targets).T
 
-    def predict(self, X: ArrayLike, *, continues: bool = False) -> Floats:
-        """`continues` says that ordered rows without times follow the training rows directly."""
-        if not continues and (values := self._predict_row(X)) is not None:
+    @overload
+    def predict(
+        self,
+        X: ArrayLike,
+        return_std: Literal[False] = False,
+        *,
+        groups: ArrayLike | None = None,
+        continues: bool = False,
+    ) -> Floats: ...
+
+    @overload
+    def predict(
+        self, X: ArrayLike, return_std: Literal[True], *, groups: ArrayLike | None = None, continues: bool = False
+    ) -> tuple[Floats, Floats]: ...
+
+    def predict(
+        self, X: ArrayLike, return_std: bool = False, *, groups: ArrayLike | None = None, continues: bool = False
+    ) -> Floats | tuple[Floats, Floats]:
+        """`return_std` adds the standard deviation of each prediction's error, the labels' noise included.
+
+        `continues` says that ordered rows without times follow the training rows directly.
+        """
+        if not (return_std or continues) and groups is None and (values := self._predict_row(X)) is not None:
             return values if self._flat else values[np.newaxis]
-        return self._shaped([p.value for p in self._predict(X, continues=continues, valuesOnly=True)])
+        found = self._estimate(X, groups, continues=continues, valuesOnly=not return_std, deviations=bool(return_std))
+        return (self._shaped(found.value), self._shaped(found.deviation)) if return_std else self._shaped(found.value)
 
     def _predict_row(self, X: Any) -> Floats | None:
         """Answers a single row of numbers. scikit-learn's validation would take most of the time."""
@@ -158,24 +240,32 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self.model_._call.predict_row(X.astype(np.float64, copy=False), len(self.model_.targets))
 
     def predict_interval(
-        self, X: ArrayLike, level: float | None = None, *, continues: bool = False
+        self, X: ArrayLike, level: float | None = None, *, groups: ArrayLike | None = None, continues: bool = False
     ) -> tuple[Floats, Floats]:
         """Returns the low and the high ends, each shaped as `predict`'s result. The level defaults to the fit's."""
-        results = self._predict(X, level=level, continues=continues)
-        if results[0].low.size == 0:
-            raise MercerError("the model was fitted with validate=False, and has no intervals")
-        return self._shaped([p.low for p in results]), self._shaped([p.high for p in results])
+        found = self._estimate(X, groups, level=level, continues=continues)
+        return self._shaped(found.low), self._shaped(found.high)
 
-    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def score(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
+    ) -> float:
         """R² on the labelled rows, averaged over the targets."""
-        predicted = self.predict(X)
-        labels = check_array(y, dtype=np.float64, ensure_2d=False, ensure_all_finite="allow-nan", input_name="y")
+        predicted, labels = self.predict(X, groups=groups), _labels(y)
         check_consistent_length(predicted, labels)
         weights, scores = _weights(sample_weight, len(labels)), []
         for truth, guess in zip(labels.reshape(len(labels), -1).T, predicted.reshape(len(labels), -1).T, strict=True):
             known = ~np.isnan(truth)
             scores.append(r2_score(truth[known], guess[known], sample_weight=weights[known]))
         return float(np.mean(scores))
+
+    @property
+    def feature_importances_(self) -> Floats:
+        check_is_fitted(self)
+        targets = self.model_.summary["targets"]
+        shares = [{each["name"]: each["importance"] for each in target.get("inputs", [])} for target in targets]
+        if not any(shares):
+            raise AttributeError("the model has no feature_importances_; fit it with validate=True")
+        return np.mean([[share.get(name, 0.0) for name in self._features()] for share in shares], axis=0)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model file that the command line reads."""
@@ -184,23 +274,47 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Reads a model file. The result matches a DataFrame's columns by name, and has default parameters."""
-        self = cls()
-        self.model_ = Model.load(path)
+        """Reads a model file. The result matches columns by name, and has default parameters but for `ordered`."""
+        model = Model.load(path)
+        self = cls(ordered=not model._call.roles["independent"])
+        self.model_ = model
         self.n_features_in_ = len(self.model_.summary["features"])
         self._flat, self._names = len(self.model_.targets) == 1, None
         return self
 
 
-def _named(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    return frame if frame.columns.tolist() == names else frame.set_axis(names, axis=1)
+_PARAMETERS = MercerRegressor().get_params().keys() - {"ordered"}
+
+
+def _labels(y: ArrayLike | None) -> Floats:
+    if y is None:
+        raise MercerError("MercerRegressor requires y to be passed, but the target y is None")
+    return check_array(y, dtype=np.float64, ensure_2d=False, ensure_all_finite="allow-nan", input_name="y")
+
+
+def _check_length(rows: Rows, values: Any, name: str) -> None:
+    if len(values) != len(rows):
+        raise MercerError(f"inconsistent numbers of samples: X has {len(rows)} rows, and {name} has {len(values)}")
+
+
+def _add_groups(rows: Rows, name: str | None, groups: Any) -> None:
+    """The name is that of the model's column."""
+    if groups is None or isinstance(groups, str):
+        if name and name not in rows.names():
+            raise MercerError(f"X has no column {name!r} of groups; pass `groups`, with a value for each row")
+    elif not name:
+        raise MercerError("the model was fitted without `groups`")
+    elif name not in rows.names():
+        _check_length(rows, groups, "groups")
+        rows.blocks.append(_columns.encode(name, pd.Series(np.asarray(groups))))
 
 
 def _target_names(y: Any, labels: Floats) -> list[str]:
-    if isinstance(y, pd.DataFrame):
-        return _options.names(y.columns)
+    if is_frame(y):
+        return Frame.of(y).names
     if labels.ndim == 1:
-        return [y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "y"]
+        name = getattr(y, "name", None)
+        return [name if isinstance(name, str) and name else "y"]
     return [f"y{t + 1}" for t in range(labels.shape[1])]
 
 

@@ -1,4 +1,4 @@
-"""A fitted model, and the main job on a DataFrame."""
+"""A fitted model, and the main jobs on a frame."""
 
 import functools
 import html
@@ -6,37 +6,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Self, Unpack
+from typing import Any, Self, Unpack
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
-
-from mercer import _columns, _options
-from mercer._native import Call, Column
-from mercer._options import Options
-
-
-class Prediction(NamedTuple):
-    """One target's predictions. All but the values are empty if the model has no intervals."""
-
-    value: NDArray[np.float64]
-    low: NDArray[np.float64]
-    high: NDArray[np.float64]
-    status: NDArray[np.uint8]
-
-
-def predictions(call: Call, targets: int) -> list[Prediction]:
-    buffers: list[NDArray[Any]] = call.buffers()
-    return [
-        Prediction(buffers[i].view(float), buffers[i + 1].view(float), buffers[i + 2].view(float), buffers[i + 3])
-        for i in range(0, 4 * targets, 4)
-    ]
-
-
-@functools.cache
-def _categories(*names: str) -> pd.CategoricalDtype:
-    return pd.CategoricalDtype(list(names))
+from mercer import _notes, _options
+from mercer._frames import AnyFrame, Frame, FrameT
+from mercer._native import Call
+from mercer._options import Labelled, Options, PredictOptions, ScoreOptions, UpdateOptions
+from mercer._results import Scores, Summary
 
 
 @dataclass(frozen=True)
@@ -51,23 +27,35 @@ class Report:
 
 
 class Model:
-    """A finished fit, from `fit` or `Model.load`. It never changes, and threads may share it.
-
-    Attributes:
-        summary: what `mercer fit --json` prints.
-        targets: the names of the targets.
-    """
+    """A finished fit, from `fit` or `Model.load`. It never changes, and threads may share it."""
 
     def __init__(self, call: Call) -> None:
         self._call = call
-        self.summary: dict[str, Any] = call.value["summary"]
-        self.targets: list[str] = [target["name"] for target in self.summary["targets"]]
+
+    def __getstate__(self) -> dict[str, bytes]:
+        return {"_file": vars(self).get("_file") or self.to_bytes()}
+
+    @functools.cached_property
+    def _call(self) -> Call:
+        """An unpickled model opens when it is first used. An error while unpickling would kill a pool's worker."""
+        return Call("unmarshal", files=[vars(self)["_file"]])
+
+    @functools.cached_property
+    def _description(self) -> dict[str, Any]:
+        return Call("describe", self._call).value
+
+    @property
+    def summary(self) -> Summary:
+        """What `mercer fit --json` prints."""
+        return self._description["summary"]
+
+    @property
+    def targets(self) -> list[str]:
+        """The names of the targets."""
+        return list(self._call.roles["targets"])
 
     def __repr__(self) -> str:
-        return str(self._call.value["text"])
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self.from_bytes, (self.to_bytes(),)
+        return str(self._description["text"])
 
     def to_bytes(self) -> bytes:
         """The content of the model's file."""
@@ -87,77 +75,52 @@ class Model:
         """Reads a file from `save` or from the command line."""
         return cls.from_bytes(Path(path).read_bytes())
 
-    def _columns(self, frame: pd.DataFrame, labelled: bool = False) -> list[Column]:
-        schema = self._call.value["schema"]
-        if not labelled:
-            return _columns.for_model(frame, schema, self.targets)
-        marks = [{"name": f"{name}_filled", "type": "flag"} for name in self.targets]
-        return _columns.for_model(frame, schema | {"columns": schema["columns"] + marks}, [])
+    def predict(self, frame: FrameT, **options: Unpack[PredictOptions]) -> FrameT:
+        """Returns COL_pred, COL_low, COL_high and COL_status for each target, row for row.
 
-    def _run(self, op: str, frame: pd.DataFrame, state: bytes | None = None, **options: Any) -> Call:
-        """Applies the model to rows. The options have Go's names."""
-        columns = self._columns(frame, labelled=op in ("summarize", "report", "blanks"))
-        return Call(op, self._call, columns, [state] if state else [], options)
-
-    def _results(self, call: Call, index: pd.Index) -> pd.DataFrame:
-        columns: dict[str, Any] = {}
-        for target, p in zip(self.targets, predictions(call, len(self.targets)), strict=True):
-            columns[f"{target}_pred"] = p.value
-            if p.status.size:
-                status = pd.Categorical.from_codes(p.status.view(np.int8), dtype=_categories(*call.value["statuses"]))
-                columns |= {f"{target}_low": p.low, f"{target}_high": p.high, f"{target}_status": status}
-        results = pd.DataFrame(columns, index=index, copy=False)
-        results.attrs["warnings"] = call.value["warnings"]
-        return results
-
-    def predict(
-        self, frame: pd.DataFrame, *, continues: bool = False, level: float | None = None, threads: int | None = None
-    ) -> pd.DataFrame:
-        """Returns COL_pred, COL_low, COL_high and COL_status for each target, on the frame's index.
-
-        Columns are matched by name. `continues` says that rows without times follow the training log
-        directly. `attrs["warnings"]` tells of inputs that were blank or out of range.
+        Columns are matched by name. `continues` says that rows without times follow the training log directly.
         """
-        return self._results(
-            self._run("predict", frame, continues=continues, level=level, threads=threads), frame.index
-        )
+        given = Frame.of(frame)
+        call = Call("predict", self._call, _options.rows(given, options), _options.for_go(options, PredictOptions))
+        return given.beside(call.table(), warnings=call.warnings)
 
-    def report(self, frame: pd.DataFrame) -> Report:
+    def score(self, frame: AnyFrame, **options: Unpack[ScoreOptions]) -> Scores:
+        """Compares the predictions with the labels, as `mercer score --json` does."""
+        rows = _options.rows(Frame.of(frame), options)
+        return Call("score", self._call, rows, _options.for_go(options, ScoreOptions)).value
+
+    def update(self, frame: AnyFrame, **options: Unpack[UpdateOptions]) -> Self:
+        """Returns a model that has also learned from rows that follow its log, or from labels for earlier rows."""
+        rows, go = _options.rows(Frame.of(frame), options), _options.for_go(options, UpdateOptions)
+        return type(self)(Call("update", self._call, rows, go, routine=_notes.ROUTINE_IN_A_FIT))
+
+    def report(self, frame: AnyFrame, **options: Unpack[Labelled]) -> Report:
         """The report of `mercer fit --report`, given the log that the model was fitted on."""
-        return Report(self._run("report", frame).file().decode())
+        rows = _options.rows(Frame.of(frame), options)
+        return Report(Call("report", self._call, rows, _options.for_go(options, Labelled)).file().decode())
 
 
-def fit(frame: pd.DataFrame, target: str | Sequence[str], **options: Unpack[Options]) -> Model:
-    """Learns the target columns of a log, in which NaN marks an unlabelled row.
+def fitting(op: str, frame: Frame, target: str | Sequence[str], options: Any, known: type = Options) -> Call:
+    """An operation that starts with a fit, and takes its options."""
+    go = _options.for_fit(target, options, known)
+    return Call(op, None, _options.rows(frame, options, fitting=True), go, routine=_notes.ROUTINE_IN_A_FIT)
 
-    The time is the DatetimeIndex or the column of datetimes. Without one, row order is time.
-    Columns that are not numeric are categories. The options are the flags of `mercer fit`.
+
+def fit(frame: AnyFrame, target: str | Sequence[str], **options: Unpack[Options]) -> Model:
+    """Learns the target columns of a log, in which NaN or null marks an unlabelled row.
+
+    The frame is read as a file would be, and the options are the flags of `mercer fit`.
     """
-    go = _options.for_go(target, options)
-    return Model(Call("fit", columns=_columns.for_fit(frame, options.get("time")), options=go))
+    return Model(fitting("fit", Frame.of(frame), target, options))
 
 
-def fill(frame: pd.DataFrame, target: str | Sequence[str], **options: Unpack[Options]) -> pd.DataFrame:
+def fill(frame: FrameT, target: str | Sequence[str], **options: Unpack[Options]) -> FrameT:
     """Fits as `fit` does, and returns a copy of the frame with the targets' blanks filled.
 
-    For each target COL it adds COL_filled, COL_low, COL_high and COL_status. `attrs["summary"]` is the model's.
-    What an earlier fill wrote is replaced, and a bound such as "<0.05" stays as it is.
+    For each target COL it adds COL_filled, COL_low, COL_high and COL_status. In pandas, `attrs["summary"]` is
+    the model's. What an earlier fill wrote is replaced, and a bound such as "<0.05" stays as it is.
     """
-    model = fit(frame, target, **options)
-    exclude = _options.names(options.get("exclude") or [])
-    call = model._run("predict", frame, fromStart=True, exclude=exclude, **_options.resources(options))
-    results, filled = model._results(call, frame.index), frame.copy()
-    labels = {str(label): label for label in frame.columns}
-    for name, marks in zip(model.targets, model._run("blanks", frame).buffers(), strict=True):
-        given, predicted, blank = frame[labels[name]], results[f"{name}_pred"].to_numpy(), marks.astype(bool)
-        if blank.any():
-            kind = np.float64 if pd.api.types.is_numeric_dtype(given.infer_objects()) else object
-            filled[labels[name]] = np.where(blank, predicted, given.to_numpy(kind, na_value=np.nan))
-        if f"{name}_filled" in labels:
-            filled = filled.drop(columns=[f"{name}_{c}" for c in ("filled", "low", "high", "status")], errors="ignore")
-        added: dict[str, Any] = {f"{name}_filled": blank}
-        added |= {c: results[c].array for c in (f"{name}_low", f"{name}_high", f"{name}_status") if c in results}
-        for column, values in added.items():
-            filled[_columns.unused(column, filled.columns)] = values
-    filled.attrs["summary"] = model.summary
-    return filled
+    given = Frame.of(frame)
+    call = fitting("fill", given, target, options)
+    model = Model(call)
+    return given.filled(call.table(), model.targets, options.get("labels") is not None, summary=model.summary)

@@ -5,24 +5,18 @@ import functools
 import json
 import os
 import weakref
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from ctypes import c_int64, c_size_t, c_void_p
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-
-class MercerError(ValueError):
-    """Data or options that mercer cannot use."""
-
-
-class Column(NamedTuple):
-    """A column as Go reads it: its name and type, and one or two contiguous arrays."""
-
-    header: dict[str, Any]
-    arrays: list[NDArray[Any]]
+from mercer import _columns, _notes
+from mercer._columns import Block
+from mercer._frames import Rows, Table
+from mercer._notes import MercerError
 
 
 @functools.cache
@@ -60,13 +54,16 @@ class Call:
         self,
         op: str,
         on: "Call | None" = None,
-        columns: Sequence[Column] = (),
-        files: Iterable[bytes] = (),
+        rows: Rows | None = None,
         options: Mapping[str, Any] | None = None,
+        files: Iterable[bytes] = (),
+        routine: Collection[str] | None = _notes.ROUTINE,
     ) -> None:
-        request = {"op": op, "columns": [column.header for column in columns], "options": options or {}}
-        buffers: list[NDArray[Any]] = [np.frombuffer(_encode(request), np.uint8)]
-        buffers += [array for column in columns for array in column.arrays]
+        """The options have Go's names. A note is a warning unless its kind is routine; with None, none is."""
+        rows = Rows([]) if rows is None else rows
+        request = {"op": op, "options": options or {}, "frame": _headers(rows.blocks), "labels": _headers(rows.labels)}
+        buffers: list[NDArray[Any]] = [np.frombuffer(_encode(request | rows.how), np.uint8)]
+        buffers += [array for block in rows.blocks + rows.labels for array in block.arrays]
         buffers += [np.frombuffer(file, np.uint8) for file in files]
         places = (c_void_p * len(buffers))(*(buffer.ctypes.data for buffer in buffers))
         sizes = (c_int64 * len(buffers))(*(buffer.nbytes for buffer in buffers))
@@ -82,8 +79,15 @@ class Call:
         self._count = count
         reply = json.loads(self._read(0).tobytes())
         if "error" in reply:
-            raise _exception(reply)
+            raise _exception(reply, rows.reword(reply["error"]))
         self.value: Any = reply["value"]
+        self.roles: dict[str, Any] = reply.get("roles", {})
+        self._table = reply.get("table")
+        self.warnings: list[str] = []
+        for note in reply.get("notes", []):
+            self.warnings.append(rows.reword(note["text"]))
+            if routine is not None and note["kind"] not in routine:
+                _notes.warn(self.warnings[-1], note["kind"])
 
     def _read(self, index: int) -> NDArray[np.uint8]:
         go = library()
@@ -93,6 +97,13 @@ class Call:
 
     def buffers(self) -> list[NDArray[np.uint8]]:
         return [self._read(index) for index in range(1, self._count)]
+
+    def table(self) -> Table:
+        """What the operation wrote to its destination."""
+        buffers = map(self._read, range(1, self._count))
+        rows = next(buffers).view(np.int64)
+        columns = {block["names"][0]: _columns.decode(block, buffers) for block in self._table["blocks"] or []}
+        return Table(rows, columns, self._table["dropped"] or [])
 
     def predict_row(self, row: NDArray[np.float64], targets: int) -> NDArray[np.float64] | None:
         """The short way to one row's values, where the call's model needs nothing else."""
@@ -108,6 +119,10 @@ class Call:
         return self._read(self._count - 1).tobytes()
 
 
+def _headers(blocks: list[Block]) -> list[dict[str, Any]]:
+    return [{"names": block.names, "storage": block.storage, "levels": block.levels} for block in blocks]
+
+
 def _encode(request: Mapping[str, Any]) -> bytes:
     def plain(value: Any) -> Any:
         if isinstance(value, np.generic | np.ndarray):
@@ -120,7 +135,7 @@ def _encode(request: Mapping[str, Any]) -> bytes:
         raise MercerError(f"an option is invalid: {error}") from None
 
 
-def _exception(reply: Mapping[str, Any]) -> Exception:
+def _exception(reply: Mapping[str, Any], message: str) -> Exception:
     if reply["kind"] == "os":
-        return OSError(reply["errno"], reply["error"])
-    return {"value": MercerError, "memory": MemoryError, "bug": RuntimeError}[reply["kind"]](reply["error"])
+        return OSError(reply["errno"], message)
+    return {"value": MercerError, "memory": MemoryError, "bug": RuntimeError}[reply["kind"]](message)

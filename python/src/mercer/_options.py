@@ -1,28 +1,76 @@
 """The command line's flags as keywords, and their translation into Go's options."""
 
+import datetime
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
 import numpy as np
+import pandas as pd
 
-from mercer._native import MercerError
+from mercer import _columns
+from mercer._frames import AnyFrame, Frame, Rows, blocks_of
+from mercer._notes import MercerError
+
+Method = Literal["auto", "ridge", "semi"]
+Kernel = Literal["gaussian", "laplacian", "matern32", "matern52", "linear", "polynomial", "periodic", "circle"]
+Solver = Literal["auto", "exact", "iterative", "nystrom"]
+Device = Literal["auto", "cpu", "cuda"]
+Duration = datetime.timedelta | str
 
 
-class Options(TypedDict, total=False):
+class Resources(TypedDict, total=False):
+    threads: int | None
+    max_memory: int | None
+    device: Device | None
+
+
+class Reading(Resources, total=False):
+    """How a frame is read. Ordinary ones need none of this."""
+
+    time: str | Sequence[str] | Literal[False] | None
+    missing: float | str | Sequence[float | str] | Mapping[str, float | str] | None
+    date_order: Literal["dmy", "mdy", "ymd"] | None
+
+
+class Labelled(Reading, total=False):
+    """Lab values in a second frame, and how they are joined."""
+
+    labels: AnyFrame | None
+    label_time: str | Sequence[str] | None
+    label_delay: Duration | None
+    label_span: Duration | None
+    label_tolerance: Duration | None
+
+
+class PredictOptions(Reading, total=False):
+    continues: bool
+    level: float | None
+
+
+class ScoreOptions(Labelled, total=False):
+    per: str | int | None
+    continues: bool
+    level: float | None
+
+
+class UpdateOptions(Labelled, total=False):
+    exclude: Sequence[str] | None
+
+
+class Options(Labelled, total=False):
     """Each is the flag of the same name, but for lam (--lambda), limits (--range) and validate."""
 
     features: Sequence[str] | None
     ignore: Sequence[str] | None
-    time: str | bool | None
     group: str | None
     weight: str | None
     exclude: Sequence[str] | None
     limits: tuple[float | None, float | None] | None
     detection_limit: float | None
     independent: bool
-    method: str | None
-    kernel: str | None
+    method: Method | None
+    kernel: Kernel | None
     lengthscale: float | Sequence[float] | Mapping[str, float] | None
     lam: float | Sequence[float] | None
     degree: int | None
@@ -34,20 +82,14 @@ class Options(TypedDict, total=False):
     folds: int | None
     validate: bool
     level: float | None
-    solver: str | None
+    solver: Solver | None
     centers: int | None
     seed: int
-    threads: int | None
-    max_memory: int | None
-    device: str | None
 
 
-_RENAMED = {
-    "centers": "centres",
-    "detection_limit": "detectionLimit",
-    "max_memory": "maxMemory",
-    "mixing": "mixingText",
-}
+# Go finds any other option by its keyword without the underscores.
+_RENAMED = {"centers": "centres", "mixing": "mixingText"}
+_READING = Labelled.__annotations__.keys() - Resources.__annotations__.keys()
 
 
 def names(value: Any) -> list[str]:
@@ -55,18 +97,24 @@ def names(value: Any) -> list[str]:
 
 
 def resources(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {_RENAMED.get(name, name): options.get(name) for name in ("threads", "max_memory", "device")}
+    return {name.replace("_", ""): options.get(name) for name in Resources.__annotations__}
 
 
-def for_go(target: Any, options: Mapping[str, Any]) -> dict[str, Any]:
-    if unknown := sorted(options.keys() - Options.__annotations__.keys()):
-        raise TypeError(f"unknown options {unknown}; choose from {list(Options.__annotations__)}")
-    go = {_RENAMED.get(name, name): value for name, value in options.items() if value is not None and name != "time"}
-    for name in "smoothness", "capacity", "folds", "level", "centers", "degree", "period":
-        if options.get(name) == 0:  # which Go would take for the default
+def for_go(options: Mapping[str, Any], known: type) -> dict[str, Any]:
+    """Those of an operation, which the TypedDict lists, but for the ones that `rows` takes."""
+    if unknown := sorted(options.keys() - known.__annotations__.keys()):
+        raise TypeError(f"unknown options {unknown}; choose from {list(known.__annotations__)}")
+    given = {name: value for name, value in options.items() if value is not None and name not in _READING}
+    for name in given.keys() & {"smoothness", "capacity", "folds", "level", "centers", "degree", "period"}:
+        if given[name] == 0:  # which Go would take for the default
             raise MercerError(f"`{name}` must be positive")
+    go = {_RENAMED.get(name, name.replace("_", "")): value for name, value in given.items()}
     go |= {name: names(go[name]) for name in ("features", "ignore", "exclude") if name in go}
-    go |= {name: str(go[name]) for name in ("group", "weight") if name in go}
+    return go | {name: str(go[name]) for name in ("group", "weight", "per") if name in go}
+
+
+def for_fit(target: Any, options: Mapping[str, Any], known: type = Options) -> dict[str, Any]:
+    go = for_go(options, known)
     go |= {"targets": names(target), "noValidate": not go.pop("validate", True), "kernel": _kernel(go)}
     if isinstance(go.get("lengthscale"), Mapping):
         go["columnLengthscales"] = dict(go.pop("lengthscale"))
@@ -87,3 +135,51 @@ def _kernel(go: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(kind, str):
         raise MercerError("`kernel` must be a kernel's name")
     return {"kind": kind, "degree": go.pop("degree", None), "period": go.pop("period", None)}
+
+
+def rows(frame: Frame, options: Mapping[str, Any], fitting: bool = False) -> Rows:
+    """The frame with the options that say how it is read and joined. A model knows its own time."""
+    blocks, time = blocks_of(frame), options.get("time")
+    if time is None and fitting:
+        time = _time_in_index(frame, blocks)
+    reading = {"time": _time(time), "missing": _codes(options.get("missing")), "dateOrder": options.get("date_order")}
+    joining = {name: nanoseconds(options, f"label_{name}") for name in ("delay", "span", "tolerance")}
+    found = Rows(blocks, frame, reading=reading, joining=joining | {"time": _time(options.get("label_time"))})
+    if options.get("labels") is not None:
+        found.join(Frame.of(options["labels"]))
+    elif stray := [name for name, value in options.items() if name.startswith("label_") and value is not None]:
+        raise MercerError(f"`{stray[0]}` applies only with `labels`")
+    return found
+
+
+def _time_in_index(frame: Frame, blocks: list[_columns.Block]) -> str | None:
+    """An index of datetimes is the time, also where Go would prefer a column to it or pass it over for its blanks."""
+    timed = [block for block in blocks if block.storage in ("time", "instant")]
+    if not timed or timed[0].names[0] in frame.names:
+        return None
+    is_doubtful = len(timed) > 1 or np.isnat(timed[0].arrays[0].view("datetime64[ns]")).any()
+    return timed[0].names[0] if is_doubtful else None
+
+
+def _time(time: Any) -> list[str] | None:
+    return None if time is None else ["none"] if time is False else names(time)
+
+
+def _codes(missing: Any) -> list[str] | None:
+    if isinstance(missing, Mapping):
+        return [f"{column}={code}" for column, codes in missing.items() for code in names(codes)]
+    return None if missing is None else names(missing)
+
+
+def nanoseconds(options: Mapping[str, Any], name: str) -> int | None:
+    """A duration for Go. A bare number is refused, since pandas would take it for nanoseconds."""
+    value = options.get(name)
+    if value is None:
+        return None
+    has_unit = isinstance(value, datetime.timedelta | np.timedelta64) or str(value)[-1:].isalpha() or ":" in str(value)
+    try:
+        if has_unit and pd.notna(duration := pd.Timedelta(value)):
+            return duration.value
+    except ValueError:
+        pass
+    raise MercerError(f'`{name}`: {value!r} is no duration; give a timedelta, or a string such as "90min"')

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 import numpy as np
-import pandas as pd
 
-from mercer import _columns, _options
-from mercer._model import Model, fit
-from mercer._native import Call, MercerError
+from mercer import _notes, _options
+from mercer._frames import AnyFrame, Frame, Rows
+from mercer._model import Model
+from mercer._native import Call
+from mercer._notes import MercerError
 from mercer._options import Options
 
 SAMPLE_ROWS = 48_000
@@ -31,32 +32,34 @@ def choose_runs(labelled: Sequence[int]) -> list[int]:
     return [int(run) for run in np.sort(labelled)[places]]
 
 
-def fit_template(sample: pd.DataFrame, target: str, options: Mapping[str, Any]) -> Model:
+def fit_template(sample: Rows, target: str, options: Mapping[str, Any]) -> Model:
     """The model that fixes the scaling, kernels, centres and view weights, and states the errors."""
     if options.get("solver") not in (None, "nystrom"):
         raise MercerError("a fit by parts always uses the solver nystrom")
+    if options.get("labels") is not None:
+        raise MercerError("a fit by parts takes no `labels`; join them to the log first")
     centers = CENTERS if options.get("centers") is None else options["centers"]
-    complete: dict[str, Any] = {**options, "solver": "nystrom", "centers": centers}
-    return fit(sample, target, **complete)
+    go = _options.for_fit(target, {**options, "solver": "nystrom", "centers": centers})
+    return Model(Call("fit", None, sample, go, routine=None))
 
 
-def solve(part: bytes, options: Mapping[str, Any]) -> Model:
-    return Model(Call("solve", files=[part], options=_options.resources(options)))
+def solve(part: bytes, options: Mapping[str, Any], sample: Rows) -> Model:
+    """The notes are those of the template too, which name rows of its sample."""
+    return Model(Call("solve", None, sample, _options.resources(options), [part], _notes.ROUTINE_IN_A_FIT))
 
 
-def fit_summed(
-    frame: pd.DataFrame, target: str, *, sample_rows: int = SAMPLE_ROWS, **options: Unpack[Options]
-) -> Model:
+def fit_summed(frame: AnyFrame, target: str, *, sample_rows: int = SAMPLE_ROWS, **options: Unpack[Options]) -> Model:
     """Fits on one machine the model that `mercer.spark` fits on many.
 
     It tunes on a sample of the log, sums the normal equations over every row and solves them once.
     """
-    clock = _columns.for_fit(frame, options.get("time"))[0]
-    timed = clock.header["type"] == "time"
-    order = np.argsort(clock.arrays[0], kind="stable") if timed else np.arange(len(frame))
-    if target not in frame:
+    given = Frame.of(frame)
+    rows, labels = _options.rows(given, options, fitting=True), given.series(target)
+    if labels is None:
         raise MercerError(f"`target`: there is no column {target!r}")
-    runs = np.arange(len(frame)) // run_length(sample_rows)
-    chosen = choose_runs(np.unique(runs[frame[target].notna().to_numpy()[order]]).tolist())
-    template = fit_template(frame.iloc[order[np.isin(runs, chosen)]], target, options)
-    return solve(template._run("summarize", frame, **_options.resources(options)).file(), options)
+    order = Call("order", None, rows, _options.for_fit(target, options)).table().rows
+    runs = np.arange(len(order)) // run_length(sample_rows)
+    chosen = choose_runs(np.unique(runs[labels.notna().to_numpy()[order]]).tolist())
+    sample = rows.take(order[np.isin(runs, chosen)])
+    part = Call("summarize", fit_template(sample, target, options)._call, rows, _options.resources(options))
+    return solve(part.file(), options, sample)

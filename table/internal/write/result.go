@@ -9,8 +9,7 @@ import (
 
 // A Result is an annotated table in memory.
 type Result struct {
-	// ComputedOnly, which the caller sets, spares the copies of the source's own cells. A column
-	// of Fill then has NaN wherever it keeps its cell.
+	// ComputedOnly, which the caller sets, leaves out the source's columns but for those to fill.
 	ComputedOnly bool
 
 	Columns []frame.Column
@@ -20,7 +19,11 @@ type Result struct {
 }
 
 func (a *Annotation) collect(ctx context.Context, source frame.Source, into *Result) error {
-	into.describe(source.Schema(), a)
+	schema, copied := source.Schema(), a.Keep
+	if into.ComputedOnly {
+		copied = a.Fill
+	}
+	into.describe(schema, a, copied)
 	var parts []*frame.Batch
 	err := source.Scan(ctx, func(b *frame.Batch) error {
 		computed, err := a.compute(b)
@@ -28,10 +31,15 @@ func (a *Annotation) collect(ctx context.Context, source frame.Source, into *Res
 			return err
 		}
 		part := b.Slice(0, b.Len)
-		part.Columns = computed
-		if !into.ComputedOnly {
-			part.Columns = append(a.copies(b, computed), computed[len(a.Fill):]...)
+		part.Columns = nil
+		for _, j := range copied {
+			values := frame.Values{Numbers: b.Columns[j].Numbers, Strings: b.Columns[j].Strings}
+			if k := slices.Index(a.Fill, j); k >= 0 {
+				values.Numbers = overlaid(values.Numbers, computed[k].Numbers)
+			}
+			part.Columns = append(part.Columns, values)
 		}
+		part.Columns = append(part.Columns, computed[len(a.Fill):]...)
 		parts = append(parts, part)
 		return nil
 	})
@@ -54,40 +62,22 @@ func (a *Annotation) collect(ctx context.Context, source frame.Source, into *Res
 }
 
 // describe names the columns as a file would have them.
-func (r *Result) describe(schema *frame.Schema, a *Annotation) {
-	var all []frame.Column
+func (r *Result) describe(schema *frame.Schema, a *Annotation, copied []int) {
+	var names []string
 	for _, j := range a.Keep {
-		all = append(all, schema.Columns[j])
+		names = append(names, schema.Columns[j].Name)
 	}
-	all = append(all, a.Add...)
-	names := make([]string, len(all))
-	for k, column := range all {
-		names[k] = column.Name
+	for _, column := range a.Add {
+		names = append(names, column.Name)
 	}
-	for k, name := range frame.DistinctNames(names) {
-		all[k].Name = name
+	r.Columns, r.Dropped = nil, nil
+	for _, j := range copied {
+		r.Columns = append(r.Columns, schema.Columns[j])
 	}
-	r.Columns, r.Dropped = all, nil
-	if r.ComputedOnly {
-		r.Columns = nil
-		for _, j := range a.Fill {
-			r.Columns = append(r.Columns, schema.Columns[j])
-		}
-		r.Columns = append(r.Columns, all[len(a.Keep):]...)
+	for k, name := range frame.DistinctNames(names)[len(a.Keep):] {
+		r.Columns = append(r.Columns, frame.Column{Name: name, Type: a.Add[k].Type})
 	}
 	for _, j := range a.Drop {
 		r.Dropped = append(r.Dropped, schema.Columns[j].Name)
 	}
-}
-
-// copies returns the values of the columns to keep, with the computed cells of those to fill.
-func (a *Annotation) copies(b *frame.Batch, computed []frame.Values) (columns []frame.Values) {
-	for _, j := range a.Keep {
-		values := frame.Values{Numbers: b.Columns[j].Numbers, Strings: b.Columns[j].Strings}
-		if k := slices.Index(a.Fill, j); k >= 0 {
-			values.Numbers = overlaid(values.Numbers, computed[k].Numbers)
-		}
-		columns = append(columns, values)
-	}
-	return columns
 }

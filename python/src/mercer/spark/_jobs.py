@@ -4,19 +4,22 @@ import dataclasses
 import functools
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-import pandas as pd
+import numpy as np
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sf
 from pyspark.sql import types as st
 
-from mercer import _parts
+from mercer import _columns, _parts
+from mercer._frames import Rows
 from mercer._model import Model
-from mercer._native import MercerError
+from mercer._native import Call
+from mercer._notes import MercerError
 from mercer.spark import _tasks
-from mercer.spark._ranges import KEY, RANGE, Ranges, microseconds, place, quoted, type_of
+from mercer.spark._ranges import KEY, RANGE, Ranges, clock, place, quoted, type_of
 from mercer.spark._tasks import FILES, INPUT, Reader
 
 FAN_IN = 8
@@ -24,13 +27,13 @@ _PLACE = "_mercer_place"
 
 
 def _inputs(data: DataFrame, names: list[str]) -> dict[str, Column]:
-    """The columns as numbers or strings, with NaN as null."""
+    """The columns in their own types, with NaN as null."""
     columns = {}
     for j, name in enumerate(names):
         kind, column = type_of(data, name), quoted(name)
-        if isinstance(kind, st.NumericType | st.BooleanType):
-            column = sf.nanvl(column.cast("double"), sf.lit(None).cast("double"))
-        elif not isinstance(kind, st.StringType):
+        if isinstance(kind, st.FloatType | st.DoubleType):
+            column = sf.nanvl(column, sf.lit(None).cast(kind))
+        elif not isinstance(kind, st.NumericType | st.BooleanType | st.StringType | st.DayTimeIntervalType):
             raise MercerError(
                 f"column {name!r} has the type {kind.simpleString()}; give numbers or strings, a column each"
             )
@@ -46,17 +49,18 @@ def fit(
         raise MercerError("a column has two roles; give it one")
     inputs = _inputs(data, names)
     # Independent rows are ordered by a hash, short enough to be exact as a double.
-    key = microseconds(data, time) if time else sf.shiftright(sf.xxhash64(*inputs.values()), 12)
-    rows = data.select(key.alias(KEY), *(column.alias(name) for name, column in inputs.items()))
+    inputs |= clock(data, time) if time else {KEY: sf.shiftright(sf.xxhash64(*inputs.values()), 12)}
+    rows = data.select(*(column.alias(name) for name, column in inputs.items()))
     options = {**options, "time": time or False, "independent": options.get("independent") or time is None}
-    ranges = Ranges.of(rows, list(inputs), partitions)
+    ranges = Ranges.of(rows, _ties(inputs), partitions)
     rows = ranges.split(rows).withColumn(_PLACE, sf.monotonically_increasing_id()).persist()
     try:
         sizes = {index: size for index, size in rows.groupBy(RANGE).count().collect()}
-        template = _parts.fit_template(_sample(rows, sizes, sample_rows, names, time), target, options)
+        sample = _tasks.to_rows(_sample(rows, sizes, sample_rows), names, time, options)
+        template = _parts.fit_template(sample, target, options)
         reader = _reader(template, names, time, ranges, rows)
         parts = rows.drop(_PLACE).mapInArrow(functools.partial(reader.reduce, "summarize"), FILES)
-        model = _parts.solve(add_up(parts, ranges.count), options)
+        model = _parts.solve(add_up(parts, ranges.count), options, sample)
     finally:
         rows.unpersist()
     if model.summary["rows"] != sum(sizes.values()):
@@ -66,16 +70,18 @@ def fit(
     return model
 
 
-def _sample(
-    rows: DataFrame, sizes: dict[int, int], sample_rows: int, names: list[str], time: str | None
-) -> pd.DataFrame:
+def _ties(columns: Iterable[str]) -> list[str]:
+    return [name for name in columns if name != KEY]
+
+
+def _sample(rows: DataFrame, sizes: dict[int, int], sample_rows: int) -> pa.Table:
     firsts = [0, *itertools.accumulate(sizes.get(index, 0) for index in range(max(sizes, default=0)))]
     # The low 33 bits of Spark's id count the rows of a partition.
     rank = sf.lit(firsts)[sf.col(RANGE)] + sf.col(_PLACE).bitwiseAND(2**33 - 1)
     run = sf.floor(rank / _parts.run_length(sample_rows))
     labelled = rows.where(sf.col(f"{INPUT}0").isNotNull()).select(run).distinct().toArrow()[0].to_pylist()
     sample = rows.where(run.isin(_parts.choose_runs(labelled))).toArrow()
-    return _tasks.to_frame(sample.sort_by(_PLACE), names, time)
+    return sample.sort_by(_PLACE)
 
 
 def _reader(
@@ -86,9 +92,24 @@ def _reader(
     reader = Reader(context.broadcast(model.to_bytes()), names, time, from_start=openers is None)
     if time is None or ranges.count == 1:
         return reader
-    lead_ins = ranges.lead_ins(rows, math.ceil(model._call.value["history"] / 1000), openers)
+    lead_ins = ranges.lead_ins(rows, model._call.roles["history"] / _unit(model, time, rows), openers)
     states = lead_ins.mapInArrow(functools.partial(reader.reduce, "advance"), FILES).collect()
     return dataclasses.replace(reader, states=context.broadcast({index: bytes(file) for index, file in states}))
+
+
+def _unit(model: Model, time: str, rows: DataFrame) -> float:
+    """The nanoseconds in one unit of the key. For numbers, it follows from how the model reads a few."""
+    if not isinstance(rows.schema[KEY].dataType, st.DoubleType):
+        return 1000
+    low, high = rows.agg(sf.min(KEY), sf.max(KEY)).collect()[0]
+    if low == high or model.summary["time"] is None:
+        return 1
+    keys = np.linspace(low, high, 8)
+    times = Call("order", model._call, Rows([_columns.numbers([time], keys)])).buffers()[-1].view(np.int64)
+    steps = np.diff(times)
+    if len(times) < len(keys) or not np.allclose(steps, steps.mean(), rtol=0.01):
+        raise MercerError(f"the numbers of column {time!r} do not count the time evenly; cast it to a timestamp")
+    return float(steps.sum() / (high - low))
 
 
 def add_up(parts: DataFrame, count: int) -> bytes:
@@ -109,14 +130,14 @@ def transform(data: DataFrame, model: Model, time: str | None, prediction: str, 
         added.append(st.StructField(f"{prediction}_status", st.StringType()))
     if taken := [field.name for field in added if field.name in data.columns]:
         raise MercerError(f"the columns {taken} already exist; set another predictionCol")
-    inputs = _inputs(data, names)
-    rows, ranges, openers = data.withColumns(inputs), Ranges([], list(inputs)), None
+    inputs = _inputs(data, names) | (clock(data, time) if time else {})
+    rows, ranges, openers = data.withColumns(inputs), Ranges([], []), None
     if time:
-        rows = rows.withColumn(KEY, microseconds(data, time))
-        ranges = Ranges.of(rows, list(inputs), partitions)
+        time = model.summary["time"] or time  # by which Go knows its unit
+        ranges = Ranges.of(rows, _ties(inputs), partitions)
         # Each series' first row decides, for every range, whether the model's own memory is resumed.
         series = rows.groupBy(*([quoted(group)] if group else []))
-        openers = series.agg(sf.min(sf.struct(KEY, *inputs)).alias("row")).select("row.*").dropna(subset=KEY)
+        openers = series.agg(sf.min(sf.struct(KEY, *ranges.ties)).alias("row")).select("row.*").dropna(subset=KEY)
     reader = _reader(model, names, time, ranges, rows, openers)
     predict = functools.partial(reader.predict, data.columns, [field.name for field in added])
     return (ranges.split(rows) if time else rows).mapInArrow(predict, st.StructType([*data.schema, *added]))

@@ -1,6 +1,6 @@
 """The Estimator and its Model: parameters and persistence."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 from pyspark.ml import Estimator, Model
@@ -27,8 +27,17 @@ def _param(name: str, doc: str, converter: Callable[[Any], Any] | None = None) -
     return Param(Params._dummy(), name, doc, converter)
 
 
+def _plain(value: Any) -> Any:
+    """NumPy's values as Python's, which Spark can save."""
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(each) for each in value]
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
 class _MercerParams(HasLabelCol, HasPredictionCol, HasWeightCol, HasSeed):
-    featuresCols = _param("featuresCols", "the inputs: numbers, or strings for categories", TypeConverters.toListString)
+    featuresCols = _param("featuresCols", "the inputs: numbers, booleans or strings", TypeConverters.toListString)
     timeCol = _param("timeCol", "the rows' time; without one they are independent", TypeConverters.toString)
     groupCol = _param("groupCol", "a column that marks separate series", TypeConverters.toString)
     method = _param("method", "auto, ridge or semi", TypeConverters.toString)
@@ -49,6 +58,12 @@ class _MercerParams(HasLabelCol, HasPredictionCol, HasWeightCol, HasSeed):
         if unknown := [name for name in params if not self.hasParam(name)]:
             raise TypeError(f"unknown parameters {unknown}; choose from {[param.name for param in self.params]}")
         return self._set(**{name: value for name, value in params.items() if value is not None})
+
+    def _set(self, **params: Any) -> Self:
+        return super()._set(**_plain(params))
+
+    def set(self, param: "Param[Any]", value: Any) -> None:
+        super().set(param, _plain(value))
 
     def _get(self, name: str) -> Any:
         return self.getOrDefault(name) if self.isDefined(name) else None
@@ -115,7 +130,7 @@ class MercerModel(Model, _MercerParams, MLReadable["MercerModel"], MLWritable):
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         time = self._get("timeCol")
-        if time is None and self.local._call.value["history"] > 0:
+        if time is None and self.local._call.roles["history"] > 0:
             raise mercer.MercerError("the model has a memory, and a DataFrame has no order; fit it with a time")
         return _jobs.transform(dataset, self.local, time, self.getPredictionCol(), self._get("numPartitions"))
 

@@ -9,9 +9,10 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sf
 from pyspark.sql import types as st
 
-from mercer._native import MercerError
+from mercer._notes import MercerError
 
-KEY, RANGE = "_mercer_key", "_mercer_range"
+# The key orders the rows. Beside a timestamp, the wall is what a clock showed in the session's zone.
+KEY, WALL, RANGE = "_mercer_key", "_mercer_wall", "_mercer_range"
 RANGE_ROWS = 1_000_000
 
 
@@ -25,18 +26,18 @@ def type_of(data: DataFrame, name: str) -> st.DataType:
     return data.schema[name].dataType
 
 
-def microseconds(data: DataFrame, name: str) -> Column:
-    """A column of times as a key. Numbers are seconds."""
+def clock(data: DataFrame, name: str) -> dict[str, Column]:
+    """A column of times as a key: whole microseconds, or for numbers a double. Go finds the unit of those."""
     kind, time = type_of(data, name), quoted(name)
-    if isinstance(kind, st.TimestampType):
-        key = sf.unix_micros(time)
-    elif isinstance(kind, st.TimestampNTZType | st.DateType):
-        key = sf.timestamp_diff("MICROSECOND", sf.lit("1970-01-01").cast("timestamp_ntz"), time.cast("timestamp_ntz"))
-    elif isinstance(kind, st.NumericType):
-        key = sf.round(time.cast("double") * 1e6).cast("long")
-    else:
+    absent = sf.raise_error(f"mercer: column {name!r}: some rows have no time; drop them")
+    if isinstance(kind, st.NumericType):
+        return {KEY: sf.coalesce(sf.nanvl(time.cast("double"), sf.lit(None).cast("double")), absent)}
+    if not isinstance(kind, st.TimestampType | st.TimestampNTZType | st.DateType):
         raise MercerError(f"column {name!r} has the type {kind.simpleString()}; cast it to a timestamp")
-    return sf.coalesce(key, sf.raise_error(f"mercer: column {name!r}: some rows have no time; drop them"))
+    wall = sf.timestamp_diff("MICROSECOND", sf.lit("1970-01-01").cast("timestamp_ntz"), time.cast("timestamp_ntz"))
+    if isinstance(kind, st.TimestampType):
+        return {KEY: sf.coalesce(sf.unix_micros(time), absent), WALL: wall}
+    return {KEY: sf.coalesce(wall, absent)}
 
 
 def place(data: DataFrame, count: int, order: Sequence[Column]) -> DataFrame:

@@ -1,6 +1,6 @@
 """What the executors run. Each task is a pure function of its partition, so Spark may run it again."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +8,11 @@ import pandas as pd
 import pyarrow as pa
 from pyspark import Broadcast, TaskContext
 
+from mercer import _columns, _options
+from mercer._frames import Frame, Rows
 from mercer._model import Model
 from mercer._native import Call
-from mercer.spark._ranges import KEY, RANGE
+from mercer.spark._ranges import KEY, RANGE, WALL
 
 # The schema of the rows that carry a range's state or sums.
 FILES = f"{RANGE} int, file binary"
@@ -18,12 +20,18 @@ FILES = f"{RANGE} int, file binary"
 INPUT = "_mercer_input_"
 
 
-def to_frame(rows: pa.Table, names: list[str], time: str | None) -> pd.DataFrame:
+def to_rows(rows: pa.Table, names: list[str], time: str | None, options: Mapping[str, Any]) -> Rows:
     """The columns INPUT + 0, 1, … under their own names, and the key as the time if there is one."""
-    frame: pd.DataFrame = rows.select([f"{INPUT}{j}" for j in range(len(names))]).rename_columns(names).to_pandas()
-    if time is not None:
-        frame[time] = rows[KEY].to_numpy().view("datetime64[us]")
-    return frame
+    inputs = rows.select([f"{INPUT}{j}" for j in range(len(names))]).rename_columns(names)
+    found = _options.rows(Frame.of(inputs), options)
+    if time is None:
+        return found
+    if pa.types.is_floating(rows[KEY].type):
+        found.blocks.append(_columns.numbers([time], rows[KEY].to_numpy()))
+    else:
+        clocks = (rows[name].to_numpy().view("datetime64[us]") for name in (KEY, WALL) if name in rows.column_names)
+        found.blocks.append(_columns.times(time, *(pd.DatetimeIndex(c).as_unit("ns").to_numpy() for c in clocks)))
+    return found
 
 
 def _file(index: int, file: bytes) -> pa.RecordBatch:
@@ -56,8 +64,9 @@ class Reader:
 
     def _run(self, model: Model, op: str, rows: pa.Table, state: bytes | None, **options: Any) -> Call:
         task = TaskContext.get()
-        frame, from_start = to_frame(rows, self.names, self.time), self.from_start and self.time is not None
-        return model._run(op, frame, state, fromStart=from_start, threads=task.cpus() if task else None, **options)
+        options |= {"fromStart": self.from_start and self.time is not None, "threads": task.cpus() if task else None}
+        found = to_rows(rows, self.names, self.time, {})
+        return Call(op, model._call, found, options, [state] if state else [], routine=None)
 
     def reduce(self, op: str, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         """Turns a range's rows into a file: a state for "advance", and sums for "summarize"."""
@@ -70,8 +79,8 @@ class Reader:
         for batch in filter(len, batches):
             if state is None and self.states:
                 state = self._state(batch[RANGE][0].as_py())
-            call = self._run(model, "predict", pa.Table.from_batches([batch]), state, keepState=self.time is not None)
+            rows = pa.Table.from_batches([batch])
+            call = self._run(model, "predict", rows, state, keepState=self.time is not None)
             state = call.file() if self.time is not None else None
-            results = [pa.array(values) for _, values in model._results(call, pd.RangeIndex(len(batch))).items()]
-            results = [r.cast(pa.string()) if pa.types.is_dictionary(r.type) else r for r in results]
-            yield pa.record_batch([*batch.select(kept).columns, *results], names=[*kept, *added])
+            results = Frame.of(rows.select([0])).beside(call.table())
+            yield from pa.table([*rows.select(kept).columns, *results.columns], names=[*kept, *added]).to_batches()

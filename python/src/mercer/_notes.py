@@ -1,0 +1,44 @@
+"""What mercer has to say, as Python's exceptions and warnings."""
+
+import os
+import sys
+import warnings
+
+
+class MercerError(ValueError):
+    """Data or options that mercer cannot use."""
+
+
+class MercerWarning(UserWarning):
+    """A note that may call for a look at the data or the result.
+
+    Attributes:
+        kind: what it is about, such as "doubted-labels". Kinds outlast the wording of messages.
+    """
+
+    def __init__(self, message: str, kind: str = "remark") -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+# The kinds of note that sound data also has, or that only tell of what the caller asked for. Any other is a warning.
+ROUTINE = frozenset(
+    {
+        *("absent-steps", "date-order", "no-dates", "rows-sorted", "rows-inserted", "times-mended", "beyond-limit"),
+        *("samples-joined", "samples-repeated", "samples-averaged", "own-values-kept", "shared-labels"),
+        *("bound-labels", "composite-labels", "earlier-estimates", "excluded-rows", "seen-rows", "added-labels"),
+        *("approximation", "device", "earlier-errors", "remark", "retuned", "theorem", "warming-up"),
+    }
+)
+# A log may well have blanks, and unlabelled rows beyond the labelled ones. Its stated errors allow for both.
+ROUTINE_IN_A_FIT = ROUTINE | {"blank-inputs", "outside-inputs"}
+
+_PACKAGE = os.path.dirname(__file__) + os.sep
+
+
+def warn(message: str, kind: str) -> None:
+    """Blames the first line outside this package."""
+    caller, level = sys._getframe(), 1
+    while caller.f_back and caller.f_code.co_filename.startswith(_PACKAGE):
+        caller, level = caller.f_back, level + 1
+    warnings.warn(MercerWarning(message, kind), stacklevel=level)
