@@ -126,6 +126,8 @@ type (
 	Explanation = estimate.Explanation
 	// A Point is one row: when it is At, its Group, its Label and its [Estimate].
 	Point = estimate.Point
+	// A Fate is what a fit made of a label: "" if it was used, or "doubted", "wild", "excluded" or "unused".
+	Fate = estimate.Fate
 	// A Shape is the mean prediction Y with one input held steady at each X, or at each of its Levels.
 	Shape = estimate.Shape
 )

@@ -4,8 +4,8 @@
     python bench/diagnosis.py MERCER logs FOLDER_OF_LOGS [SEED…]
 
 "lab" compares the decay rate and β with the truth, on 20,000 rows of the laboratory's processes.
-"logs" diagnoses the first three quarters of each log with 200 labels at random, adds 200 more, and
-compares the forecast with the true error on the blank rows ("gaps") and the last quarter ("later").
+"logs" diagnoses the first three quarters of each log with 200 labels, and then follows each piece of advice:
+twice the labels and an even spread are scored on the blank rows, and half the samples on the last quarter.
 """
 
 import io
@@ -25,6 +25,7 @@ Row = dict[str, str | float]
 PROCESSES = {"sticky": (0.5, 0.8, 0.95), "ar1": (0.5, 0.8, 0.95), "renewal": (0.5, 1, 2)}
 LAB_SEEDS = 4
 LABELS = 200
+CAMPAIGNS = 4
 
 
 def run(mercer: str, *arguments: object, table: str = "") -> str:
@@ -57,46 +58,71 @@ def lab(mercer: str) -> None:
     print(pd.DataFrame(lab_rows(mercer)).groupby("process", sort=False).agg(columns).round(3).to_string())
 
 
-def forecast_rows(mercer: str, frame: pd.DataFrame, seed: int) -> Iterator[Row]:
-    given, y = len(frame) * 3 // 4, frame["y"].to_numpy(float)
-    order = np.random.default_rng(seed).permutation(np.flatnonzero(np.isfinite(y[:given])))
+def rmse(table: str, column: str, truth: np.ndarray) -> float:
+    return float(np.sqrt(np.nanmean((pd.read_csv(io.StringIO(table))[column].to_numpy() - truth) ** 2)))
 
-    def labelled(count: int) -> str:
-        return str(frame.assign(y=frame["y"].iloc[order[:count]])[:given].to_csv(index=False))
 
-    found = json.loads(run(mercer, "diagnose", "-", "--target", "y", "--json", table=labelled(LABELS)))
+def labelled(frame: pd.DataFrame, rows: np.ndarray) -> str:
+    return str(frame.assign(y=frame["y"].iloc[rows]).to_csv(index=False))
+
+
+def gap_errors(mercer: str, given: pd.DataFrame, *choices: np.ndarray) -> list[float]:
+    """The error with each choice of labelled rows, on the rows that none of them has."""
+    truth = given["y"].to_numpy(float, copy=True)
+    truth[np.concatenate(choices)] = np.nan
+    return [rmse(run(mercer, "fill", "-", "--target", "y", "--quiet", table=labelled(given, rows)), "y", truth) for rows in choices]
+
+
+def halving_cost(mercer: str, given: str, later: pd.DataFrame, samples: np.ndarray) -> float:
+    """By how much the error on all later rows rises with every other sample."""
     with TemporaryDirectory() as folder:
-        model = Path(folder, "model.mercer")
-        run(mercer, "fit", "-", "--target", "y", "--quiet", "-o", model, table=labelled(2 * LABELS))
-        filled = run(mercer, "fill", "-", "--target", "y", "--quiet", table=labelled(2 * LABELS))
-        follows = () if "time" in frame else ("--continues",)
-        ahead = run(mercer, "predict", model, "-", *follows, "--quiet", table=frame[given:].to_csv(index=False))
-    blank = order[2 * LABELS :]
-    misses = {
-        "gaps": pd.read_csv(io.StringIO(filled))["y"].to_numpy()[blank] - y[blank],
-        "later": pd.read_csv(io.StringIO(ahead))["y_pred"].to_numpy() - y[given:],
+        model, log = Path(folder, "model.mercer"), Path(folder, "later.csv")
+        run(mercer, "fit", "-", "--target", "y", "--quiet", "-o", model, table=given)
+        errors = []
+        for rows in (samples, samples[::2], samples[1::2]):
+            log.write_text(labelled(later, rows))
+            errors.append(rmse(run(mercer, "track", model, log, "--quiet"), "y_pred", later["y"].to_numpy(float)))
+    return float(np.hypot(errors[1], errors[2]) / np.sqrt(2) / errors[0] - 1)
+
+
+def advice_row(mercer: str, frame: pd.DataFrame, seed: int) -> Row:
+    random, frame = np.random.default_rng(seed), frame.dropna(subset="y").reset_index(drop=True)
+    count = len(frame) * 3 // 4
+    given, later, order = frame[:count], frame[count:], random.permutation(count)
+    scattered = labelled(given, order[:LABELS])
+    found = json.loads(run(mercer, "diagnose", "-", "--target", "y", "--json", table=scattered))
+    curve, (now, doubled) = found["gaps"], gap_errors(mercer, given, order[:LABELS], order[: 2 * LABELS])
+    gain = 1 - doubled / now
+    cost = halving_cost(mercer, scattered, later, np.sort(random.choice(len(later), LABELS // 3, replace=False)))
+
+    length = LABELS // CAMPAIGNS
+    starts = np.arange(CAMPAIGNS) * (count // CAMPAIGNS) + random.integers(count // CAMPAIGNS - length, size=CAMPAIGNS)
+    runs = np.add.outer(starts, np.arange(length)).ravel()
+    said = run(mercer, "diagnose", "-", "--target", "y", "--lambda", 0.01, "--lengthscale", 2, table=labelled(given, runs))
+    bunched, even = gap_errors(mercer, given, runs, np.linspace(0, count - 1, LABELS).astype(int))
+    return {
+        "gain": gain,
+        "forecast gain": curve["gain"],
+        "gain miss": abs(curve["gain"] - gain),
+        "gain miss if none": abs(gain),
+        "gain in range": curve["gain_low"] <= gain <= curve["gain_high"],
+        "error miss": abs(curve["forecast"][0]["error"] / doubled - 1),
+        "error miss if no gain": abs(curve["measured"][-1]["error"] / doubled - 1),
+        "error in range": curve["forecast"][0]["low"] <= doubled <= curve["forecast"][0]["high"],
+        "cost": cost,
+        "backtest cost": found["halving"]["halved"] / found["halving"]["error"] - 1,
+        "cost miss": abs(found["halving"]["cost"] - cost),
+        "cost miss if none": abs(cost),
+        "told to spread": "bunched" in said and "bunched" not in " ".join(found["findings"]),
+        "gain from spreading": 1 - even / bunched,
     }
-    for part, miss in misses.items():
-        error, forecast = np.sqrt(np.nanmean(miss**2)), found[part]["forecast"][0]
-        yield {
-            "part": part,
-            "forecast/true": forecast["error"] / error,
-            "miss": abs(forecast["error"] / error - 1),
-            "miss if no gain": abs(found[part]["measured"][-1]["error"] / error - 1),
-            "in range": forecast["low"] <= error <= forecast["high"],
-        }
 
 
 def logs(mercer: str, folder: Path, seeds: list[int]) -> None:
-    table = pd.DataFrame(
-        {"log": name, "seed": seed, **row}
-        for name, frame in problems(folder)
-        for seed in seeds
-        for row in forecast_rows(mercer, frame, seed)
-    )
-    print(table.pivot_table("forecast/true", "log", ["part", "seed"], sort=False).round(2).to_string())
-    columns = {"forecast/true": "median", "miss": "median", "miss if no gain": "median", "in range": "mean"}
-    print(table.groupby("part").agg(columns).round(3).to_string())
+    rows = {(name, seed): advice_row(mercer, frame, seed) for name, frame in problems(folder) for seed in seeds}
+    table = pd.DataFrame(rows).T.astype(float)
+    print(table.round(3).to_string())
+    print(table.agg(["mean", "median", "min", "max"]).T.round(3).to_string())
 
 
 if __name__ == "__main__":

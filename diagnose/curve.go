@@ -14,24 +14,25 @@ type level struct {
 	labels int64
 	parts  int // that the labels were cut into, of which only some may have been fitted
 	errors []mercer.Errors
+	tested *tested // nil unless the fits were also scored on the other labels
 }
 
-// How a curve is carried on. All but the first were set by judgement.
+// How a curve is carried on. They were chosen on the logs of docs/diagnose.md.
 const (
-	steepest     = -0.5 // no estimator of a noisy target learns faster
-	fittedLevels = 3    // those with the most labels, which say most about more
-	flattens     = 0.67 // curves level off towards the noise, so the slope ahead is less than that behind
-	leastBend    = 0.05 // how far the slope ahead may differ, however flat the curve has been
-	bendShare    = 0.5  // and by how much more, as a share of the slope
+	fittedLevels = 3     // those with the most labels, which say most about more
+	flattens     = 0.5   // curves level off towards the noise, so the slope ahead is less than that behind
+	leastSlope   = -0.03 // even a curve that has been flat tends to fall again
+	// In nine cases of ten, the true slope lies between these multiples of the forecast.
+	flatter, steeper = 0.1, 4
 )
 
 // forecastFactors multiply the labels.
 var forecastFactors = []int64{2, 4}
 
-// newCurve fits a power law to one of the errors at the last levels, and carries it on.
+// newCurve fits a power law to one of the errors at the last levels, and may carry it on.
 // doubt is a further spread of the errors' logarithm. The curve is nil unless there are two levels,
 // and every error is known and above 0.
-func newCurve(levels []level, pick func(mercer.Errors) *float64, optimism, doubt float64) *Curve {
+func newCurve(levels []level, pick func(mercer.Errors) *float64, optimism, doubt float64, forecasts bool) *Curve {
 	if len(levels) < 2 {
 		return nil
 	}
@@ -56,22 +57,44 @@ func newCurve(levels []level, pick func(mercer.Errors) *float64, optimism, doubt
 	last := len(levels) - 1
 	variance := max(scatter/freedom, 1/(2*float64(levels[last].labels))) // no less than of normal errors
 
-	from := max(0, len(levels)-fittedLevels)
-	intercept, slope := stat.LinearRegression(logLabels[from:], logErrors[from:], nil, false)
-	c := &Curve{Optimism: optimism, Slope: flattens * max(steepest, min(0, slope))}
+	c := &Curve{Optimism: optimism, Forecast: []Point{}}
 	for i, l := range levels {
 		own := variance * float64(l.parts) / float64(len(l.errors))
 		c.Measured = append(c.Measured, newPoint(l.labels, logErrors[i], own+doubt*doubt))
 	}
-
-	offLine := logErrors[last] - intercept - slope*logLabels[last]
-	slopeVariance := leastBend*leastBend + c.Slope*c.Slope*(bendShare*bendShare)
-	for _, factor := range forecastFactors {
-		reach := math.Log(float64(factor))
-		bend := offLine*offLine + reach*reach*slopeVariance
-		c.Forecast = append(c.Forecast, newPoint(factor*levels[last].labels, logErrors[last]+c.Slope*reach, variance+bend+doubt*doubt))
+	if forecasts {
+		from := max(0, len(levels)-fittedLevels)
+		_, slope := stat.LinearRegression(logLabels[from:], logErrors[from:], nil, false)
+		c.carryOn(withTested(slope, levels))
 	}
 	return c
+}
+
+// withTested averages the slope of the fits' own errors with that from quarters to halves on labels that they have not seen.
+func withTested(slope float64, levels []level) float64 {
+	if len(levels) < fittedLevels {
+		return slope
+	}
+	quarters, halves := levels[len(levels)-3].tested, levels[len(levels)-2].tested
+	if quarters == nil || halves == nil {
+		return slope
+	}
+	return (slope + math.Log2(halves.size/quarters.size)) / 2
+}
+
+// carryOn adds the forecast, given the slope so far. Its range joins that of the present error and that of the slope.
+func (c *Curve) carryOn(slope float64) {
+	c.Slope = leastSlope + flattens*min(0, slope)
+	gain := func(times float64) float64 { return 1 - math.Exp2(times*c.Slope) }
+	c.Gain, c.GainLow, c.GainHigh = gain(1), gain(flatter), gain(steeper)
+	now := c.Measured[len(c.Measured)-1]
+	level := logOf(now.Error) - logOf(now.Low)
+	for _, factor := range forecastFactors {
+		fall := c.Slope * math.Log(float64(factor))
+		middle := now.Error * math.Exp(fall)
+		low, high := middle*math.Exp(-math.Hypot(level, (steeper-1)*fall)), middle*math.Exp(math.Hypot(level, (1-flatter)*fall))
+		c.Forecast = append(c.Forecast, Point{factor * now.Labels, middle, low, min(high, math.MaxFloat64)})
+	}
 }
 
 func newPoint(labels int64, logError, variance float64) Point {

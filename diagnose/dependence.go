@@ -4,13 +4,14 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/internal/drift"
+	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/mixing"
 	"github.com/mercer/mercer/note"
 )
 
-// studyDependence fills in the series and the spacing. ranked are the inputs with their importance.
-func (d *Diagnosis) studyDependence(f *fit, inputs *recording, ranked []mercer.Input) error {
+// studyDependence fills in the series and the spacing.
+func (d *Diagnosis) studyDependence(f *fit, inputs *recording) error {
 	residuals, err := f.residuals()
 	if err != nil {
 		return err
@@ -30,11 +31,8 @@ func (d *Diagnosis) studyDependence(f *fit, inputs *recording, ranked []mercer.I
 	noise.Changes = residuals.changes(0, inputs)
 	d.Residuals = &noise
 	d.Stationary = !slices.ContainsFunc(append(d.Inputs, noise), func(s Series) bool { return len(s.Changes) > 0 })
-	d.Spacing = &Spacing{
-		Now:     spacing,
-		Least:   d.leastSpacing(ranked),
-		Doubled: float64(d.Labelled+d.Unlabelled) / float64(2*d.Labelled),
-	}
+	even := float64(d.Labelled+d.Unlabelled) / float64(d.Labelled)
+	d.Spacing = &Spacing{Now: spacing, Even: even, Doubled: even / 2, Distance: f.meanDistance(inputs)}
 	if int64(len(inputs.head)) < inputs.seen {
 		d.Notes.Add(note.Approximation, "The inputs' correlations are from the first {count} rows.", len(inputs.head))
 	}
@@ -79,19 +77,20 @@ func (r *recording) changes(column int, log *recording) []Change {
 	return changes
 }
 
-// leastSpacing is the lag at which two labels have only e⁻² in common. They overlap as far as both
-// their noise and their inputs do (see mixing.VarianceFactor), so the two rates of decay add.
-// Without inputs that depend on time, only the noise's mean is at stake, and it alone decides.
-func (d *Diagnosis) leastSpacing(ranked []mercer.Input) float64 {
-	if d.Residuals.CorrelationLength == 0 {
-		return 0
+// meanDistance is that of the recorded rows from their nearest labels.
+func (f *fit) meanDistance(r *recording) float64 {
+	var distance meanDistance
+	timeline, place := drift.NewTimeline(f.Store.Set().Places()), make([]float64, f.plan.Width())
+	for _, row := range r.whole {
+		features.Place{Time: row.time, Series: int(row.series)}.Put(place)
+		distance.add(timeline.Around(place).Distance())
 	}
-	rate := 1 / d.Residuals.CorrelationLength
-	for _, input := range ranked {
-		j := slices.IndexFunc(d.Inputs, func(s Series) bool { return s.Name == input.Name })
-		if j >= 0 && d.Inputs[j].CorrelationLength > 0 {
-			rate += input.Importance / d.Inputs[j].CorrelationLength
-		}
-	}
-	return math.Ceil(2 / rate)
+	return distance.mean
+}
+
+// isBunched reports labels that leave rows far from any, and could as well be spread out. Labels at
+// random times leave them twice as far as even ones, and four campaigns some hundred times.
+func (d *Diagnosis) isBunched() bool {
+	const bunched = 8
+	return d.Spacing != nil && d.Unlabelled >= d.Labelled && d.Spacing.Distance > bunched*d.Spacing.Even/4
 }

@@ -115,10 +115,10 @@ func TestScatteredLabelsShowTheirNoiseInTheLogsUnits(t *testing.T) {
 	if !near(d.Inputs[0].CorrelationLength, inputLength, 0.2) || !near(d.Residuals.CorrelationLength, noiseLength, 0.3) {
 		t.Errorf("correlation lengths: %g and %g", d.Inputs[0].CorrelationLength, d.Residuals.CorrelationLength)
 	}
-	if s := d.Spacing; !near(s.Least, 2/(1/inputLength+1/noiseLength), 0.25) || !near(s.Now, 30*math.Ln2, 0.15) || !near(s.Doubled, 15, 0.1) {
+	if s := d.Spacing; !near(s.Distance, 15, 0.15) || !near(s.Now, 30*math.Ln2, 0.15) || !near(s.Doubled, 15, 0.1) {
 		t.Errorf("spacing: %+v", s)
 	}
-	if d.StepSeconds != 60 || !strings.Contains(d.String(), "minutes apart") || !d.Stationary {
+	if d.StepSeconds != 60 || strings.Contains(d.String(), "bunched") || !d.Stationary {
 		t.Error(d)
 	}
 }
@@ -158,7 +158,7 @@ func TestPartsShareOutEveryLabelOnce(t *testing.T) {
 	}
 	var union []int
 	for part := range 8 {
-		places := labelled(thinned{data, column, part, 8})
+		places := labelled(thinned{data, column, part, 8, false})
 		if union = append(union, places...); len(places) != 100 && len(places) != 101 {
 			t.Errorf("part %d has %d labels", part, len(places))
 		}
@@ -240,7 +240,7 @@ func TestCurveScalesToTheEndsOfFloatingPoint(t *testing.T) {
 			}
 			return all
 		}
-		return newCurve([]level{{20, 2, errors(1, 1.6)}, {40, 1, errors(1)}}, func(e mercer.Errors) *float64 { return e.Later }, 1, 0)
+		return newCurve([]level{{20, 2, errors(1, 1.6), nil}, {40, 1, errors(1), nil}}, func(e mercer.Errors) *float64 { return e.Later }, 1, 0, true)
 	}
 	for _, scale := range []float64{1e-315, 5e307} {
 		got, want := curve(scale).Forecast[0], curve(1).Forecast[0]
@@ -250,5 +250,46 @@ func TestCurveScalesToTheEndsOfFloatingPoint(t *testing.T) {
 	}
 	if _, err := json.Marshal(curve(1e308)); err != nil {
 		t.Error(err)
+	}
+}
+
+// driftingLog has a target that wanders by itself, with a label on the rows that pass a test.
+func driftingLog(drift float64, isLabelled func(i int) bool) table.Source {
+	const n = 4000
+	random := rand.New(rand.NewPCG(5, 0))
+	x, wander, y := autoregression(random, n, 10), autoregression(random, n, 300), make([]float64, n)
+	for i := range n {
+		y[i] = math.NaN()
+		if isLabelled(i) {
+			y[i] = x[i] + drift*wander[i] + 0.05*random.NormFloat64()
+		}
+	}
+	return must(mercer.Arrays(x, 1, y))
+}
+
+func TestHalfTheSamplesCostMoreWhereTheTargetWanders(t *testing.T) {
+	cost := func(drift float64) *Halving {
+		return diagnosed(t, driftingLog(drift, func(i int) bool { return i%16 == 0 }), fixed).Halving
+	}
+	// A random walk's error grows as the root of the time since the last label, by 41% for twice that.
+	if wandering, steady := cost(1), cost(0); !near(wandering.Halved/wandering.Error, math.Sqrt2, 0.15) || wandering.Cost < 0.15 || steady.Cost > 0.08 {
+		t.Errorf("with drift: %+v, and without: %+v", wandering, steady)
+	}
+}
+
+func TestBunchedLabelsAreToBeSpreadAndGetNoForecast(t *testing.T) {
+	d := diagnosed(t, driftingLog(1, func(i int) bool { return i%1000 < 40 }), fixed)
+	text := strings.Join(d.Findings, " ")
+	if !strings.Contains(text, "spread evenly, 25 rows apart") || d.Halving != nil || len(d.Gaps.Forecast)+len(d.Later.Forecast) > 0 {
+		t.Error(text)
+	}
+}
+
+func TestASteepCurveIsNotSaidToBuyLittle(t *testing.T) {
+	errors := func(v float64) []mercer.Errors { return []mercer.Errors{{Gaps: &v}, {Gaps: &v}} }
+	// The fits' own errors are flat, as they can be by chance, while unseen labels show a steep fall.
+	levels := []level{{50, 4, errors(1), &tested{size: 2}}, {100, 2, errors(1), &tested{size: 1}}, {200, 1, errors(1)[:1], nil}}
+	if c := newCurve(levels, func(e mercer.Errors) *float64 { return e.Gaps }, 1, 0, true); c.Gain < 0.15 || c.GainHigh < 0.5 {
+		t.Errorf("%+v", c)
 	}
 }

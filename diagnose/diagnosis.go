@@ -34,6 +34,8 @@ type Diagnosis struct {
 	Gaps    *Curve   `json:"gaps"`
 	Later   *Curve   `json:"later"`
 	Spacing *Spacing `json:"spacing"` // nil without Residuals
+	// Halving is nil for independent rows, for bunched labels, and with too few labels or too many for a backtest.
+	Halving *Halving `json:"halving"`
 
 	// Notes are the fit's, and what the diagnosis left out. Warnings are their sentences.
 	Warnings []string  `json:"warnings"`
@@ -82,8 +84,14 @@ type Dimension struct {
 // A Curve is the error against the number of labels, when they are spread as the log's are.
 type Curve struct {
 	Measured []Point `json:"measured"` // ascending, up to all the labels
-	Slope    float64 `json:"slope"`    // of ln Error on ln Labels, as extrapolated
-	Forecast []Point `json:"forecast"` // for twice and four times the labels
+	// Forecast is for twice and four times the labels. It is empty, and Slope and the gains are 0, where labels are bunched,
+	// and for the later rows of an ordered log, whose error depends mostly on conditions that are still to come.
+	Forecast []Point `json:"forecast"`
+	Slope    float64 `json:"slope"` // of ln Error on ln Labels, as extrapolated
+	// Gain is the share of the error that twice the labels would remove, with a range of about 90%.
+	Gain     float64 `json:"gain"`
+	GainLow  float64 `json:"gain_low"`
+	GainHigh float64 `json:"gain_high"`
 	// Optimism is the factor, 1 or more, by which the fits' own errors have been raised, since
 	// fits to half the labels missed the other half by more than they announced.
 	Optimism float64 `json:"optimism"`
@@ -97,11 +105,21 @@ type Point struct {
 	High   float64 `json:"high"`
 }
 
-// Spacing says how far apart labels are and should be.
+// Spacing says how far apart labels are.
 type Spacing struct {
 	Now float64 `json:"now"` // the median
-	// Least is the spacing below which labels repeat each other, or 0 if none shows.
-	Least float64 `json:"least"`
-	// Doubled is the spacing of twice the labels, spread evenly over the log.
+	// Even is the spacing of the same labels spread evenly over the log, and Doubled that of twice as many.
+	Even    float64 `json:"even"`
 	Doubled float64 `json:"doubled"`
+	// Distance is the mean time from a row to the nearest label of its series. Even spacing gives a quarter of itself.
+	Distance float64 `json:"distance"`
+}
+
+// Halving is what half as many samples would cost a model that learns from each label as it comes.
+type Halving struct {
+	// Error is the RMSE of a backtest on the log's later half, and Halved that with every other one of those labels.
+	Error  float64 `json:"error"`
+	Halved float64 `json:"halved"`
+	// Cost is the share by which the error is forecast to rise.
+	Cost float64 `json:"cost"`
 }

@@ -11,14 +11,13 @@ import (
 
 // What is worth a remark. All were set by judgement.
 const (
-	fullWorth      = 0.8  // of the labels, below which their shared noise is named
-	littleGain     = 0.98 // of the error, above which more labels are said to buy little
+	fullWorth      = 0.8 // of the labels, below which their shared noise is named
 	plainOptimism  = 1.05
 	fewestForCurve = 2 * fewestLabels
 )
 
 func (d *Diagnosis) findings() []string {
-	return slices.DeleteFunc([]string{d.onWorth(), d.onMoreLabels(), d.onSpacing(), d.onMemory(), d.onChanges(), d.onCapacity()},
+	return slices.DeleteFunc([]string{d.onWorth(), d.onSpacing(), d.onMoreLabels(), d.onHalving(), d.onMemory(), d.onChanges(), d.onCapacity()},
 		func(finding string) bool { return finding == "" })
 }
 
@@ -38,40 +37,38 @@ func (d *Diagnosis) onMoreLabels() string {
 	if c == nil {
 		c, where = d.Later, "on later rows"
 	}
-	if c == nil {
+	switch {
+	case c == nil:
 		return fmt.Sprintf("There is no learning curve: that takes %d labels or more, and some error to lower.", fewestForCurve)
+	case d.isBunched():
+		return "These labels cannot show what more would buy, since that depends on where they go."
+	case len(c.Forecast) == 0:
+		return "There is no room for twice the labels. What a longer log would buy depends on the conditions that it brings, which this one cannot show."
 	}
 	now, next := c.Measured[len(c.Measured)-1], c.Forecast[0]
-	text := fmt.Sprintf("Twice the labels would lower the error %s by about %.0f%%, from %s to", where, 100*(1-next.Error/now.Error), phrase.Figure(now.Error))
-	if next.Error > littleGain*now.Error {
-		text = fmt.Sprintf("Twice the labels would buy little: the error %s is %s, and would be", where, phrase.Figure(now.Error))
-	}
-	text += fmt.Sprintf(" %s (likely %s to %s).", phrase.Figure(next.Error), phrase.Figure(next.Low), phrase.Figure(next.High))
+	text := fmt.Sprintf("Twice the labels would lower the error %s by about %s (likely %s to %s), from %s to %s.",
+		where, phrase.Percent(c.Gain), phrase.Percent(c.GainLow), phrase.Percent(c.GainHigh), phrase.Figure(now.Error), phrase.Figure(next.Error))
 	if c.Optimism >= plainOptimism {
 		text += fmt.Sprintf(" These are %.0f%% above the fit's own estimates, which labels held back showed to be low.", 100*(c.Optimism-1))
-	}
-	if d.Gaps == nil && d.Spacing != nil {
-		text += " That is for labels twice as dense; a longer log also brings new conditions, and may buy more."
 	}
 	return text
 }
 
 func (d *Diagnosis) onSpacing() string {
-	s := d.Spacing
-	switch {
-	case s == nil || d.Labelled < fewestForCurve:
+	if !d.isBunched() {
 		return ""
-	case s.Least == 0 && s.Doubled < 1:
-		return "Neighbouring labels do not share their noise, so they may be as close as they are now."
-	case s.Least == 0:
-		return fmt.Sprintf("Labels are typically %s apart, and share no noise at that distance. Spread twice as many evenly, %s apart.",
-			d.span(s.Now), d.span(s.Doubled))
 	}
-	text := fmt.Sprintf("Take labels at least %s apart, as closer ones share their noise and mainly follow drift; they are typically %s apart now.", d.span(s.Least), d.span(s.Now))
-	if s.Doubled >= s.Least {
-		return text + fmt.Sprintf(" Twice as many fit in a log this long, %s apart.", d.span(s.Doubled))
+	s := d.Spacing
+	return fmt.Sprintf("The labels are bunched: a row is on average %s from the nearest. As many spread evenly, %s apart, would fill the gaps better.", d.span(s.Distance), d.span(s.Even))
+}
+
+func (d *Diagnosis) onHalving() string {
+	h := d.Halving
+	if h == nil {
+		return ""
 	}
-	return text + fmt.Sprintf(" For twice as many to count in full, the log must be %.1f times as long.", s.Least/s.Doubled)
+	return fmt.Sprintf("In live use, half as many samples would raise the error by about %s. A backtest on the log's later half gave %s with all of its labels, and %s with every other one.",
+		phrase.Percent(h.Cost), phrase.Figure(h.Error), phrase.Figure(h.Halved))
 }
 
 func (d *Diagnosis) onMemory() string {
@@ -110,7 +107,7 @@ func (d *Diagnosis) onChanges() string {
 	text := fmt.Sprintf("The log does not look stationary, so the papers' theory does not apply: changes show in %s.",
 		d.named(func(s Series) bool { return len(s.Changes) > 0 }))
 	if len(d.Residuals.Changes) > 0 {
-		text += " The target moves in ways that the inputs do not explain, so keep taking labels and update the model."
+		text += " The target moves in ways that the inputs do not explain, so an estimate far from any label may be well off."
 	}
 	return text
 }
@@ -118,7 +115,7 @@ func (d *Diagnosis) onChanges() string {
 func (d *Diagnosis) onCapacity() string {
 	c := d.Capacity
 	return fmt.Sprintf("The fit spends about %s of freedom. Its kernel has the capacity β ≈ %.2f on these rows, "+
-		"on a scale from 0 (a few shapes will do) to 1 (each gain needs many more labels).", phrase.Counted(int64(c.Fit.Value+0.5), "degree"), c.Beta)
+		"on the papers' scale from 0 (a few shapes will do) to 1.", phrase.Counted(int64(c.Fit.Value+0.5), "degree"), c.Beta)
 }
 
 // series lists the inputs and then the residuals.

@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	fewestLabels = 12 // in a part
-	fewestParts  = 2  // whose scatter gives a range
-	mostParts    = 8
+	fewestLabels    = 12 // in a part
+	fewestParts     = 2  // whose scatter gives a range
+	mostParts       = 8
+	mostTestedParts = 4 // whose fits are also scored on the other labels
 	// Over the parts of one size, each of which reads every row; more would only cost time.
 	enoughLabels, enoughRows = 2000, 400_000
 	// A log that is not stationary has events that its labels missed, and more after its end. No split
@@ -31,19 +32,18 @@ type learner struct {
 
 // curves fits halves, quarters and eighths of the labels. Each level then scores much the same
 // labels, so that luck with them moves the whole curve and hardly its slope.
-func (l *learner) curves(ctx context.Context, stationary bool) (gaps, later *Curve, err error) {
+func (l *learner) curves(ctx context.Context, stationary, bunched bool) (gaps, later *Curve, err error) {
 	target := l.summary.Targets[0]
 	if l.column, err = l.data.Schema().Find(target.Name); err != nil {
 		return nil, nil, err
 	}
 	levels := []level{{labels: target.Labelled, parts: 1, errors: []mercer.Errors{target.Error}}}
-	optimism := 1.0
 	hasRoom := target.Unlabelled >= target.Labelled
 	for parts := 2; parts <= mostParts && target.Labelled/int64(parts) >= fewestLabels; parts *= 2 {
 		next := level{labels: target.Labelled / int64(parts), parts: parts}
 		models, err := l.fitParts(ctx, next)
-		if err == nil && parts == 2 && hasRoom {
-			optimism, err = l.optimism(ctx, models)
+		if err == nil && parts <= mostTestedParts {
+			next.tested, err = l.test(ctx, models, parts)
 		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("on one label in %d: %w", parts, err)
@@ -57,10 +57,12 @@ func (l *learner) curves(ctx context.Context, stationary bool) (gaps, later *Cur
 	if stationary {
 		doubt = 0
 	}
+	inGaps, onLater := func(e mercer.Errors) *float64 { return e.Gaps }, func(e mercer.Errors) *float64 { return e.Later }
+	optimism := optimismOf(levels)
 	if hasRoom {
-		gaps = newCurve(levels, func(e mercer.Errors) *float64 { return e.Gaps }, optimism, doubt*gapsDoubt)
+		gaps = newCurve(levels, inGaps, optimism, doubt*gapsDoubt, !bunched)
 	}
-	return gaps, newCurve(levels, func(e mercer.Errors) *float64 { return e.Later }, optimism, doubt*laterDoubt), nil
+	return gaps, newCurve(levels, onLater, optimism, doubt*laterDoubt, l.options.Independent), nil
 }
 
 func (l *learner) fitParts(ctx context.Context, size level) (models []*mercer.Model, err error) {
@@ -75,7 +77,7 @@ func (l *learner) fitParts(ctx context.Context, size level) (models []*mercer.Mo
 		if l.options.Progress != nil {
 			l.options.Progress(fmt.Sprintf("fitting %d labels", size.labels), float64(part)/float64(len(models)))
 		}
-		models[part], err = mercer.Fit(ctx, thinned{l.data, l.column, part, size.parts}, o)
+		models[part], err = mercer.Fit(ctx, thinned{l.data, l.column, part, size.parts, false}, o)
 	}
 	return models, err
 }

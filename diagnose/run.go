@@ -10,8 +10,8 @@ import (
 	"github.com/mercer/mercer/table"
 )
 
-// Run fits the data as [mercer.Fit] does, studies that fit, and fits again on fewer labels.
-// It takes a few times as long as one fit.
+// Run fits the data as [mercer.Fit] does, studies that fit, fits again on fewer labels, and runs backtests.
+// It takes some tens of times as long as one fit.
 func Run(ctx context.Context, data table.Source, options mercer.Options) (*Diagnosis, error) {
 	if len(options.Targets) > 1 {
 		return nil, note.Fail(note.BadOption, "diagnose takes one {@Targets}; run it once for each")
@@ -47,13 +47,18 @@ func Run(ctx context.Context, data table.Source, options mercer.Options) (*Diagn
 		return nil, err
 	}
 	if !options.Independent {
-		if err := d.studyDependence(f, inputs, target.Inputs); err != nil {
+		if err := d.studyDependence(f, inputs); err != nil {
 			return nil, err
 		}
 	}
 	l := learner{data: data, options: options, whole: f, summary: summary}
-	if d.Gaps, d.Later, err = l.curves(ctx, d.Stationary); err != nil {
+	if d.Gaps, d.Later, err = l.curves(ctx, d.Stationary, d.isBunched()); err != nil {
 		return nil, err
+	}
+	if !d.isBunched() { // or a backtest would score only rows that are close to a label
+		if d.Halving, err = l.halving(ctx, model); err != nil {
+			return nil, err
+		}
 	}
 	d.Findings = d.findings()
 	d.Warnings = d.Notes.Spell(note.InGo)

@@ -15,6 +15,7 @@ type thinned struct {
 	table.Source
 	column      int
 	part, parts int
+	rest        bool // it has all the other parts instead
 }
 
 func (t thinned) Scan(ctx context.Context, yield func(*table.Batch) error) error {
@@ -29,7 +30,7 @@ func (t thinned) Scan(ctx context.Context, yield func(*table.Batch) error) error
 			if labels%t.parts == 0 {
 				kept = (random.IntN(t.parts) + t.part) % t.parts
 			}
-			if labels%t.parts != kept {
+			if (labels%t.parts == kept) == t.rest {
 				values[i] = math.NaN()
 			}
 			labels++

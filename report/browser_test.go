@@ -66,10 +66,18 @@ func (b *browser) do(t *testing.T, steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
+// helpers are what an expectation may call.
+const helpers = `var all = (selector) => [...document.querySelectorAll(selector)],
+	marks = (selector) => [...charts[0].host.querySelectorAll(selector)].flatMap((path) => path.getAttribute("d").split("M").slice(1)),
+	main = () => all("main")[0].textContent, says = (text) => main().includes(text), tip = () => all(".tip:not([hidden])")[0].textContent,
+	section = (heading) => all("h2").find((node) => node.textContent.startsWith(heading)).parentNode,
+	cells = (heading) => [...section(heading).querySelectorAll("tr")].slice(1).map((row) => [...row.cells].map((cell) => cell.textContent)),
+	layer = (name) => charts[0].layers.find((layer) => layer.name == name);
+`
+
 // expect fails unless the expression is true on the page.
 func (b *browser) expect(t *testing.T, expressions ...string) {
 	t.Helper()
-	const helpers = `var all = (selector) => [...document.querySelectorAll(selector)], marks = (selector) => all(selector)[0].getAttribute("d").split("M").slice(1);`
 	for _, expression := range expressions {
 		if holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](helpers+expression)); !holds {
 			t.Errorf("not true (%v): %s", err, expression)
@@ -97,17 +105,17 @@ func TestInABrowser(t *testing.T) {
 
 	t.Run("a fit zooms and prints", func(t *testing.T) {
 		b.open(t, fitPage(t, plant(t), purity, report.Options{Command: "mercer fit"}))
-		b.expect(t, `all("h2").length == 6`, `marks(".zoom .dots").length == 150`, `marks(".zoom .line")[0].split("L").length == 3000`)
+		b.expect(t, `all("h2").length >= 9`, `marks(".zoom .dots").length == 150`, `marks(".zoom .line")[0].split("L").length == 3000`)
 		// The first label of the file is 93.58 at 09:10 on 5 March.
 		b.expect(t, `charts[0].layers[1].y[0] == 93.58 && charts[0].layers[1].x[0] == Date.UTC(2024, 2, 5, 9, 10) / 1000`)
 		y := must(chromedp.Run(b.ctx, chromedp.Evaluate[float64](`all(".zoom")[0].getBoundingClientRect().top + 100`)))
 		b.do(t, chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, 400, y))
-		b.expect(t, `/Mar 2024.*\nEstimate 9\d\.\d+\n90% band/.test(all(".tip:not([hidden])")[0].textContent)`)
+		b.expect(t, `/Mar 2024.*\nEstimate 9\d\.\d+\n90% band/.test(tip())`)
 		b.do(t, chromedp.DragAndDropXY(400, y, 500, y))
 		b.expect(t, `Math.abs(marks(".zoom .line")[0].split("L").length - 340) < 40`)
 		b.do(t, chromedp.Click(`button[title="Show all"]`))
 		b.expect(t, `marks(".zoom .dots").length == 150`)
-		if pages := bytes.Count(must(chromedp.Run(b.ctx, chromedp.PrintToPDF())), []byte("/Type /Page\n")); pages < 1 || pages > 3 {
+		if pages := bytes.Count(must(chromedp.Run(b.ctx, chromedp.PrintToPDF())), []byte("/Type /Page\n")); pages < 1 || pages > 5 {
 			t.Errorf("it prints on %d pages", pages)
 		}
 	})

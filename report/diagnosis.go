@@ -17,7 +17,7 @@ func Diagnosis(w io.Writer, d *diagnose.Diagnosis, options Options) error {
 		p.Sections = append(p.Sections, section{Verdict: &verdict{Headline: d.Findings[0], Points: d.Findings[1:]}})
 	}
 	if d.Gaps != nil || d.Later != nil {
-		s := section{Heading: "What more labels would buy", Across: 2, Lead: "The error with fewer labels is measured. Beyond the labels that there are, it is a forecast."}
+		s := section{Heading: "What more labels would buy", Across: 2, Lead: "The error with fewer labels is measured. Any dashed line, beyond the labels that there are, is a forecast."}
 		s.Figures = slices.Concat(learningCurve(d.Gaps, "In the gaps", "gaps"), learningCurve(d.Later, "On later rows", "later"))
 		p.Sections = append(p.Sections, s)
 	}
@@ -43,7 +43,10 @@ func learningCurve(c *diagnose.Curve, title, tone string) []figure {
 		return l
 	}
 	measured := line(chart.Layer{Kind: "line", Tone: tone + " thick", Name: "Measured", Band: "Likely range"}, c.Measured)
-	forecast := line(chart.Layer{Kind: "line", Tone: tone + " thick dashed", Name: "Forecast"}, slices.Concat(c.Measured[len(c.Measured)-1:], c.Forecast))
+	forecast := chart.Layer{Kind: "line", Tone: tone + " thick dashed", Name: "Forecast"}
+	if len(c.Forecast) > 0 {
+		forecast = line(forecast, slices.Concat(c.Measured[len(c.Measured)-1:], c.Forecast))
+	}
 	dots := chart.Layer{Kind: "dots", Tone: tone + " thick", X: measured.X, Y: measured.Y}
 	return []figure{{Title: title, Chart: chart.Chart{
 		X: chart.Axis{Label: "labels", Scale: "log"}, Y: chart.Axis{Label: "typical error (RMSE)", Covers: chart.Values{0}}, Height: curveHeight, Layers: []chart.Layer{measured, forecast, dots},

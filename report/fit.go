@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -18,16 +17,16 @@ import (
 // What the targets of one page share among them.
 const (
 	mostTargets = 6 // that are drawn
-	mostRows    = 18000
-	mostLabels  = 8000
+	mostRows    = 13000
+	mostLabels  = 5000
 	mostHeldOut = 4000
-	mostGroups  = 200 // that can be picked by name
+	mostChecks  = 2000 // of a backtest
 	// mostExplained bounds the rows of all targets, drawn or not, since all are explained and held at once.
 	mostExplained = 16 * mostRows
 )
 
-// Fit writes the report on a model. The data is the log that it was fitted on, which is read once
-// more with the run's resources and exclusions.
+// Fit writes the report on a model. The data is the log that it was fitted on, which is read
+// again with the run's resources and exclusions.
 func Fit(ctx context.Context, w io.Writer, model *mercer.Model, data table.Source, run mercer.RunOptions, options Options) error {
 	summary := model.Summary().Spelled(options.spelling())
 	drawn := min(len(summary.Targets), mostTargets)
@@ -35,16 +34,28 @@ func Fit(ctx context.Context, w io.Writer, model *mercer.Model, data table.Sourc
 	if err != nil {
 		return err
 	}
+	gains, err := model.Gains(ctx, mercer.GainOptions{First: drawn, Resources: run.Resources})
+	if err != nil {
+		return err
+	}
+	tested, err := runBacktest(ctx, model, data, run, options.spelling())
+	if err != nil {
+		return err
+	}
 	p := &page{Kind: "Fit report", Title: listed(model.Targets(), mostInTitle)}
 	if len(summary.Targets) > 1 {
 		p.Sections = append(p.Sections, overview(summary))
 	}
-	groups := map[string]int{}
+	log := explanations[0]
+	shared := target{fit: &summary, share: drawn, clock: newClock(data.Schema(), log.Step > 0, log.Zones)}
+	if summary.Group != "" {
+		shared.roster = newRoster(log.Groups...)
+	}
 	for i := range drawn {
-		t := target{TargetSummary: summary.Targets[i], Explanation: explanations[i], fit: &summary, share: drawn, groups: groups}
+		t := shared
+		t.TargetSummary, t.Explanation = summary.Targets[i], explanations[i]
 		t.Name = name(t.Name)
-		t.dated = data.Schema().HasCalendar() && t.Step > 0
-		sections := t.sections()
+		sections := slices.Concat(t.errorSections(), t.backtestSections(tested, i), t.inputSections(gains, gains.Targets[i]))
 		if len(summary.Targets) > 1 {
 			sections[0].Title = t.Name
 		}
@@ -53,13 +64,9 @@ func Fit(ctx context.Context, w io.Writer, model *mercer.Model, data table.Sourc
 			p.Facts = t.facts()
 		}
 	}
-	p.Groups = make([]string, min(len(groups), mostGroups))
-	for group, number := range groups {
-		if number < mostGroups {
-			p.Groups[number] = name(group)
-		}
-	}
+	summary.Warnings = slices.Concat(summary.Warnings, clippedNotes(summary.Features, log.Clipped), gains.Notes.Spell(options.spelling()))
 	p.Sections = append(p.Sections, repairs(summary))
+	p.addPicker(shared.roster)
 	return p.write(w, options)
 }
 
@@ -67,16 +74,16 @@ func Fit(ctx context.Context, w io.Writer, model *mercer.Model, data table.Sourc
 type target struct {
 	mercer.TargetSummary
 	mercer.Explanation
+	clock
 	fit    *mercer.Summary
 	share  int // how many targets share the page
-	groups map[string]int
-	dated  bool
+	roster *roster
 }
 
 func (t *target) facts() []string {
 	facts := []string{phrase.Counted(t.fit.Rows, "row"), phrase.Counted(int64(len(t.fit.Features)), "input")}
 	if t.dated && len(t.Rows) > 0 {
-		day := func(p mercer.Point) string { return time.Unix(int64(p.At), 0).UTC().Format("2 January 2006") }
+		day := func(p mercer.Point) string { return t.moment(p).Format("2 January 2006") }
 		facts = append(facts, listedDays(day(t.Rows[0]), day(t.Rows[len(t.Rows)-1])))
 	}
 	if t.Step > 0 {
@@ -92,13 +99,26 @@ func listedDays(first, last string) string {
 	return first + " to " + last
 }
 
-func (t *target) sections() []section {
+func (t *target) errorSections() []section {
 	sections := []section{{Verdict: t.verdict()}, t.overTime()}
+	if len(t.Aside) > 0 {
+		sections = append(sections, t.asideTable())
+	}
 	if len(t.Forward)+len(t.Gaps) > 0 {
+		if t.roster != nil {
+			sections = append(sections, t.seriesTable())
+		}
 		sections = append(sections, t.heldOut(), t.residuals())
 	}
+	return sections
+}
+
+func (t *target) inputSections(gains *mercer.Gains, own mercer.TargetGains) (sections []section) {
 	if len(t.Inputs) > 0 {
 		sections = append(sections, t.inputs())
+	}
+	if len(own.Inputs) > 0 {
+		sections = append(sections, t.gainSections(gains, own)...)
 	}
 	return sections
 }
@@ -120,6 +140,19 @@ func known(value *float64) string {
 		return "–"
 	}
 	return phrase.Figure(*value)
+}
+
+func clippedNotes(inputs []string, clipped map[string]int64) []string {
+	var items []string
+	for _, input := range inputs {
+		if count := clipped[input]; count > 0 {
+			items = append(items, fmt.Sprintf("%s (%s)", name(input), phrase.Counted(count, "row")))
+		}
+	}
+	if items == nil {
+		return nil
+	}
+	return []string{"Readings far beyond an input's usual range were not used as they stand: " + phrase.List(items, mostNames) + "."}
 }
 
 func repairs(summary mercer.Summary) section {
@@ -146,7 +179,7 @@ func notes(items []string) section {
 		}
 	}
 	if len(items) == 0 {
-		s.Lead = "Nothing. Every row and column was used as it stands."
+		s.Lead = "No column was left out, and there is no note on the rows."
 	}
 	return s
 }

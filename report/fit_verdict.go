@@ -36,6 +36,8 @@ func gradeOf(e mercer.Errors) (grade, tone string) {
 		return "Useful only near labels", "fair"
 	case *e.Later <= weakShare**e.Baseline:
 		return "Weak", "fair"
+	case weakShare**e.Later > *e.Baseline:
+		return "Worse than the mean", "poor"
 	}
 	return "No better than the mean", "poor"
 }
@@ -44,6 +46,9 @@ func (t *target) verdict() *verdict {
 	e := t.Error
 	v := &verdict{Headline: t.headline(), Points: t.trust()}
 	v.Grade, v.Tone = gradeOf(e)
+	if t.roster != nil {
+		v.Own = ownVerdict(t.trials())
+	}
 	if e.Later == nil || *e.Baseline == 0 {
 		return v
 	}
@@ -71,6 +76,9 @@ func (t *target) headline() string {
 		text += phrase.Figure(*e.Gaps) + " between labels, and by "
 	}
 	text += phrase.Figure(*e.Later) + " on later rows"
+	if weakShare**e.Later > *e.Baseline {
+		return text + ", where guessing the mean does better: " + phrase.Figure(*e.Baseline) + "."
+	}
 	if *e.Later > weakShare**e.Baseline {
 		return text + ", where guessing the mean does as well."
 	}
@@ -98,7 +106,7 @@ func (t *target) trust() (points []string) {
 		say("%s. The errors are measured on labels that were held out.", basis)
 	}
 	if e := t.Error; e.Gaps != nil && *e.Later > notableGrowth**e.Gaps {
-		say("The error grows away from the labels. Keep taking them, and add them with mercer update.")
+		say("The error grows away from the labels. Keep taking them, and learn from them with mercer track.")
 	}
 	var doubted float64
 	for _, row := range t.Rows {
@@ -106,7 +114,7 @@ func (t *target) trust() (points []string) {
 			doubted += 1 / float64(len(t.Rows))
 		}
 	}
-	band := "The band is set to hold " + phrase.Percent(t.fit.Level) + " of true values."
+	band := "The band is set to hold " + phrase.Level(t.fit.Level) + " of true values."
 	if doubted >= leastShare {
 		band += " It is wider on the " + phrase.Percent(doubted) + " of rows that are marked as less sure."
 	}

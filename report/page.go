@@ -52,8 +52,9 @@ type page struct {
 	Facts       []string
 	Sections    []section
 	Command     string
-	Groups      []string // the names of the first series that charts number
-	GroupsLeft  string   // says so if those are not all
+	Groups      []string   // the names of the first series that charts number
+	GroupsLeft  string     // says so if those are not all
+	own         [][]string // for each verdict that has them, its words on each of the Groups
 }
 
 // A section shows whichever of its parts are set, in this order.
@@ -65,7 +66,7 @@ type section struct {
 	Across  int // how many figures stand side by side
 	Figures []figure
 	Table   *grid
-	Code    string
+	Code    []string // lines
 	List    []string
 	Foot    string
 }
@@ -94,7 +95,7 @@ type verdict struct {
 	Bars        []bar
 	BarsTitle   string
 	Points      []string
-	Own         []string // what takes its place for each of the page's Groups
+	Own         func(series string) string // what is said of one series that is picked
 }
 
 type bar struct {
@@ -118,6 +119,7 @@ const (
 	curveHeight    = 250
 	capacityHeight = 230
 	residualHeight = 210
+	responseHeight = 150
 	smallHeight    = 130
 )
 
@@ -127,20 +129,16 @@ func (p *page) write(w io.Writer, o Options) error {
 		p.Facts = append([]string{o.Source}, p.Facts...)
 	}
 	var charts []chart.Chart
-	var own [][]string
 	for _, s := range p.Sections {
 		for _, f := range s.Figures {
 			f.Chart.Title = cmp.Or(f.Title, s.Heading)
 			charts = append(charts, f.Chart)
 		}
-		if s.Verdict != nil && s.Verdict.Own != nil {
-			own = append(own, s.Verdict.Own)
-		}
 	}
 	script := chart.Script + pageScript
 	hash := sha256.Sum256([]byte(script))
 	return parsed().Execute(w, map[string]any{
-		"Page": p, "Data": map[string]any{"charts": charts, "groups": p.Groups, "own": own},
+		"Page": p, "Data": map[string]any{"charts": charts, "groups": p.Groups, "own": p.own},
 		"Style": template.CSS(chart.Style + style), "Script": template.JS(script), "Hash": base64.StdEncoding.EncodeToString(hash[:]),
 	})
 }

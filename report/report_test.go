@@ -72,12 +72,13 @@ func oddPages(t *testing.T) map[string]string {
 		return fitPage(t, generated(rows, label), options, report.Options{})
 	}
 	return map[string]string{
-		">Strong<":                page(200, mercer.Options{}, func(_ int, x, noise float64) float64 { return 1e12 + math.Sin(5*x) + 0.05*noise }),
-		"No better than the mean": page(200, mercer.Options{Independent: true}, func(_ int, _, noise float64) float64 { return 1e-9 * noise }),
-		"nothing to learn":        page(50, mercer.Options{}, func(int, float64, float64) float64 { return 7 }),
-		"its error is unknown":    page(50, mercer.Options{NoValidate: true}, func(_ int, x, _ float64) float64 { return x }),
-		"rests on 2 labels":       page(2, mercer.Options{}, func(_ int, x, _ float64) float64 { return x }),
-		"all but reproduced by x": page(100, mercer.Options{}, func(_ int, x, _ float64) float64 { return 2 * x }),
+		">Strong<":                      page(200, mercer.Options{}, func(_ int, x, noise float64) float64 { return 1e12 + math.Sin(5*x) + 0.05*noise }),
+		"No better than the mean":       page(200, mercer.Options{Independent: true}, func(_ int, _, noise float64) float64 { return 1e-9 * noise }),
+		"guessing the mean does better": page(200, mercer.Options{Lengthscales: []float64{0.3}, Lambdas: []float64{1e-9}}, func(_ int, _, noise float64) float64 { return noise }),
+		"nothing to learn":              page(50, mercer.Options{}, func(int, float64, float64) float64 { return 7 }),
+		"its error is unknown":          page(50, mercer.Options{NoValidate: true}, func(_ int, x, _ float64) float64 { return x }),
+		"rests on 2 labels":             page(2, mercer.Options{}, func(_ int, x, _ float64) float64 { return x }),
+		"all but reproduced by x":       page(100, mercer.Options{}, func(_ int, x, _ float64) float64 { return 2 * x }),
 	}
 }
 
@@ -116,6 +117,9 @@ func TestTheLargestPageIsUnderTwoMegabytes(t *testing.T) {
 			fields, options.Targets = append(fields, column(units[k])), append(options.Targets, units[k])
 		}
 		page := fitPage(t, must(table.New(fields...)), options, report.Options{Source: long, Command: strings.Repeat(long, 100)})
+		if !strings.Contains(page, "of the 1,200 series can be picked") {
+			t.Error("the picker stops in silence")
+		}
 		if t.Logf("%d targets: %d bytes", targets, len(page)); len(page) >= 2e6 {
 			t.Error("that is too many")
 		}

@@ -20,9 +20,13 @@ func Track(w io.Writer, model *mercer.Model, result *mercer.Tracking, options Op
 		p.Kind = "Backtest"
 	}
 	p.Facts = []string{phrase.Counted(result.Rows, "row"), phrase.Counted(result.Refits, "refit")}
-	drawn, groups := result.Targets[:min(len(result.Targets), mostTargets)], map[string]int{}
+	drawn, schema := result.Targets[:min(len(result.Targets), mostTargets)], model.Like(false)
+	var series *roster
+	if model.Summary().Group != "" {
+		series = newRoster()
+	}
 	for _, tracked := range drawn {
-		t := trackedTarget{Tracked: tracked, level: result.Level, axis: trackAxis(model), share: len(drawn), groups: groups}
+		t := trackedTarget{Tracked: tracked, level: result.Level, clock: newClock(schema, schema.HasTime(), nil), share: len(drawn), roster: series}
 		t.Name = name(t.Name)
 		sections := []section{{Verdict: t.verdict()}, t.overTime()}
 		if len(t.Checks) > 1 {
@@ -33,38 +37,21 @@ func Track(w io.Writer, model *mercer.Model, result *mercer.Tracking, options Op
 		}
 		p.Sections = append(p.Sections, sections...)
 	}
-	if model.Summary().Group != "" {
-		p.Groups = make([]string, min(len(groups), mostGroups))
-	}
-	for group, number := range groups {
-		if number < len(p.Groups) {
-			p.Groups[number] = name(group)
-		}
-	}
 	p.Sections = append(p.Sections, eventsSection(result.Events))
 	if notes := result.Notes.Spell(options.spelling()); len(notes) > 0 {
 		p.Sections = append(p.Sections, section{Heading: "Notes", List: notes[:min(len(notes), mostItems)]})
 	}
+	p.addPicker(series)
 	return p.write(w, options)
-}
-
-func trackAxis(model *mercer.Model) chart.Axis {
-	switch schema := model.Like(false); {
-	case schema.HasCalendar():
-		return chart.Axis{Scale: "date"}
-	case schema.HasTime():
-		return chart.Axis{Label: "seconds"}
-	}
-	return chart.Axis{Label: "row"}
 }
 
 // A trackedTarget makes the sections on one target of a run.
 type trackedTarget struct {
 	mercer.Tracked
+	clock
 	level  float64
-	axis   chart.Axis
 	share  int // how many targets share the page
-	groups map[string]int
+	roster *roster
 }
 
 func (t *trackedTarget) verdict() *verdict {
@@ -89,7 +76,7 @@ func (t *trackedTarget) verdict() *verdict {
 		v.Bars[i].Share /= longest
 	}
 	if t.Coverage != nil {
-		v.Points = append(v.Points, fmt.Sprintf("The %s band held %s of the lab values.", phrase.Percent(t.level), phrase.Percent(*t.Coverage)))
+		v.Points = append(v.Points, fmt.Sprintf("The %s band held %s of the lab values.", phrase.Level(t.level), phrase.Percent(*t.Coverage)))
 	}
 	if t.Expected != nil {
 		v.Points = append(v.Points, fmt.Sprintf("The fit had announced an error of %s for live use.", phrase.Figure(*t.Expected)))
@@ -98,6 +85,9 @@ func (t *trackedTarget) verdict() *verdict {
 		v.Points = append(v.Points, "With so few lab values, these errors are rough.")
 	}
 	v.Points = append(v.Points, "Each error includes the lab's own.")
+	if t.roster != nil {
+		v.Own = ownVerdict([]trial{{where: "in live use", all: pointsOf(t.Checks)}})
+	}
 	return v
 }
 
@@ -109,41 +99,28 @@ func gradeAgainstHold(live, hold float64) (grade, tone string) {
 		return "Useful", "good"
 	case live < weakShare*hold:
 		return "Weak", "fair"
+	case weakShare*live > hold:
+		return "Worse than the last lab value", "poor"
 	}
 	return "No better than the last lab value", "poor"
 }
 
-func (t *trackedTarget) add(l *chart.Layer, p mercer.Point, y float64) {
-	if _, known := t.groups[p.Group]; !known {
-		t.groups[p.Group] = len(t.groups)
+func pointsOf(checks []mercer.Check) (points []mercer.Point) {
+	for _, check := range checks {
+		points = append(points, check.Point)
 	}
-	l.Add(p.At, y)
-	l.Group = append(l.Group, t.groups[p.Group])
+	return points
 }
 
 func (t *trackedTarget) checks() []mercer.Check {
-	return linalg.Pick(t.Checks, linalg.Spread(len(t.Checks), mostHeldOut/t.share))
+	return linalg.Pick(t.Checks, linalg.Spread(len(t.Checks), mostChecks/t.share))
 }
 
 func (t *trackedTarget) overTime() section {
-	line := chart.Layer{Kind: "line", Tone: "gaps", Name: "Estimate"}
-	for _, p := range linalg.Pick(t.Rows, linalg.Spread(len(t.Rows), mostRows/t.share)) {
-		t.add(&line, p, p.Value)
-		if t.Coverage == nil {
-			continue
-		}
-		line.Band = phrase.Percent(t.level) + " band"
-		line.AddBand(p.Low, p.High)
-		line.Flags = append(line.Flags, 0)
-		if p.Status != mercer.OK {
-			line.Flags[len(line.Flags)-1] = chart.Marked
-		}
-	}
-	labels := chart.Layer{Kind: "dots", Tone: "ink", Name: "Lab value"}
-	for _, check := range t.checks() {
-		t.add(&labels, check.Point, check.Label)
-	}
-	c := chart.Chart{X: t.axis, Y: chart.Axis{Label: t.Name}, Height: timelineHeight, Zoom: true, Layers: []chart.Layer{line, labels}}
+	checks := pointsOf(t.checks())
+	line := t.estimates(t.roster, t.level, linalg.Pick(t.Rows, linalg.Spread(len(t.Rows), mostRows/t.share)), checks)
+	labels := t.labels(t.roster, chart.Layer{Kind: "dots", Tone: "ink", Name: "Lab value", ByGroup: true}, checks)
+	c := chart.Chart{X: t.axis(), Y: chart.Axis{Label: t.Name}, Height: timelineHeight, Zoom: true, Layers: []chart.Layer{line, labels}}
 	caption := "Each estimate is as it was made at the time, from the lab values that were known by then."
 	return section{Heading: t.Name + " over time", Across: 1, Figures: []figure{{Caption: caption, Chart: c}}}
 }
@@ -152,7 +129,7 @@ func (t *trackedTarget) errorsOverTime() section {
 	const leastWindow, windowsInRun = 10, 20
 	checks := t.checks()
 	window := max(leastWindow, len(checks)/windowsInRun)
-	c := chart.Chart{X: t.axis, Y: chart.Axis{Label: "RMSE", Covers: chart.Values{0}}, Height: curveHeight}
+	c := chart.Chart{X: t.axis(), Y: chart.Axis{Label: "RMSE", Covers: chart.Values{0}}, Height: curveHeight}
 	draw := func(title, tone string, said func(mercer.Check) float64) {
 		line := chart.Layer{Kind: "line", Tone: tone, Name: title}
 		for i, check := range checks {
@@ -164,7 +141,7 @@ func (t *trackedTarget) errorsOverTime() section {
 				}
 			}
 			if count > 0 {
-				line.Add(check.At, root/math.Sqrt(count))
+				line.Add(t.x(check.Point), root/math.Sqrt(count))
 			}
 		}
 		if line.X != nil {
@@ -175,7 +152,7 @@ func (t *trackedTarget) errorsOverTime() section {
 	draw("Learning", "gaps thick", func(c mercer.Check) float64 { return c.Value })
 	draw("Without learning", "later", func(c mercer.Check) float64 { return c.Frozen })
 	draw("Last lab value", "plain dashed", func(c mercer.Check) float64 { return c.Hold })
-	caption := fmt.Sprintf("Each point is the error over the last %d lab values that are drawn.", window)
+	caption := fmt.Sprintf("Each point is the error over the last %d lab values that are drawn.", window) + t.roster.pooled()
 	return section{Heading: "Error over time", Across: 1, Figures: []figure{{Caption: caption, Chart: c}}}
 }
 

@@ -21,7 +21,7 @@ func diagnoseCommand() *cobra.Command {
 		Long: `Say how dependent the rows are, what the labels are worth, and what more would buy.
 
 It fits the data as fit does, with the same flags, and again on halves, quarters and eighths
-of the labels. The correlation lengths, the capacity β and the forecast are those of that model.`,
+of the labels, and runs backtests. The correlation lengths, the capacity β and the forecast are those of that model.`,
 		Example: `  mercer diagnose plant.csv --target purity --report diagnosis.html
   mercer simulate --process sticky --rows 20000 --labels 400 | mercer diagnose - --target y --kernel circle`,
 		Args: cobra.MinimumNArgs(1),

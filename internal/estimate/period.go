@@ -71,6 +71,13 @@ func stampOf(b *table.Batch, i int, row int64) stamp {
 	return stamp{b.Time[i], b.Wall(i) - b.Time[i], row}
 }
 
+func (s stamp) inZone() time.Time {
+	if s.offset == 0 {
+		return time.Unix(0, s.instant).UTC()
+	}
+	return time.Unix(0, s.instant).In(time.FixedZone("", int(s.offset/int64(time.Second))))
+}
+
 // stepsOf returns a row's time in the model's steps.
 func (r *Run) stepsOf(s stamp) float64 {
 	if r.timed {

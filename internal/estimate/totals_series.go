@@ -168,13 +168,10 @@ func (s *seriesTotals) enter(at stamp) {
 }
 
 func (s *seriesTotals) timeOf(at stamp) time.Time {
-	switch {
-	case !s.hasTime:
+	if !s.hasTime {
 		return time.Time{}
-	case at.offset == 0:
-		return time.Unix(0, at.instant).UTC()
 	}
-	return time.Unix(0, at.instant).In(time.FixedZone("", int(at.offset/int64(time.Second))))
+	return at.inZone()
 }
 
 // add takes so many steps of a row, from a moment on, into the current period. Only the row's first part counts as a row.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -31,7 +32,8 @@ type Formula struct {
 //
 //	f ← f + Alpha·(x − f)
 //
-// At the first row, f and all of x's past are that row's reading. For a category, x is 1 where the input is the Word, and otherwise 0.
+// At the first row, f and all of x's past are that row's reading. For a category or the group,
+// x is 1 where the input is the Word, and otherwise 0.
 type Term struct {
 	Input        string  `json:"input"`
 	Word         *string `json:"word,omitempty"`
@@ -48,18 +50,17 @@ const mostTerms, leastGain = 12, 0.03
 func (s *study) formula() *Formula {
 	chosen := s.chooseTerms()
 	z := linalg.Stack(linalg.Filled(s.x.Count, 1.0))
-	for _, signal := range chosen {
-		z.Append(signal.values)
+	for _, c := range chosen {
+		z.Append(c.values)
 	}
 	coefficients := leastSquares(z, s.y, s.weights)
 	f := &Formula{Terms: []Term{}, Labels: s.x.Count}
 	left := slices.Clone(s.y)
-	for k, signal := range chosen {
-		term, centre, scale := s.term(signal)
-		term.Coefficient = rounded(coefficients[k+1]*(s.target.Scale/scale), termDigits)
-		linalg.Axpy(left, -term.Coefficient*(scale/s.target.Scale), signal.values)
-		f.Constant -= term.Coefficient * centre
-		f.Terms = append(f.Terms, term)
+	for k, c := range chosen {
+		c.Coefficient = rounded(coefficients[k+1]*(s.target.Scale/c.scale), termDigits)
+		linalg.Axpy(left, -c.Coefficient*(c.scale/s.target.Scale), c.values)
+		f.Constant -= c.Coefficient * c.centre
+		f.Terms = append(f.Terms, c.Term)
 	}
 	offset := stat.Mean(left, s.weights)
 	floats.AddConst(-offset, left)
@@ -87,23 +88,42 @@ func rootMeanSquare(values []float64) float64 {
 	return floats.Norm(values, 2) / math.Sqrt(float64(len(values)))
 }
 
-// term describes a signal, whose values are (f − centre)/scale.
-func (s *study) term(signal signal) (t Term, centre, scale float64) {
-	channel := &s.plan.Channels[signal.Channel]
-	input := &s.plan.Inputs[channel.Input]
-	t = Term{Input: input.Name, Delay: signal.Delay, TimeConstant: signal.HalfLife / math.Ln2, Alpha: rounded(1-math.Exp2(-1/signal.HalfLife), termDigits)}
-	if channel.Level >= 0 {
-		t.Word = new(input.Levels[channel.Level])
-		return t, 0, 1
-	}
-	return t, channel.Centre, channel.Scale
+// A candidate is a term without its coefficient. Its values at the labels are (f − centre)/scale.
+type candidate struct {
+	Term
+	centre, scale float64
+	values        []float64
 }
 
-// chooseTerms takes signals for as long as each gains more than the best of so many would by chance.
-func (s *study) chooseTerms() (chosen []signal) {
-	typeable := slices.DeleteFunc(slices.Clone(s.signals), func(signal signal) bool {
-		return s.plan.Channels[signal.Channel].Period > 0 || s.sensors[s.inputOf(signal)].isTotal
-	})
+// candidates are the lags that can be typed in and, among a few series, a level for each.
+func (s *study) candidates() (all []candidate) {
+	for _, signal := range s.signals {
+		channel := &s.plan.Channels[signal.Channel]
+		input := &s.plan.Inputs[channel.Input]
+		term := Term{Input: input.Name, Delay: signal.Delay, TimeConstant: signal.HalfLife / math.Ln2, Alpha: rounded(1-math.Exp2(-1/signal.HalfLife), termDigits)}
+		switch {
+		case channel.Level >= 0:
+			term.Word = new(input.Levels[channel.Level])
+			all = append(all, candidate{term, 0, 1, signal.values})
+		case channel.Period == 0 && !s.sensors[channel.Input].isTotal:
+			all = append(all, candidate{term, channel.Centre, channel.Scale, signal.values})
+		}
+	}
+	for k := 0; k < len(s.series) && len(s.series) <= mostTerms; k++ {
+		values := make([]float64, s.x.Count)
+		for i := range values {
+			if features.PlaceOf(s.x.Row(i)).Series == k {
+				values[i] = 1
+			}
+		}
+		all = append(all, candidate{Term{Input: s.plan.Group, Word: new(s.series[k].Name), Alpha: 1}, 0, 1, values})
+	}
+	return all
+}
+
+// chooseTerms takes candidates for as long as each gains more than the best of so many would by chance.
+func (s *study) chooseTerms() (chosen []candidate) {
+	typeable := s.candidates()
 	weighed := func(values []float64) []float64 {
 		mean, centred := stat.Mean(values, s.weights), make([]float64, len(values))
 		for i := range values {
@@ -112,8 +132,8 @@ func (s *study) chooseTerms() (chosen []signal) {
 		return centred
 	}
 	var candidates [][]float64
-	for _, signal := range typeable {
-		candidates = append(candidates, weighed(standardised(signal.values)))
+	for _, c := range typeable {
+		candidates = append(candidates, weighed(standardised(c.values)))
 	}
 	picking, count := newSelection(weighed(s.y), candidates), s.worth*float64(s.x.Count)
 	price, exact := 2+2*math.Log(float64(len(candidates))), rounding*picking.square()
@@ -125,7 +145,7 @@ func (s *study) chooseTerms() (chosen []signal) {
 		picking.take(best)
 		chosen = append(chosen, typeable[best])
 	}
-	slices.SortStableFunc(chosen, func(a, b signal) int { return a.Channel - b.Channel })
+	slices.SortStableFunc(chosen, func(a, b candidate) int { return strings.Compare(a.Input, b.Input) })
 	return chosen
 }
 

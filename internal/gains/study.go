@@ -26,6 +26,7 @@ type study struct {
 	predictor *model.Predictor
 	place     int // of the target among the predictor's
 	target    *model.Target
+	series    []*features.Series
 	level     float64
 	worth     float64 // of a label, against an independent one
 	notes     note.List
@@ -60,7 +61,7 @@ type sensor struct {
 const mostLabels = 20_000
 
 func newStudy(j *job.Job, c model.Content, p *model.Predictor, place int) *study {
-	s := &study{job: j, plan: trusting(c.Plan), predictor: p, place: place, target: &p.Targets[place], level: c.Level}
+	s := &study{job: j, plan: trusting(c.Plan), predictor: p, place: place, target: &p.Targets[place], series: c.Memory.Series, level: c.Level}
 	stated := c.Summary.Targets[c.Index(s.target.Name)]
 	s.worth = min(1, stated.EffectiveLabels/float64(max(1, stated.Labelled)))
 	set := p.Store.Set()

@@ -51,18 +51,25 @@ var units = []struct {
 	seconds float64
 }{{"second", 1}, {"minute", 60}, {"hour", 3600}, {"day", 86400}}
 
-// Span writes a number of steps in the largest unit of which it is exactly one, or two and more.
-// Steps of 0 seconds are rows.
-func Span(steps, stepSeconds float64) string {
-	const twoDigits = 9.95 // once rounded
-	value, name := steps, "row"
+// Unit returns the largest of which a number of steps is exactly one, or two and more: its length in
+// steps, and its name. Steps of 0 seconds are rows.
+func Unit(steps, stepSeconds float64) (length float64, name string) {
+	length, name = 1, "row"
 	seconds := steps * stepSeconds
 	for i, unit := range units {
 		suits := i == 0 || seconds == unit.seconds || seconds >= 2*unit.seconds
 		if seconds > 0 && suits {
-			value, name = seconds/unit.seconds, unit.name
+			length, name = unit.seconds/stepSeconds, unit.name
 		}
 	}
+	return length, name
+}
+
+// Span writes a number of steps in its [Unit].
+func Span(steps, stepSeconds float64) string {
+	const twoDigits = 9.95 // once rounded
+	length, name := Unit(steps, stepSeconds)
+	value := steps / length
 	if value >= twoDigits {
 		return plural(Whole(int64(math.Round(value))), name)
 	}
