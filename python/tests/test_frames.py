@@ -214,3 +214,22 @@ def test_only_notes_that_matter_are_warnings(log):
     with pytest.warns(mercer.MercerWarning, match=f"row 101, index {slip}") as caught:
         mercer.fit(log, "y")
     assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.from_pandas, pa.Table.from_pandas])
+def test_a_long_frame_comes_out_wide(log, kind):
+    wide = log[["flow", "heat", "y"]].fillna({"heat": 0}).tz_localize("Asia/Tokyo").reset_index()
+    long = kind(wide.melt("time", var_name="tag").dropna().reset_index(drop=True))
+    got, want = mercer.fill(long, "y", method="ridge"), mercer.fill(wide, "y", method="ridge")
+    assert type(got) is type(long)
+    assert_frame_equal(pa.table(got).to_pandas(), want, check_dtype=False, check_categorical=False)
+    predicted = pa.table(mercer.fit(long, "y", pivot=("tag", "value"), method="ridge").predict(long)).to_pandas()
+    assert predicted["time"].tolist() == wide["time"].tolist()
+    assert str(predicted["time"].dt.tz) == "Asia/Tokyo"
+
+
+def test_labels_named_like_a_sensor_get_their_own_column(log):
+    sensors, lab = log[["flow", "heat"]], log["y"].dropna().rename("heat").to_frame()
+    filled = mercer.fill(sensors, "heat", labels=lab, method="ridge")
+    assert_frame_equal(filled[sensors.columns], sensors)
+    assert_allclose(filled["heat_lab"][lab.index], lab["heat"])

@@ -29,6 +29,7 @@ type Reply struct {
 	Model   *Model
 
 	header header
+	input  *input // of the request
 	result *table.Result
 	known  note.List // that an earlier reply has told
 }
@@ -81,6 +82,7 @@ func (r *request) answer(buffers [][]byte, reply *Reply) (err error) {
 	if err := json.Unmarshal(buffers[0], r); err != nil {
 		return err
 	}
+	reply.input = &r.input
 	r.files = r.takeFrames(buffers[1:])
 	reply.header.Value, err = operations[r.Op](r, reply)
 	if err == nil && reply.result != nil {

@@ -1,10 +1,8 @@
 package bridge
 
 import (
-	"slices"
 	"unsafe"
 
-	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/internal/numparse"
 	"github.com/mercer/mercer/table"
 )
@@ -19,7 +17,8 @@ const (
 	words      storage = "words"    // int32 indices into Levels, with −1 for a blank
 	categories storage = "category" // as words, which the frame declares to be categories
 	times      storage = "time"     // int64 nanoseconds
-	instants   storage = "instant"  // as times, with a second buffer of those on the wall
+	instants   storage = "instant"  // as times, and in a request with a second buffer of those on the wall
+	durations  storage = "duration" // int64 nanoseconds; only in a reply
 )
 
 // A block is one column, or several of doubles that lie one after another in its buffer.
@@ -80,73 +79,4 @@ func spell(codes []int32, levels []string) []string {
 		}
 	}
 	return cells
-}
-
-// A tableHeader describes the first buffers of a reply: the place of each row in the request's frame, then the columns.
-type tableHeader struct {
-	Blocks  []block  `json:"blocks"`
-	Dropped []string `json:"dropped"`
-}
-
-// beside returns a destination for what is computed beside each row of the request's frame.
-func (reply *Reply) beside() table.Destination {
-	reply.result = &table.Result{ComputedOnly: true}
-	return table.Destination{Result: reply.result}
-}
-
-func (reply *Reply) attachResult() {
-	result, h := reply.result, &tableHeader{Dropped: reply.result.Dropped}
-	buffers := [][]byte{viewAs[byte](result.Rows)}
-	for j, column := range result.Columns {
-		b, values := block{Names: []string{column.Name}}, result.All.Columns[j]
-		var buffer []byte
-		switch {
-		case column.Type == table.Flag:
-			b.Storage, buffer = flags, marks(values.Strings)
-		case values.Strings != nil:
-			b.Storage = categories
-			b.Levels, buffer = coded(values.Strings)
-		default:
-			b.Storage, buffer = doubles, viewAs[byte](values.Numbers)
-		}
-		h.Blocks, buffers = append(h.Blocks, b), append(buffers, buffer)
-	}
-	reply.header.Table = h
-	reply.Buffers = append(buffers, reply.Buffers...)
-}
-
-func marks(cells []string) []byte {
-	set := make([]byte, len(cells))
-	for i, cell := range cells {
-		if cell == "true" {
-			set[i] = 1
-		}
-	}
-	return set
-}
-
-// coded is the inverse of spell. Statuses have all their levels, so that any two results have one type.
-func coded(cells []string) (levels []string, buffer []byte) {
-	known := map[string]int32{"": -1}
-	add := func(level string) {
-		known[level] = int32(len(levels))
-		levels = append(levels, level)
-	}
-	if len(cells) > 0 && slices.Contains(model.Statuses, model.Status(cells[0])) {
-		for _, status := range model.Statuses {
-			add(string(status))
-		}
-	}
-	codes := make([]int32, len(cells))
-	for i, cell := range cells {
-		if i > 0 && cell == cells[i-1] {
-			codes[i] = codes[i-1]
-			continue
-		}
-		if _, isKnown := known[cell]; !isKnown {
-			add(cell)
-		}
-		codes[i] = known[cell]
-	}
-	return levels, viewAs[byte](codes)
 }

@@ -20,7 +20,7 @@ type input struct {
 	}
 
 	fields, labels []table.Field
-	opened         []*table.File
+	file           *table.File
 	joined         *table.Joined
 }
 
@@ -35,9 +35,22 @@ func (in *input) takeFrames(buffers [][]byte) [][]byte {
 }
 
 func (in *input) close() {
-	for _, file := range in.opened {
-		file.Close()
+	if in.file != nil {
+		in.file.Close()
 	}
+}
+
+func (in *input) isPivoted() bool { return in.file != nil && in.file.Schema().Pivot != nil }
+
+// timeStorage is that of the frame's times in a reply.
+func (in *input) timeStorage() storage {
+	switch schema := in.file.Schema(); {
+	case schema.Zoned:
+		return instants
+	case schema.HasCalendar():
+		return times
+	}
+	return durations
 }
 
 // log opens the frame for a fit.
@@ -67,20 +80,21 @@ func (r *request) open(resources mercer.Resources, labels table.LabelOptions) (t
 		return table.New(r.fields...)
 	}
 	options := r.Reading
-	options.Fields = r.fields
+	options.Fields, options.Targets, options.HasLabels = r.fields, labels.Columns, r.labels != nil
 	options.Threads, options.MaxMemory = resources.Threads, resources.Memory()
 	file, err := table.Open(r.ctx, []string{""}, options)
 	if err != nil {
 		return nil, err
 	}
-	r.opened = append(r.opened, file)
+	r.file = file
 	if r.labels == nil {
 		return file, nil
 	}
 	labels.Delay = *cmp.Or(r.Joining.Delay, &labels.Delay)
 	labels.Span = *cmp.Or(r.Joining.Span, &labels.Span)
 	labels.Tolerance = *cmp.Or(r.Joining.Tolerance, &labels.Tolerance)
-	labels.Read = table.Options{Fields: r.labels, Time: r.Joining.Time, DateOrder: options.DateOrder, Threads: options.Threads, MaxMemory: options.MaxMemory}
+	labels.LabelTime = r.Joining.Time
+	labels.Read = table.Options{Fields: r.labels, Pivot: options.Pivot, DateOrder: options.DateOrder, Threads: options.Threads, MaxMemory: options.MaxMemory}
 	r.joined, err = table.JoinLabels(r.ctx, file, labelsName, labels)
 	return r.joined, err
 }

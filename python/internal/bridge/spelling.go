@@ -18,6 +18,8 @@ var keywords = map[string]string{
 	"Missing":            "missing",
 	"DateOrder":          "date_order",
 	"Labels":             "labels",
+	"Pivot":              "pivot",
+	"LabelTime":          "label_time",
 	"Delay":              "label_delay",
 	"Span":               "label_span",
 	"Tolerance":          "label_tolerance",
@@ -60,8 +62,10 @@ func asKeyword(option, value string) string {
 		return fmt.Sprintf("%q for %s", value, asKeyword(option, ""))
 	case value == "":
 		return "`" + keyword + "`"
-	case option == "Time" && value == "none":
-		return "`time=False`"
+	case (option == "Time" || option == "Pivot") && value == "none":
+		return "`" + keyword + "=False`"
+	case option == "Pivot":
+		return fmt.Sprintf("`pivot=(\"%s\")`", strings.ReplaceAll(value, ",", `", "`))
 	case strings.Trim(value, "0123456789.") == "":
 		return fmt.Sprintf("`%s=%s`", keyword, value)
 	}

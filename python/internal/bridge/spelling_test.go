@@ -18,6 +18,7 @@ func TestOptionsAreSpelledAsKeywords(t *testing.T) {
 		"{@Solver=exact}": "`solver=\"exact\"`",
 		"{@Level=0.9}":    "`level=0.9`",
 		"{@Time=none}":    "`time=False`",
+		"{@Pivot=a,b}":    "`pivot=(\"a\", \"b\")`",
 		"{@State}":        "the command line's state option",
 		"{@Decimal=,}":    `"," for the command line's decimal option`,
 	} {

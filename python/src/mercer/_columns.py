@@ -1,7 +1,7 @@
 """Columns as the buffers that Go reads and writes. What they mean is for Go to find, as it does for a file."""
 
 import datetime
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,10 +100,15 @@ def _spell(value: Any) -> str:
     return str(value)
 
 
-def decode(block: Mapping[str, Any], buffers: Iterator[NDArray[np.uint8]]) -> Any:
+def decode(block: Mapping[str, Any], buffer: NDArray[np.uint8]) -> Any:
     """A column of a reply, as an array that pandas can hold."""
-    buffer = next(buffers)
     match block["storage"]:
+        case "time":
+            return buffer.view("datetime64[ns]")
+        case "instant":
+            return pd.DatetimeIndex(buffer.view("datetime64[ns]"), tz="UTC")
+        case "duration":
+            return buffer.view("timedelta64[ns]")
         case "flag":
             return buffer.view(bool)
         case "category":

@@ -124,12 +124,12 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             return Rows([_columns.numbers(self._features(), X.T)], literal=not self.ordered)
         frame.names = self._names or frame.names
         if self.ordered or self._names is None:
-            return _options.rows(frame, {}, fitting=reset)
+            return _options.rows(frame, {"pivot": False}, fitting=reset)
         blocks = frame.columns()
         if any(block.storage in ("time", "instant") for block in blocks):
             raise MercerError("X has a column of times; set ordered=True, or turn it into numbers")
         literal = all(block.storage in ("float64", "float32") for block in blocks)
-        return Rows(blocks, frame, literal=literal, reading={"time": ["none"], "missing": ["none"]})
+        return Rows(blocks, frame, literal=literal, reading=dict.fromkeys(("time", "pivot", "missing"), ("none",)))
 
     def _features(self) -> list[str]:
         return self._names or self.model_.summary["features"]

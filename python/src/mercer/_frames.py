@@ -28,7 +28,7 @@ FrameT = TypeVar("FrameT", bound=AnyFrame)
 class Table(NamedTuple):
     """What Go has computed, in time order."""
 
-    rows: NDArray[np.int64]  # where each row stands in the frame
+    rows: NDArray[np.int64] | None  # where each row stands in the frame; None if they are rows of their own
     columns: dict[str, Any]
     dropped: list[str]  # the frame's columns that these replace
 
@@ -70,37 +70,48 @@ class Frame(ABC):
         """The column of a name, if there is one."""
 
     @abstractmethod
-    def _beside(self, columns: dict[str, Any]) -> Any: ...
+    def _zones(self) -> list[Any]:
+        """Those of its datetimes."""
+
+    @abstractmethod
+    def _new(self, columns: dict[str, Any], beside: bool) -> Any: ...
 
     @abstractmethod
     def _replaced(self, columns: dict[str, Any], dropped: list[str]) -> Any: ...
 
     def _placed(self, table: Table) -> dict[str, Any]:
-        """The columns in the frame's order. A row that has no time has no results."""
+        """The columns in the frame's order and zone. A row that has no time has no results."""
+        if table.rows is None:
+            zone = next(filter(None, self._zones()), "UTC")
+            return {
+                name: c.tz_convert(zone) if isinstance(c, pd.DatetimeIndex) else c for name, c in table.columns.items()
+            }
         if len(table.rows) == len(self) and (np.diff(table.rows) > 0).all():
             return dict(table.columns)
         sources = np.full(len(self), -1)
         sources[table.rows] = np.arange(len(table.rows))
         return {
-            name: pd.api.extensions.take(
-                values, sources, allow_fill=True, fill_value=False if values.dtype == bool else None
-            )
-            for name, values in table.columns.items()
+            name: pd.api.extensions.take(c, sources, allow_fill=True, fill_value=False if c.dtype == bool else None)
+            for name, c in table.columns.items()
         }
 
     def beside(self, table: Table, **attrs: Any) -> Any:
-        """A frame of the results alone, row for row. Only pandas has attrs."""
-        return _noted(self._beside(self._placed(table)), attrs)
+        """A frame of the results alone: row for row, unless they have rows of their own. Only pandas has attrs."""
+        return _noted(self._new(self._placed(table), table.rows is not None), attrs)
 
     def filled(self, table: Table, targets: list[str], joined: bool, **attrs: Any) -> Any:
         """A copy with the results added, and the targets' blanks filled. If joined, they also take the labels."""
+        if table.rows is None:
+            return self.beside(table, **attrs)
         columns = self._placed(table)
         for name in targets:
-            if (given := self.series(name)) is not None:
-                changed = ~np.isnan(columns[name]) if joined else columns[f"{name}_filled"]
+            if (given := self.series(name)) is None:
+                continue
+            changed = ~np.isnan(columns[name]) if joined else columns[f"{name}_filled"]
+            if changed.any():
                 columns[name] = _overlaid(given, columns[name], changed)
-                if not changed.any():
-                    del columns[name]
+            else:
+                del columns[name]
         return _noted(self._replaced(columns, table.dropped), attrs)
 
 
@@ -173,8 +184,12 @@ class _Pandas(Frame):
     def series(self, name: str) -> pd.Series | None:
         return self.native.iloc[:, self.names.index(name)] if name in self.names else None
 
-    def _beside(self, columns: dict[str, Any]) -> pd.DataFrame:
-        return pd.DataFrame(columns, index=self.native.index, copy=False)
+    def _zones(self) -> list[Any]:
+        dtypes = [*(level.dtype for level in self.index().values()), *self.native.dtypes]
+        return [getattr(dtype, "tz", None) for dtype in dtypes]
+
+    def _new(self, columns: dict[str, Any], beside: bool) -> pd.DataFrame:
+        return pd.DataFrame(columns, index=self.native.index if beside else None, copy=False)
 
     def _replaced(self, columns: dict[str, Any], dropped: list[str]) -> pd.DataFrame:
         labels = dict(zip(self.names, self.native.columns, strict=True))
@@ -206,12 +221,18 @@ class _Narwhals(Frame):
         if isinstance(values, pd.Categorical):
             levels = nw.new_series(name, [None, *values.categories], nw.String, backend=backend)
             return levels[values.codes.astype(np.int64) + 1]
+        if isinstance(values, pd.DatetimeIndex):
+            instants = self._column(name, values.tz_convert(None).to_numpy())
+            return instants.dt.replace_time_zone("UTC").dt.convert_time_zone(str(values.tz))
         if values.dtype == object:
             return nw.new_series(name, [None if pd.isna(v) else str(v) for v in values], nw.String, backend=backend)
         column = nw.Series.from_numpy(name, np.asarray(values), backend=backend)
         return column.fill_nan(None) if column.dtype.is_float() else column
 
-    def _beside(self, columns: dict[str, Any]) -> Any:
+    def _zones(self) -> list[Any]:
+        return [dtype.time_zone for dtype in self.frame.schema.values() if isinstance(dtype, nw.Datetime)]
+
+    def _new(self, columns: dict[str, Any], beside: bool) -> Any:
         return nw.from_dict({name: self._column(name, values) for name, values in columns.items()}).to_native()
 
     def _replaced(self, columns: dict[str, Any], dropped: list[str]) -> Any:

@@ -102,8 +102,8 @@ class Call:
         """What the operation wrote to its destination."""
         buffers = map(self._read, range(1, self._count))
         rows = next(buffers).view(np.int64)
-        columns = {block["names"][0]: _columns.decode(block, buffers) for block in self._table["blocks"] or []}
-        return Table(rows, columns, self._table["dropped"] or [])
+        columns = {block["names"][0]: _columns.decode(block, next(buffers)) for block in self._table["blocks"] or []}
+        return Table(None if self._table["whole"] else rows, columns, self._table["dropped"] or [])
 
     def predict_row(self, row: NDArray[np.float64], targets: int) -> NDArray[np.float64] | None:
         """The short way to one row's values, where the call's model needs nothing else."""

@@ -29,6 +29,7 @@ class Reading(Resources, total=False):
     """How a frame is read. Ordinary ones need none of this."""
 
     time: str | Sequence[str] | Literal[False] | None
+    pivot: Sequence[str] | Literal[False] | None
     missing: float | str | Sequence[float | str] | Mapping[str, float | str] | None
     date_order: Literal["dmy", "mdy", "ymd"] | None
 
@@ -142,9 +143,16 @@ def rows(frame: Frame, options: Mapping[str, Any], fitting: bool = False) -> Row
     blocks, time = blocks_of(frame), options.get("time")
     if time is None and fitting:
         time = _time_in_index(frame, blocks)
-    reading = {"time": _time(time), "missing": _codes(options.get("missing")), "dateOrder": options.get("date_order")}
+    reading = {
+        "time": _columns_or_none(time),
+        "pivot": _columns_or_none(options.get("pivot")),
+        "missing": _codes(options.get("missing")),
+        "dateOrder": options.get("date_order"),
+    }
     joining = {name: nanoseconds(options, f"label_{name}") for name in ("delay", "span", "tolerance")}
-    found = Rows(blocks, frame, reading=reading, joining=joining | {"time": _time(options.get("label_time"))})
+    found = Rows(
+        blocks, frame, reading=reading, joining=joining | {"time": _columns_or_none(options.get("label_time"))}
+    )
     if options.get("labels") is not None:
         found.join(Frame.of(options["labels"]))
     elif stray := [name for name, value in options.items() if name.startswith("label_") and value is not None]:
@@ -161,8 +169,11 @@ def _time_in_index(frame: Frame, blocks: list[_columns.Block]) -> str | None:
     return timed[0].names[0] if is_doubtful else None
 
 
-def _time(time: Any) -> list[str] | None:
-    return None if time is None else ["none"] if time is False else names(time)
+def _columns_or_none(value: Any) -> list[str] | None:
+    """False is Go's "none", which turns a search off."""
+    if value is None:
+        return None
+    return ["none"] if value is False else names(value)
 
 
 def _codes(missing: Any) -> list[str] | None:

@@ -36,8 +36,8 @@ def fit_template(sample: Rows, target: str, options: Mapping[str, Any]) -> Model
     """The model that fixes the scaling, kernels, centres and view weights, and states the errors."""
     if options.get("solver") not in (None, "nystrom"):
         raise MercerError("a fit by parts always uses the solver nystrom")
-    if options.get("labels") is not None:
-        raise MercerError("a fit by parts takes no `labels`; join them to the log first")
+    if options.get("labels") is not None or options.get("pivot"):
+        raise MercerError("a fit by parts takes neither `labels` nor `pivot`; make the log one wide table first")
     centers = CENTERS if options.get("centers") is None else options["centers"]
     go = _options.for_fit(target, {**options, "solver": "nystrom", "centers": centers})
     return Model(Call("fit", None, sample, go, routine=None))
@@ -54,10 +54,10 @@ def fit_summed(frame: AnyFrame, target: str, *, sample_rows: int = SAMPLE_ROWS, 
     It tunes on a sample of the log, sums the normal equations over every row and solves them once.
     """
     given = Frame.of(frame)
-    rows, labels = _options.rows(given, options, fitting=True), given.series(target)
+    rows, labels = _options.rows(given, {**options, "pivot": False}, fitting=True), given.series(target)
     if labels is None:
         raise MercerError(f"`target`: there is no column {target!r}")
-    order = Call("order", None, rows, _options.for_fit(target, options)).table().rows
+    order = Call("order", None, rows, _options.for_fit(target, options)).buffers()[0].view(np.int64)
     runs = np.arange(len(order)) // run_length(sample_rows)
     chosen = choose_runs(np.unique(runs[labels.notna().to_numpy()[order]]).tolist())
     sample = rows.take(order[np.isin(runs, chosen)])

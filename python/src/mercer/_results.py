@@ -28,6 +28,8 @@ class Errors(TypedDict):
     later: float | None
     gaps: float | None
     baseline: float | None
+    live: float | None
+    hold: float | None
 
 
 class View(TypedDict):

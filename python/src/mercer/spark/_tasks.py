@@ -23,7 +23,7 @@ INPUT = "_mercer_input_"
 def to_rows(rows: pa.Table, names: list[str], time: str | None, options: Mapping[str, Any]) -> Rows:
     """The columns INPUT + 0, 1, … under their own names, and the key as the time if there is one."""
     inputs = rows.select([f"{INPUT}{j}" for j in range(len(names))]).rename_columns(names)
-    found = _options.rows(Frame.of(inputs), options)
+    found = _options.rows(Frame.of(inputs), {**options, "pivot": False})
     if time is None:
         return found
     if pa.types.is_floating(rows[KEY].type):
