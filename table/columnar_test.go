@@ -35,7 +35,7 @@ func samples(n int) ([]sample, string) {
 		lines.WriteString(at.Format(time.DateTime))
 		rows[i] = sample{
 			at.UnixMilli(), oneOf(random, &lines, 0.25, -1234.5678, math.Inf(1)), oneOf[float32](random, &lines, 0.1, 7.3, -999.9),
-			oneOf[int64](random, &lines, 1, 1<<53+1), oneOf(random, &lines, "on", " off ", "NA"), oneOf(random, &lines, "007", "1.50", "<2"),
+			oneOf[int64](random, &lines, 1, 1<<53+1), oneOf(random, &lines, "on", " off ", "NA"), oneOf(random, &lines, "007.0", "1.50", "<2"),
 		}
 		lines.WriteByte('\n')
 	}

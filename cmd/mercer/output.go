@@ -72,7 +72,7 @@ func savedName(output, data, extension string, inputs []string) (string, error) 
 		return "", usagef("name a file for the result with -o")
 	}
 	if output == "" {
-		output = strings.TrimSuffix(strings.TrimSuffix(data, ".gz"), ".zst")
+		output = strings.TrimSuffix(strings.TrimSuffix(filepath.Clean(data), ".gz"), ".zst")
 		output = strings.TrimSuffix(output, filepath.Ext(output)) + extension
 	}
 	return output, checkOutput(output, inputs...)

@@ -3,6 +3,7 @@ package tableformat
 import (
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/internal/slab"
@@ -59,6 +60,22 @@ func (c *Columnar) Head(team parallel.Team, size int) (text []byte, err error) {
 		text = endRow(text[:len(text)-1], start)
 	}
 	return text, nil
+}
+
+// AddConstant adds a column that has one text in every row, unless there is one of that name.
+func (c *Columnar) AddConstant(name, text string) {
+	if slices.Contains(c.Names, name) {
+		return
+	}
+	c.Names, c.Kinds = append(c.Names, name), append(c.Kinds, String)
+	start := c.start
+	c.start = func() blockReader {
+		read := start()
+		return func(team parallel.Team, memory *slab.Slab, rows int) ([]Vector, error) {
+			block, err := read(team, memory, rows)
+			return append(block, Vector{Kind: String, Strings: slices.Repeat([]string{text}, rows)}), err
+		}
+	}
 }
 
 // Release frees what Head has left for the next scan.

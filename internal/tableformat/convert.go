@@ -14,6 +14,8 @@ type Header struct {
 	Categories []bool
 	// Elapsed names the columns that hold the seconds of a duration.
 	Elapsed []string
+	// Sheet is nil unless the file is a workbook.
+	Sheet *Sheet
 
 	leftOut map[omission]bool
 }

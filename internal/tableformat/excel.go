@@ -7,42 +7,79 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
+	"sort"
 	"strconv"
 	"time"
 
-	"github.com/mercer/mercer/internal/delimited"
+	"github.com/xuri/excelize/v2"
+
 	"github.com/mercer/mercer/internal/numparse"
 	"github.com/mercer/mercer/internal/timeparse"
 	"github.com/mercer/mercer/note"
 )
 
 // The size of a sheet.
-const sheetRows, sheetColumns = 1 << 20, 1 << 14
+const sheetRows, sheetColumns = excelize.TotalRows, excelize.MaxColumns
 
 const (
-	// sampleLines reach below any titles.
-	sampleLines = 200
+	// titleLines reach below any titles, and sampleLines show what the table below them is like.
+	titleLines, sampleLines = 100, 200
 	// tableNumbers is how many numbers set a table apart from a cover sheet.
 	tableNumbers = 20
 	// lastSerial is in the year 2173. A larger number is no date, whatever its format.
 	lastSerial = 1e5
+	// leastGapBytes is the memory that an empty cell left of a filled one takes.
+	leastGapBytes = 16
 )
 
-// A sample is what the first rows of a sheet show.
-type sample struct {
-	sheet
-	width, numbers int
-	counters       map[int]bool // the columns whose durations pass a day, and so are no times of day
+// A Sheet is where the text of a workbook came from.
+type Sheet struct {
+	Name  string
+	Width int // of the widest row
+	// Elapsed lists the columns, from 0, that hold the seconds of a duration.
+	Elapsed []int
+
+	shifts []shift
+}
+
+// A shift says that from a line of the text on, cells with line breaks have put it so far ahead of the rows.
+type shift struct{ line, by int64 }
+
+// Row returns the number of the row that starts on a line of the text.
+func (s *Sheet) Row(line int64) int {
+	if after := sort.Search(len(s.shifts), func(i int) bool { return s.shifts[i].line > line }); after > 0 {
+		line -= s.shifts[after-1].by
+	}
+	return int(line)
+}
+
+// A sheetRow is stored values, with what each number is shown as.
+type sheetRow struct {
+	cells []string
+	shows []showing
 }
 
 // A sheetReader converts the rows of a sheet, with a line for each.
 type sheetReader struct {
-	*workbook
-	*sample
-	*markup
-	sampling bool
-	line     int
-	value    []byte
+	Sheet
+	epoch    float64 // the serial day of 1 January 1970
+	stored   *excelize.Rows
+	expected int // rows
+	read     int
+
+	// Telling how a row is shown takes a second reading, so below the sample a column keeps its last showing.
+	shown    *excelize.Rows
+	shownRow int
+	usual    map[int]showing
+
+	merges, spanning []merge
+
+	sample         []sheetRow // that are yet to be converted
+	width, numbers int        // in the sample
+	isClock        bool       // its durations are times of day, beside a date
+	converted      int64      // rows
+	breaks         int64      // in their cells
 }
 
 // readExcel reads the wanted sheet, or if that is "" the first visible one with a table of numbers.
@@ -51,19 +88,18 @@ func readExcel(content *io.SectionReader, wanted string) (*Converter, error) {
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := book.choose(wanted)
+	if err := recovered(func() error { return showKinds(book) }); err != nil {
+		return nil, damaged(err)
+	}
+	r, err := chooseSheet(book, wanted)
 	if err != nil {
 		return nil, err
 	}
-	r, err := book.read(chosen)
-	if err != nil {
-		return nil, err
+	c := &Converter{Header: Header{Sheet: &r.Sheet}}
+	if sheets := len(book.GetSheetList()); wanted == "" && sheets > 1 {
+		c.Notes.Add(note.SheetChosen, "read sheet {sheet:quoted} of {sheets}; {@Sheet} picks another", r.Name, sheets)
 	}
-	c := &Converter{}
 	room := UnpackedLimit(content.Size())
-	if wanted == "" && len(book.sheets) > 1 {
-		c.Notes.Add(note.SheetChosen, "read sheet {sheet:quoted} of {sheets}; {@Sheet} picks another", chosen.Name, len(book.sheets))
-	}
 	c.more = func(text []byte) (_ []byte, err error) {
 		for len(text) < pieceSize && err == nil {
 			text, err = r.appendRow(text)
@@ -77,19 +113,19 @@ func readExcel(content *io.SectionReader, wanted string) (*Converter, error) {
 	return c, nil
 }
 
-func (b *workbook) choose(wanted string) (best *sample, err error) {
+func chooseSheet(book *excelize.File, wanted string) (best *sheetReader, err error) {
 	if wanted != "" {
-		s, err := b.find(wanted)
+		name, err := findSheet(book, wanted)
 		if err != nil {
 			return nil, err
 		}
-		return b.sampleOf(s)
+		return newSheetReader(book, name)
 	}
-	for _, s := range b.sheets {
-		if s.State != "" && s.State != "visible" || s.part == "" {
+	for _, name := range book.GetSheetList() {
+		if isVisible, _ := book.GetSheetVisible(name); !isVisible { // nor is one whose name is not valid
 			continue
 		}
-		next, err := b.sampleOf(s)
+		next, err := newSheetReader(book, name)
 		if err != nil {
 			return nil, err
 		}
@@ -106,165 +142,190 @@ func (b *workbook) choose(wanted string) (best *sample, err error) {
 	return best, nil
 }
 
-func (b *workbook) sampleOf(s sheet) (*sample, error) {
-	r, err := b.read(&sample{sheet: s, counters: map[int]bool{}})
-	if err != nil {
-		return nil, err
+// newSheetReader reads the sample.
+func newSheetReader(book *excelize.File, name string) (*sheetReader, error) {
+	const daysTo1904 = 1462
+	markup := markupOf(book, name)
+	if spannedCells(markup) > max(freeSize/leastGapBytes, int64(len(markup))) {
+		return nil, errTooPacked
 	}
-	var text []byte
-	r.sampling = true
-	for r.line < sampleLines && err == nil {
-		text, err = r.appendRow(text[:0])
+	r := &sheetReader{Sheet: Sheet{Name: name}, epoch: timeparse.SerialEpoch, expected: countRows(markup), merges: mergesOf(markup), usual: map[int]showing{}}
+	properties, propertiesErr := book.GetWorkbookProps()
+	if properties.Date1904 != nil && *properties.Date1904 {
+		r.epoch -= daysTo1904
 	}
-	if errors.Is(err, io.EOF) {
-		err = nil
+	var storedErr, shownErr error
+	r.stored, storedErr = book.Rows(name)
+	r.shown, shownErr = book.Rows(name)
+	if err := cmp.Or(propertiesErr, storedErr, shownErr); err != nil {
+		return nil, r.damaged(err)
 	}
-	return r.sample, err
+	if len(markup) > 0 && !bytes.HasSuffix(bytes.TrimSpace(markup), []byte("sheet>")) {
+		return nil, r.damaged(io.ErrUnexpectedEOF)
+	}
+	for r.read < sampleLines {
+		row, err := r.next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		r.sample = append(r.sample, row)
+	}
+	r.judgeSample()
+	return r, nil
 }
 
-func (b *workbook) read(s *sample) (*sheetReader, error) {
-	part, err := b.open(s.part) // which holds nothing but memory, and needs no closing
-	if err != nil {
-		return nil, damaged(err)
+func (r *sheetReader) judgeSample() {
+	var hasDates, hasStamps, passesADay bool
+	for _, row := range r.sample {
+		r.width = max(r.width, len(row.cells))
+		for j, shows := range row.shows {
+			x, _, isNumber := numparse.Plain([]byte(row.cells[j]), false)
+			if !isNumber {
+				continue
+			}
+			r.numbers++
+			isDate := (shows == showsDate || shows == showsTime) && x > 1
+			hasDates = hasDates || isDate
+			hasStamps = hasStamps || isDate && x != math.Trunc(x)
+			passesADay = passesADay || shows == showsDuration && x > 1
+		}
 	}
-	return &sheetReader{workbook: b, sample: s, markup: newMarkup(part)}, nil
+	r.isClock = hasDates && !hasStamps && !passesADay
 }
 
 func (r *sheetReader) damaged(cause error) error {
-	return fmt.Errorf("sheet %q, row %d: %w", r.Name, max(1, r.line), damaged(cause))
+	return fmt.Errorf("sheet %q, row %d: %w", r.Name, max(1, r.read), damaged(cause))
 }
 
-func (r *sheetReader) findRow() error {
-	for r.next() {
-		if r.opens("row") {
-			return nil
+// next reads a row, which is empty if it is absent, or returns io.EOF.
+func (r *sheetReader) next() (row sheetRow, err error) {
+	hasRow := false
+	err = recovered(func() (err error) {
+		if hasRow = r.stored.Next(); !hasRow {
+			return r.stored.Error()
 		}
+		r.read++
+		if row.cells, err = r.stored.Columns(excelize.Options{RawCellValue: true}); err != nil {
+			return err
+		}
+		row.shows, err = r.showings(row.cells)
+		return err
+	})
+	switch {
+	case err != nil:
+		return row, r.damaged(err)
+	case r.read > sheetRows || len(row.cells) > sheetColumns:
+		return row, r.damaged(errors.New("it has more rows or columns than a sheet can"))
+	case !hasRow && r.read < r.expected: // the library stops at what it cannot parse
+		return row, r.damaged(errors.New("the rows below cannot be read"))
+	case !hasRow:
+		return row, io.EOF
 	}
-	if err := r.tokens.Err(); err != nil {
-		return r.damaged(err)
-	}
-	return io.EOF
+	return row, nil
 }
 
-// appendRow appends the next row, after an empty line for each that is absent, or returns io.EOF.
-func (r *sheetReader) appendRow(text []byte) ([]byte, error) {
-	if err := r.findRow(); err != nil {
-		return text, err
-	}
-	line := cmp.Or(numberIn(r.attribute('r')), r.line+1)
-	if line > sheetRows {
-		return text, r.damaged(errors.New("it has more rows than a sheet can"))
-	}
-	if line <= r.line {
-		return text, r.damaged(errors.New("a row is out of place"))
-	}
-	for r.line++; r.line < line; r.line++ {
-		text = append(text, '\n')
-	}
-	start := len(text)
-	column, filled := 0, 0
-	for open := !r.isEmpty(); open; open = string(r.name) != "row" {
-		if !r.next() {
-			return text, r.damaged(cmp.Or(r.tokens.Err(), io.ErrUnexpectedEOF))
-		}
-		if !r.opens("c") {
+// showings returns one for each cell of the current row, which is "" for most text.
+func (r *sheetReader) showings(cells []string) ([]showing, error) {
+	shows := make([]showing, len(cells))
+	var shown []string
+	for j, cell := range cells {
+		if cell == "" || cell[0]-'0' > 9 && cell[0] != '-' {
 			continue
 		}
-		column = cmp.Or(columnIn(r.attribute('r')), column+1)
-		if column <= filled || column > sheetColumns {
-			return text, r.damaged(errors.New("a cell is out of place"))
+		shows[j] = r.usual[j]
+		if r.read > sampleLines && shows[j] != "" {
+			continue
 		}
-		cell, err := r.cell(column)
-		if err != nil || len(text)-start > delimited.MaxRecord {
-			return text, r.damaged(cmp.Or(err, errors.New("the row is too long")))
+		if shown == nil {
+			for ; r.shownRow < r.read; r.shownRow++ {
+				r.shown.Next()
+			}
+			var err error
+			if shown, err = r.shown.Columns(); err != nil || len(shown) < len(cells) {
+				return nil, cmp.Or(err, errors.New("a row is out of place"))
+			}
 		}
-		if len(cell) > 0 {
-			text = appendText(padded(text, filled, column), string(cell))
-			filled = column
-		}
-	}
-	if r.sampling {
-		r.width = max(r.width, filled)
-	} else if filled > 0 {
-		text = padded(text, filled, r.width)
-	}
-	return append(text, '\n'), nil
-}
-
-// padded makes a row of so many filled cells reach the start of a column, counted from 1.
-func padded(text []byte, filled, column int) []byte {
-	for range column - max(1, filled) {
-		text = append(text, ',')
-	}
-	return text
-}
-
-// numberIn returns 0 for anything but a whole number of 0 or more.
-func numberIn(digits []byte) int {
-	if len(digits) == 0 {
-		return 0
-	}
-	n, _ := strconv.Atoi(string(digits))
-	return max(0, n)
-}
-
-// columnIn returns the column of a reference such as AB12, from 1, or 0 if there is none.
-func columnIn(reference []byte) (column int) {
-	const tooManyLetters = len("XFD") + 1 // shows a column to be beyond the sheet, and cannot overflow
-	for _, c := range reference[:min(tooManyLetters, len(reference))] {
-		if c&^0x20-'A' < 26 {
-			column = 26*column + int(c&0x1f)
+		shows[j] = showingOf(shown[j])
+		if _, _, isNumber := numparse.Plain([]byte(cell), false); isNumber && r.read > titleLines {
+			r.usual[j] = shows[j]
 		}
 	}
-	return column
+	return shows, nil
 }
 
-// cell reads the current element. A formula gives its saved value.
-func (r *sheetReader) cell(column int) ([]byte, error) {
-	var kind byte
-	switch t := r.attribute('t'); string(t) {
-	case "", "n":
-		kind = 'n'
-	case "s", "b":
-		kind = t[0]
+// appendRow appends the next row, or returns io.EOF.
+func (r *sheetReader) appendRow(text []byte) (_ []byte, err error) {
+	var row sheetRow
+	if len(r.sample) > 0 {
+		row, r.sample = r.sample[0], r.sample[1:]
+	} else if row, err = r.next(); err != nil {
+		return text, err
 	}
-	style := numberIn(r.attribute('s'))
-	r.value = r.appendContent(r.value[:0], "c")
+	r.converted++
+	for j, shows := range row.shows {
+		row.cells[j] = r.spelled(row.cells[j], shows, j)
+	}
+	cells := r.withMerges(row.cells)
+	r.Width = max(r.Width, len(cells))
+	if len(cells) == 0 {
+		return append(text, '\n'), nil
+	}
+	start := len(text)
+	text = appendRow(text, append(cells, make([]string, max(0, r.width-len(cells)))...))
+	if breaks := bytes.Count(text[start:], []byte("\n")) - 1; breaks > 0 {
+		r.breaks += int64(breaks)
+		r.shifts = append(r.shifts, shift{r.converted + r.breaks + 1, r.breaks})
+	}
+	return text, nil
+}
+
+// withMerges gives the current row the cells that span it from above, unless it is empty.
+func (r *sheetReader) withMerges(cells []string) []string {
+	row := int(r.converted)
+	r.spanning = slices.DeleteFunc(r.spanning, func(m merge) bool { return m.bottom < row })
+	for i := 0; i < len(r.spanning) && len(cells) > 0; i++ {
+		m := r.spanning[i]
+		cells = append(cells, make([]string, max(0, m.column-len(cells)))...)
+		cells[m.column-1] = m.cell
+	}
+	for ; len(r.merges) > 0 && r.merges[0].top <= row; r.merges = r.merges[1:] {
+		if m := r.merges[0]; m.column <= len(cells) && len(r.spanning) < sheetColumns {
+			m.cell = cells[m.column-1]
+			r.spanning = append(r.spanning, m)
+		}
+	}
+	return cells
+}
+
+// spelled writes a number as the flag, the time or the seconds that it is shown as.
+func (r *sheetReader) spelled(cell string, shows showing, column int) string {
+	if shows == "" || shows == showsNumber {
+		return cell
+	}
+	x, _, isNumber := numparse.Plain([]byte(cell), false)
 	switch {
-	case len(r.value) == 0:
-	case kind == 's':
-		k, err := strconv.Atoi(string(bytes.TrimSpace(r.value)))
-		if err != nil || k < 0 || k >= len(r.ends)-1 {
-			return nil, errors.New("a cell refers to a text that is not there")
+	case !isNumber || math.Abs(x) >= lastSerial || shows == showsFlag && x != 0 && x != 1:
+		return cell
+	case shows == showsFlag:
+		return strconv.FormatBool(x == 1)
+	case shows == showsDuration && r.isClock && x > 1: // a counter after all, which a time of day cannot show
+		return fmt.Sprintf("%d:%s", timeparse.FromDays(x, false)/int64(time.Hour), time.Unix(0, timeparse.FromDays(x, false)).UTC().Format("04:05"))
+	case shows == showsDuration && !r.isClock:
+		if !slices.Contains(r.Elapsed, column) {
+			r.Elapsed = append(r.Elapsed, column)
 		}
-		return r.shared[r.ends[k]:r.ends[k+1]], nil
-	case kind == 'b':
-		return strconv.AppendBool(r.value[:0], r.value[0] == '1' || r.value[0] == 't'), nil
-	case kind == 'n':
-		r.numbers++
-		if style < len(r.showings) && r.showings[style] != showsNumber {
-			return r.shown(r.showings[style], column), nil
-		}
-	}
-	return r.value, nil
-}
-
-// shown spells the current value as a time, if it can be one.
-func (r *sheetReader) shown(shows showing, column int) []byte {
-	x, _, isNumber := numparse.Plain(r.value, false)
-	if r.sampling && shows == showsDuration && x > 1 {
-		r.counters[column] = true
-	}
-	switch text := r.value[:0]; {
-	case !isNumber || x < 0 || x >= lastSerial || r.counters[column]:
-		return r.value
+		return string(appendFloat(nil, time.Duration(timeparse.FromDays(x, true)).Seconds()))
+	case x < 0:
+		return cell
 	case x == 1:
-		return append(text, "24:00:00"...)
-	case x < 1 || shows == showsDuration:
-		return time.Unix(0, timeparse.FromDays(x, true)).UTC().AppendFormat(text, clockLayout)
+		return "24:00:00"
+	case x < 1:
+		return time.Unix(0, timeparse.FromDays(x, true)).UTC().Format(clockLayout)
 	case shows == showsDate && x == math.Trunc(x):
-		return AppendTime(text, time.Unix(0, timeparse.FromDays(x-r.epoch, false)), Date)
-	default:
-		return AppendTime(text, time.Unix(0, timeparse.FromDays(x-r.epoch, true)), Time)
+		return string(AppendTime(nil, time.Unix(0, timeparse.FromDays(x-r.epoch, false)), Date))
 	}
+	return string(AppendTime(nil, time.Unix(0, timeparse.FromDays(x-r.epoch, true)), Time))
 }

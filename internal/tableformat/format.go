@@ -24,6 +24,7 @@ type Format struct {
 	extensions []string // that ask for it as an output
 	starts     func(start []byte) bool
 	write      func(*Table, io.Writer) error
+	amend      func(*Table, io.Writer) error // writes a table whose originals are of the format; it may be nil
 }
 
 // Text is whatever is in no other format. Package delimited reads it.
@@ -41,6 +42,7 @@ var formats = []*Format{
 		starts:     startsWith("PK\x03\x04"),
 		ReadSheet:  readExcel,
 		write:      (*Table).writeExcel,
+		amend:      (*Table).amendExcel,
 	},
 	{
 		name:        "a Parquet file",
@@ -48,6 +50,7 @@ var formats = []*Format{
 		starts:      startsParquet,
 		ReadColumns: openParquet,
 		write:       (*Table).writeParquet,
+		amend:       (*Table).amendParquet,
 	},
 	{
 		name:        "a NumPy array",

@@ -22,16 +22,15 @@ func (k Kind) IsTime() bool { return k >= Date }
 
 const clockLayout = "15:04:05.999999999"
 
-// AppendTime spells a time as a cell of the given kind.
+// AppendTime spells a time as a cell of the given kind. Only an instant shows its zone.
 func AppendTime(text []byte, t time.Time, kind Kind) []byte {
-	t = t.UTC()
 	switch kind {
 	case Date:
-		return t.AppendFormat(text, time.DateOnly)
+		return t.UTC().AppendFormat(text, time.DateOnly)
 	case Instant:
 		return t.AppendFormat(text, time.RFC3339Nano)
 	}
-	return t.AppendFormat(text, time.DateOnly+" "+clockLayout)
+	return t.UTC().AppendFormat(text, time.DateOnly+" "+clockLayout)
 }
 
 // unixTime returns the time that is so many units after 1970.

@@ -43,8 +43,10 @@ func TestClaimedShapesAreChecked(t *testing.T) {
 func FuzzNumPy(f *testing.F) {
 	var file bytes.Buffer
 	row := []Value{{Kind: Time, Int: 1e18}, {Kind: String, Text: "ab"}, {}}
-	stored := Table{Columns: []Column{{"t", Time}, {"s", String}, {"x", Float}}, Team: parallel.NewTeam(f.Context(), 1)}
-	stored.Blocks = func(yield func(Block) error) error { return yield(Block{1, func(_, j int) Value { return row[j] }}) }
+	stored := Table{Columns: []Column{{Name: "t", Kind: Time}, {Name: "s", Kind: String}, {Name: "x", Kind: Float}}, Team: parallel.NewTeam(f.Context(), 1)}
+	stored.Blocks = func(yield func(Block) error) error {
+		return yield(Block{Len: 1, Cell: func(_, j int) Value { return row[j] }})
+	}
 	check(f, stored.Write(&file, numPy))
 	f.Add(file.Bytes())
 	f.Fuzz(func(t *testing.T, content []byte) {

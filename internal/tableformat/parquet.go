@@ -46,11 +46,20 @@ func openParquet(content *io.SectionReader) (*Columnar, error) {
 // leastCellBytes is what a cell takes as text, with its delimiter.
 const leastCellBytes = 2
 
-func (c *Columnar) readFooter(content *io.SectionReader) error {
+func openFooter(content *io.SectionReader) (*parquet.File, error) {
 	file, err := parquet.OpenFile(content, content.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
-		return damaged(err)
+		return nil, damaged(err)
 	}
+	return file, nil
+}
+
+func (c *Columnar) readFooter(content *io.SectionReader) error {
+	file, err := openFooter(content)
+	if err != nil {
+		return err
+	}
+	meanings := meaningsOf(file)
 	halves := map[string]bool{} // which the library's types do not show
 	for _, element := range file.Metadata().Schema {
 		if _, ok := element.LogicalType.Value.(*format.Float16Type); ok {
@@ -67,6 +76,16 @@ func (c *Columnar) readFooter(content *io.SectionReader) error {
 		if halves[column.Name()] {
 			t = parquetType{kind: Float, spell: spellHalf}
 		}
+		meant := meanings[column.Name()]
+		t, problem := meant.applied(t, column.Type().Kind())
+		if problem != "" {
+			c.leaveOut(column.Name(), problem)
+			continue
+		}
+		if meant.duration != 0 {
+			c.Elapsed = append(c.Elapsed, column.Name())
+		}
+		c.Categories = append(c.Categories, meant.isCategory && !t.kind.IsTime())
 		c.Names = append(c.Names, column.Name())
 		c.Kinds = append(c.Kinds, t.kind)
 		unread = append(unread, parquetColumn{pageReader: pageReader{parquetType: t, column: column}, content: content, groups: file.Metadata().RowGroups})

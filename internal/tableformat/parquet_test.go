@@ -3,7 +3,9 @@ package tableformat
 import (
 	"bytes"
 	"cmp"
+	"encoding/base64"
 	"encoding/binary"
+	"os"
 	"runtime/metrics"
 	"slices"
 	"strings"
@@ -115,6 +117,29 @@ func FuzzParquet(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content []byte) {
 		if text, _, err := asCSV(t, parquetFile, content, ""); err == nil && !utf8.ValidString(text) {
 			t.Fatalf("read %q", text)
+		}
+	})
+}
+
+// FuzzArrowSchema checks that any description can be read, and that one which is extended keeps its fields.
+func FuzzArrowSchema(f *testing.F) {
+	content, err := os.ReadFile("../../table/testdata/arrow.parquet")
+	check(f, err)
+	file, err := parquet.OpenFile(bytes.NewReader(content), int64(len(content)))
+	check(f, err)
+	text, _ := file.Lookup(arrowKey)
+	message, err := base64.StdEncoding.DecodeString(text)
+	check(f, err)
+	f.Add(message)
+	f.Fuzz(func(t *testing.T, message []byte) {
+		schema := readArrowSchema(base64.StdEncoding.EncodeToString(message))
+		columns := []Column{{Name: "new", Kind: Float}}
+		for _, field := range schema.fields {
+			columns = append(columns, Column{Name: field.name, IsCopy: true})
+			_, _ = field.applied(parquetType{kind: Integer}, parquet.Int64)
+		}
+		if extended := readArrowSchema(schema.with(columns)); len(extended.fields) > 0 && len(extended.fields) != min(maxColumns, len(columns)) {
+			t.Errorf("%d fields became %d", len(schema.fields), len(extended.fields))
 		}
 	})
 }

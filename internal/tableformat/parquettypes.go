@@ -25,6 +25,7 @@ type parquetType struct {
 	kind     Kind
 	unit     time.Duration
 	unsigned bool
+	zone     *time.Location
 	// spell appends a value. It is nil for the types that a vector holds as numbers.
 	spell func(text []byte, v parquet.Value) []byte
 }
@@ -117,7 +118,9 @@ func (t parquetType) vector(memory *slab.Slab, rows int) Vector {
 	if t.spell != nil {
 		return newVector(String, 0, memory, rows)
 	}
-	return newVector(t.kind, t.unit, memory, rows)
+	v := newVector(t.kind, t.unit, memory, rows)
+	v.Zone = t.zone
+	return v
 }
 
 // valuesOf returns those of a page without a dictionary or nulls. They may lie in its memory.
@@ -131,6 +134,9 @@ func (t parquetType) valuesOf(page parquet.Page) (Vector, error) {
 	case parquet.Double:
 		return Vector{Floats: data.Double()[:n]}, nil
 	case parquet.Int64:
+		if t.kind == Float {
+			return secondsOf(data.Int64()[:n], t.unit), nil
+		}
 		return Vector{Ints: data.Int64()[:n]}, nil
 	}
 	v := t.vector(new(slab.Slab), n)
@@ -147,6 +153,14 @@ func (t parquetType) valuesOf(page parquet.Page) (Vector, error) {
 		}
 	}
 	return v, nil
+}
+
+func secondsOf(counts []int64, unit time.Duration) Vector {
+	v := Vector{Floats: make([]float64, len(counts))}
+	for i, count := range counts {
+		v.Floats[i] = float64(count) / float64(time.Second/unit)
+	}
+	return v
 }
 
 func (t parquetType) spelled(page parquet.Page) (Vector, error) {

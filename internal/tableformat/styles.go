@@ -1,62 +1,85 @@
 package tableformat
 
 import (
-	"regexp"
-	"slices"
+	"cmp"
+	"strconv"
 	"strings"
+
+	"github.com/xuri/excelize/v2"
+	"github.com/xuri/nfp"
 )
 
 // A showing is what the format of a cell makes of its number.
-type showing uint8
+type showing string
 
 const (
-	showsNumber showing = iota
-	showsDate
-	showsTime
-	showsDuration // in hours that go beyond 24
+	showsNumber   showing = "number"
+	showsFlag     showing = "flag"
+	showsDate     showing = "date"
+	showsTime     showing = "time"
+	showsDuration showing = "duration" // in hours that go beyond 24
 )
 
-func (b *workbook) readStyles(name string) error {
-	type numberFormat struct {
-		ID   int    `xml:"numFmtId,attr"`
-		Code string `xml:"formatCode,attr"`
+// showKinds changes the workbook's formats so that a date, a time or a duration shows only which it
+// is. The library's rows have no other way to tell their styles.
+func showKinds(book *excelize.File) error {
+	styles := book.Styles
+	if styles == nil || styles.CellXfs == nil {
+		return nil
 	}
-	var styles struct {
-		Custom []numberFormat `xml:"numFmts>numFmt"`
-		Cells  []numberFormat `xml:"cellXfs>xf"`
-	}
-	if err := b.decode(name, &styles); err != nil {
-		return err
-	}
-	// What says nothing of the value: literals, padding, colours, locales, and a second's decimals.
-	decoration := regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|[.,]0+$|;.*`)
 	custom := map[int]showing{}
-	for _, format := range styles.Custom {
-		code := strings.ToLower(format.Code)
-		custom[format.ID] = customShowing(code, decoration.ReplaceAllString(decoration.ReplaceAllString(code, ""), ""))
-	}
-	for _, style := range styles.Cells {
-		shows, isCustom := custom[style.ID]
-		if !isCustom {
-			shows = builtInShowing(style.ID)
+	if styles.NumFmts != nil {
+		for _, format := range styles.NumFmts.NumFmt {
+			custom[format.NumFmtID] = customShowing(format.FormatCode)
 		}
-		b.showings = append(b.showings, shows)
+	}
+	given := len(styles.CellXfs.Xf)
+	ids := map[showing]*int{showsNumber: new(-1)} // which is no format, and so the quickest
+	for _, shows := range []showing{showsDate, showsTime, showsDuration} {
+		style, err := book.NewStyle(&excelize.Style{CustomNumFmt: new(strconv.Quote(string(shows)))})
+		if err != nil {
+			return err
+		}
+		ids[shows] = styles.CellXfs.Xf[style].NumFmtID
+	}
+	for i := range given {
+		if format := &styles.CellXfs.Xf[i]; format.NumFmtID != nil {
+			format.NumFmtID = ids[cmp.Or(custom[*format.NumFmtID], builtInShowing(*format.NumFmtID))]
+		}
 	}
 	return nil
 }
 
-func customShowing(code, bare string) showing {
-	switch {
-	case strings.ContainsAny(bare, "0#?"):
-		return showsNumber
-	case slices.ContainsFunc([]string{"h]", "[m]", "[mm]", "s]"}, func(total string) bool { return strings.Contains(code, total) }):
-		return showsDuration
-	case strings.ContainsAny(bare, "hs"):
-		return showsTime
-	case strings.ContainsAny(bare, "ymd"):
-		return showsDate
+// showingOf compares a number with what [showKinds] has made of it.
+func showingOf(shown string) showing {
+	switch shows := showing(shown); shows {
+	case showsDate, showsTime, showsDuration:
+		return shows
+	case "TRUE", "FALSE":
+		return showsFlag
 	}
 	return showsNumber
+}
+
+// customShowing judges a format by its section for positive numbers.
+func customShowing(code string) showing {
+	parser := nfp.NumberFormatParser()
+	shows := showsNumber
+	sections := parser.Parse(code)
+	for _, section := range sections[:min(1, len(sections))] {
+		for _, token := range section.Items {
+			switch {
+			case token.TType == nfp.TokenTypeElapsedDateTimes:
+				return showsDuration
+			case token.TType != nfp.TokenTypeDateTimes:
+			case strings.ContainsAny(token.TValue, "hHsS"):
+				shows = showsTime
+			case shows == showsNumber:
+				shows = showsDate
+			}
+		}
+	}
+	return shows
 }
 
 // builtInShowing takes the number that ECMA-376 gives a format.

@@ -1,6 +1,7 @@
 package tableformat
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"time"
@@ -13,11 +14,12 @@ import (
 // that no number holds exactly, come as strings.
 type Vector struct {
 	Kind    Kind
-	Floats  []float64     // NaN is null
-	Ints    []int64       // of an Integer, or of a time in units after 1970
-	Null    []bool        // beside Ints; it may be nil if none is
-	Unit    time.Duration // of a time
-	Strings []string      // "" is null
+	Floats  []float64      // NaN is null
+	Ints    []int64        // of an Integer, or of a time in units after 1970
+	Null    []bool         // beside Ints; it may be nil if none is
+	Unit    time.Duration  // of a time
+	Zone    *time.Location // of an instant; nil is UTC
+	Strings []string       // "" is null
 }
 
 func newVector(kind Kind, unit time.Duration, memory *slab.Slab, rows int) Vector {
@@ -48,7 +50,7 @@ func (v *Vector) AppendText(text []byte, i int) []byte {
 	case v.Kind == Integer:
 		return strconv.AppendInt(text, v.Ints[i], 10)
 	}
-	return AppendTime(text, unixTime(v.Ints[i], v.Unit), v.Kind)
+	return AppendTime(text, unixTime(v.Ints[i], v.Unit).In(cmp.Or(v.Zone, time.UTC)), v.Kind)
 }
 
 // AppendCell is AppendText for a cell of CSV.

@@ -1,145 +1,62 @@
 package tableformat
 
 import (
+	"archive/zip"
+	"bytes"
 	"encoding/xml"
-	"errors"
 	"fmt"
 	"io"
 	"path"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
-	"github.com/klauspost/compress/zip"
+	"github.com/xuri/excelize/v2"
 
-	"github.com/mercer/mercer/internal/timeparse"
 	"github.com/mercer/mercer/note"
 )
 
-// A workbook is what the sheets of an .xlsx file share.
-type workbook struct {
-	parts    map[string]*zip.File // by their names in lower case
-	sheets   []sheet
-	epoch    float64   // the serial day of 1 January 1970
-	showings []showing // for each style
-	shared   []byte    // the strings, end to end
-	ends     []int     // of each of them, after a 0
-}
-
-type sheet struct {
-	Name  string `xml:"name,attr"`
-	State string `xml:"state,attr"`
-	ID    string `xml:"id,attr"`
-	part  string
-}
-
-func openWorkbook(content *io.SectionReader) (*workbook, error) {
+// openWorkbook unpacks a workbook into memory, where it leaves no temporary file to close.
+func openWorkbook(content *io.SectionReader) (book *excelize.File, err error) {
 	archive, err := zip.NewReader(content, content.Size())
 	if err != nil {
 		return nil, damaged(err)
 	}
-	b := &workbook{parts: map[string]*zip.File{}, epoch: timeparse.SerialEpoch, ends: []int{0}}
-	main := ""
-	room := uint64(UnpackedLimit(content.Size()))
+	limit := UnpackedLimit(content.Size())
+	room := uint64(limit)
 	for _, file := range archive.File {
 		if file.UncompressedSize64 > room {
 			return nil, errTooPacked
 		}
 		room -= file.UncompressedSize64
-		name := partName("", file.Name)
-		b.parts[name] = file
-		if path.Base(name) == "workbook.xml" {
-			main = name
+		if err := checkSum(file); err != nil {
+			return nil, damaged(err)
 		}
 	}
-	if main == "" {
+	err = recovered(func() (err error) {
+		book, err = excelize.OpenReader(io.NewSectionReader(content, 0, content.Size()), excelize.Options{UnzipSizeLimit: limit, UnzipXMLSizeLimit: limit})
+		return err
+	})
+	switch {
+	case err != nil:
+		return nil, damaged(err)
+	case len(book.GetSheetList()) == 0:
 		return nil, note.Fail(note.BadData, "this zip archive is not an .xlsx workbook; unpack it, or save the table as .xlsx, .npy or CSV")
 	}
-	if err := b.readIndex(main); err != nil {
-		return nil, damaged(err)
-	}
-	return b, nil
+	return book, nil
 }
 
-// partName resolves a reference from a part in the given folder.
-func partName(folder, target string) string {
-	target = strings.ToLower(strings.ReplaceAll(target, `\`, "/"))
-	if strings.HasPrefix(target, "/") {
-		folder = ""
-	}
-	return path.Join("/", folder, target)
-}
-
-func (b *workbook) open(name string) (io.ReadCloser, error) {
-	if b.parts[name] == nil {
-		return nil, fmt.Errorf("it lacks %s", name)
-	}
-	return b.parts[name].Open()
-}
-
-func (b *workbook) decode(name string, into any) error {
-	part, err := b.open(name)
+// checkSum reads a part to its end, which is where damage shows. The library would take what it got.
+func checkSum(file *zip.File) error {
+	part, err := file.Open()
 	if err != nil {
 		return err
 	}
 	defer part.Close()
-	return xml.NewDecoder(part).Decode(into)
-}
-
-// readIndex reads the main part, and the styles and strings to which it refers.
-func (b *workbook) readIndex(main string) error {
-	var index struct {
-		Properties struct {
-			From1904 bool `xml:"date1904,attr"`
-		} `xml:"workbookPr"`
-		Sheets []sheet `xml:"sheets>sheet"`
-	}
-	var links struct {
-		All []struct {
-			ID     string `xml:"Id,attr"`
-			Type   string `xml:",attr"`
-			Target string `xml:",attr"`
-		} `xml:"Relationship"`
-	}
-	folder := path.Dir(main)
-	err := errors.Join(b.decode(main, &index), b.decode(partName(folder, "_rels/workbook.xml.rels"), &links))
-	b.sheets = index.Sheets
-	if index.Properties.From1904 {
-		const daysTo1904 = 1462
-		b.epoch -= daysTo1904
-	}
-	byID, byType := map[string]string{}, map[string]string{}
-	for _, link := range links.All {
-		byID[link.ID] = partName(folder, link.Target)
-		byType[path.Base(link.Type)] = byID[link.ID]
-	}
-	for i := range b.sheets {
-		b.sheets[i].part = byID[b.sheets[i].ID]
-	}
-	if name := byType["styles"]; err == nil && b.parts[name] != nil {
-		err = b.readStyles(name)
-	}
-	if name := byType["sharedStrings"]; err == nil && b.parts[name] != nil {
-		err = b.readStrings(name)
-	}
+	_, err = io.Copy(io.Discard, part)
 	return err
-}
-
-func (b *workbook) readStrings(name string) error {
-	part, err := b.open(name)
-	if err != nil {
-		return err
-	}
-	defer part.Close()
-	m := newMarkup(part)
-	var text []byte
-	for m.next() {
-		if m.opens("si") {
-			text = m.appendContent(text[:0], "si")
-			b.shared = append(b.shared, text...)
-			b.ends = append(b.ends, len(b.shared))
-		}
-	}
-	return m.tokens.Err()
 }
 
 // A SheetError reports that a workbook lacks the sheet that was asked for.
@@ -149,17 +66,93 @@ func (e *SheetError) Error() string {
 	return fmt.Sprintf("there is no such sheet; the workbook has %q", e.Sheets)
 }
 
-// find returns the sheet that has the given name, or else that number from 1.
-func (b *workbook) find(wanted string) (sheet, error) {
-	var names []string
-	for _, s := range b.sheets {
-		names = append(names, s.Name)
-		if strings.EqualFold(strings.TrimSpace(s.Name), wanted) {
-			return s, nil
-		}
+// findSheet returns the one that has the given name, or else that number from 1.
+func findSheet(book *excelize.File, wanted string) (string, error) {
+	names := book.GetSheetList()
+	if at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimSpace(name), wanted) }); at >= 0 {
+		return names[at], nil
 	}
 	if number, err := strconv.Atoi(wanted); err == nil && 1 <= number && number <= len(names) {
-		return b.sheets[number-1], nil
+		return names[number-1], nil
 	}
-	return sheet{}, &SheetError{names}
+	return "", &SheetError{names}
+}
+
+// markupOf returns a sheet's XML, or nil. The library tells of merged cells, damage and size only
+// by loading every cell, which takes ten times the memory.
+func markupOf(book *excelize.File, sheet string) (markup []byte) {
+	var links struct {
+		All []struct {
+			ID     string `xml:"Id,attr"`
+			Target string `xml:",attr"`
+		} `xml:"Relationship"`
+	}
+	parts := map[string][]byte{}
+	for name, content := range book.Pkg.Range {
+		parts[name.(string)], _ = content.([]byte)
+	}
+	for name, content := range parts {
+		if strings.HasSuffix(name, ".rels") && strings.Contains(path.Base(name), "workbook") && xml.Unmarshal(content, &links) != nil {
+			return nil
+		}
+	}
+	id := book.WorkBook.Sheets.Sheet[slices.Index(book.GetSheetList(), sheet)].ID
+	for _, link := range links.All {
+		target := strings.TrimPrefix(path.Clean("/"+strings.ReplaceAll(link.Target, `\`, "/")), "/")
+		for _, name := range []string{target, "xl/" + target} {
+			if link.ID == id && parts[name] != nil {
+				markup = parts[name]
+			}
+		}
+	}
+	return markup
+}
+
+// rowOpening starts a row, whose name may have a prefix.
+var rowOpening = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<(\w+:)?row[\s>/]`) })
+
+// countRows counts those that open as the first does.
+func countRows(markup []byte) int {
+	first := rowOpening().Find(markup)
+	if first == nil {
+		return 0
+	}
+	return bytes.Count(markup, first)
+}
+
+// spannedCells counts a sheet's cells with the gaps to their left, which the library fills.
+func spannedCells(markup []byte) (cells int64) {
+	for row := range bytes.SplitSeq(markup, []byte("row>")) {
+		column := bytes.Count(row, []byte("c>"))
+		if at := bytes.LastIndex(row, []byte(` r="`)); at >= 0 {
+			reference, _, _ := bytes.Cut(row[at+len(` r="`):], []byte(`"`))
+			last, _, _ := excelize.CellNameToCoordinates(string(reference)) // a row's own number gives none
+			column = max(column, last)
+		}
+		cells += int64(column)
+	}
+	return cells
+}
+
+// A merge is a cell that spans the rows below it.
+type merge struct {
+	column, top, bottom int // from 1
+	cell                string
+}
+
+// mergesOf lists them from the top down.
+func mergesOf(markup []byte) (merges []merge) {
+	start := bytes.Index(markup, []byte("mergeCells"))
+	if start < 0 {
+		return nil
+	}
+	pattern := regexp.MustCompile(`mergeCell\s+ref=["']([A-Z]+\d+):[A-Z]+(\d+)`)
+	for _, match := range pattern.FindAllSubmatch(markup[start:], -1) {
+		column, top, err := excelize.CellNameToCoordinates(string(match[1]))
+		if bottom, _ := strconv.Atoi(string(match[2])); err == nil && bottom > top {
+			merges = append(merges, merge{column: column, top: top, bottom: bottom})
+		}
+	}
+	slices.SortStableFunc(merges, func(a, b merge) int { return a.top - b.top })
+	return merges
 }

@@ -68,7 +68,11 @@ func (r recordReader) screen() (isRow bool, err error) {
 		r.seen.ShortRows.Add(r.here())
 	}
 	for i := width; i < cells; i++ {
-		if len(delimited.Clean(r.records.Raw(i))) > 0 {
+		switch {
+		case len(delimited.Clean(r.records.Raw(i))) == 0:
+		case r.part.Stated.Sheet != nil: // where no cell can have been cut in two
+			r.seen.Remarks.Add(r.here())
+		default:
 			return false, r.misfit("quote any cell that holds the delimiter, or pass {@Delimiter} or {@Header} if they were misjudged")
 		}
 	}

@@ -53,7 +53,25 @@ func (d *decoder) takeTimes(block []tableformat.Vector) bool {
 	}
 	v.Unit = time.Nanosecond
 	d.batch.Time = v.Ints
+	if v.Zone != nil && v.Zone != time.UTC {
+		d.origin.Walls = wallsIn(v.Zone, v.Ints)
+	}
 	return true
+}
+
+// wallsIn looks a zone up only where it changes.
+func wallsIn(zone *time.Location, instants []int64) []int64 {
+	walls := make([]int64, len(instants))
+	var from, until time.Time
+	offset := 0
+	for i, instant := range instants {
+		if t := time.Unix(0, instant); i == 0 || t.Before(from) || !until.IsZero() && !t.Before(until) {
+			_, offset = t.In(zone).Zone()
+			from, until = t.In(zone).ZoneBounds()
+		}
+		walls[i] = instant + int64(offset)*int64(time.Second)
+	}
+	return walls
 }
 
 // readTimes reads the times from their text, and returns the rows that have one.

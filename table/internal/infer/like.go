@@ -1,23 +1,38 @@
 package infer
 
 import (
+	"bytes"
 	"slices"
 
+	"github.com/mercer/mercer/internal/tableformat"
 	"github.com/mercer/mercer/internal/word"
 	"github.com/mercer/mercer/table/internal/frame"
 	"github.com/mercer/mercer/table/internal/sense"
 	"github.com/mercer/mercer/table/internal/tally"
 )
 
-// markCategories takes the word of a format that declares them.
+// markCategories takes the word of a format that declares them, or that stores digits such as 001 as text.
 func (p *Plan) markCategories() {
 	first := p.Parts[0]
-	for i, isCategory := range first.Stated.Categories {
+	if first.Stated.Kinds == nil {
+		return
+	}
+	_, samples := p.FirstRows()
+	for i, kind := range first.Stated.Kinds {
+		isCategory := i < len(first.Stated.Categories) && first.Stated.Categories[i] ||
+			kind == tableformat.String && arePadded(samples[first.ColumnOf[i]].Cells)
 		if j := first.ColumnOf[i]; isCategory && !p.fixedType[j] {
 			p.Schema.Columns[j].Type = frame.Category
 			p.fixedType[j] = true
 		}
 	}
+}
+
+// arePadded reports cells of digits alone, some with a zero in front.
+func arePadded(cells [][]byte) bool {
+	hasOthers := func(cell []byte) bool { return len(bytes.Trim(cell, "0123456789")) > 0 }
+	isPadded := func(cell []byte) bool { return len(cell) > 1 && cell[0] == '0' }
+	return slices.ContainsFunc(cells, isPadded) && !slices.ContainsFunc(cells, hasOthers)
 }
 
 // reviseFlags reports whether a column turned out to hold true and false where the model had numbers.

@@ -25,6 +25,9 @@ func (p *Plan) reviseMarks(part *decode.Part, seen *tally.Tally) (changed bool) 
 		if p.Settings.Decimal == "" && commaLead(c) != 0 {
 			comma = commaLead(c) > 0
 		}
+		if !part.IsText() && c.Marks[numparse.PointOrGroup] > 0 { // a stored number, whatever was typed beside it
+			comma = false
+		}
 		matters := c.Marks[numparse.PointOrGroup]+c.Marks[numparse.CommaOrGroup] > 0
 		changed = changed || matters && comma != part.Commas[j]
 		part.Commas[j] = comma

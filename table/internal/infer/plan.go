@@ -173,6 +173,9 @@ func (p *Plan) FirstRows() (*decode.Part, []clock.Sample) {
 		samples[j].Name = column.Name
 		samples[j].IsElapsed = slices.Contains(part.Stated.Elapsed, column.Name)
 	}
+	for i, j := range part.ColumnOf {
+		samples[j].IsElapsed = samples[j].IsElapsed || part.Stated.Sheet != nil && slices.Contains(part.Stated.Sheet.Elapsed, i)
+	}
 	records := part.FirstRecords()
 	for _, r := range records[:min(len(records), sampleRows)] {
 		if r.IsComment {

@@ -75,6 +75,7 @@ func (j *Joined) Transcribe(asked transcript.Request) *transcript.Transcript {
 	t.Columns = append(t.Columns, transcript.New(&j.schema).Columns[own:]...)
 	for _, at := range j.targets {
 		t.Columns[at].Stored = tableformat.Float
+		t.Columns[at].Changed = true
 	}
 	t.Inputs = append(t.Inputs, j.file)
 	scan := t.Scan

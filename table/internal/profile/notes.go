@@ -78,6 +78,7 @@ func (n *notes) onRows(seen *tally.Tally) {
 	n.addCounted(seen.BlankRows, note.LinesSkipped, "skipped {lines:blank row}")
 	n.addCounted(seen.Comments, note.LinesSkipped, "skipped {lines:comment line}")
 	n.addCounted(seen.Headers, note.LinesSkipped, "skipped {lines:repeated header}")
+	n.addCounted(seen.Remarks, note.LinesSkipped, "skipped {cells:cell} beside the table")
 	n.addCounted(seen.ShortRows, note.ShortRows, "the cells at the end of {rows:short row} were read as blank")
 	n.addSighted(seen.Untimed, note.UntimedRows, "left out {rows:row} with no readable time, such as {value:quoted}",
 		seen.Untimed.Count, frame.Shortened(seen.Untimed.Cell))

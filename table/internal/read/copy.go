@@ -26,6 +26,11 @@ func (f *File) Transcribe(asked transcript.Request) *transcript.Transcript {
 	for _, file := range f.replaced {
 		t.Inputs = append(t.Inputs, file.Info)
 	}
+	if f.First().Columnar == nil || !f.HasBlankRows() {
+		for _, file := range f.files {
+			t.Originals = append(t.Originals, file.Original())
+		}
+	}
 	t.Shuffled = f.order != nil
 	t.NewestFirst = f.filed.IsNewestFirst()
 	keep := make([]bool, len(t.Columns))
@@ -90,14 +95,18 @@ func newTranscript(plan *infer.Plan, seen *tally.Tally) *transcript.Transcript {
 	t.Memory = plan.Settings.Share()
 	t.Threads = plan.Settings.Threads
 
+	isUnlikeFirst := func(part *decode.Part) bool {
+		return !slices.Equal(part.Names, first.Names) || !slices.Equal(part.Stated.Kinds, first.Stated.Kinds)
+	}
 	_, samples := plan.FirstRows()
 	for j := range t.Columns {
 		t.Columns[j].Stored = storedKind(&plan.Schema, j, &seen.Columns[j], samples[j].Cells)
 		t.Columns[j].Comma = first.Commas[j]
 	}
 	for i, j := range first.ColumnOf {
-		if len(plan.Parts) == 1 && t.IsColumnar {
-			t.Columns[j].Stored = first.Stated.Kinds[i]
+		t.Columns[j].Place = i + 1
+		if t.IsColumnar && !slices.ContainsFunc(plan.Parts, isUnlikeFirst) {
+			t.Columns[j].Stored = keptKind(first.Stated.Kinds[i], &seen.Columns[j])
 		}
 		if i < len(first.Written) {
 			t.Columns[j].Heading = &first.Written[i]

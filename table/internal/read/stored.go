@@ -2,6 +2,7 @@ package read
 
 import (
 	"bytes"
+	"math"
 	"slices"
 
 	"github.com/mercer/mercer/internal/numparse"
@@ -73,4 +74,13 @@ func storedTime(first [][]byte, isDateOnly bool) tableformat.Kind {
 		return tableformat.Date
 	}
 	return tableformat.Time
+}
+
+// keptKind is the kind that a file stated, or text for numbers too long for that: unsigned ones and decimals.
+func keptKind(stated tableformat.Kind, c *tally.Column) tableformat.Kind {
+	size := max(c.Range.Hi, -c.Range.Lo)
+	if stated == tableformat.Integer && c.Range.Hi > math.MaxInt64 || stated == tableformat.Float && c.Respelled && size >= math.Pow10(floatDigits-2) {
+		return tableformat.String
+	}
+	return stated
 }

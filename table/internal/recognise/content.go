@@ -10,7 +10,6 @@ import (
 	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/internal/spool"
 	"github.com/mercer/mercer/internal/tableformat"
-	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table/internal/frame"
 )
 
@@ -35,8 +34,6 @@ func (f *File) open(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
-	case info.IsDir():
-		return note.Fail(note.BadData, "{file} is a folder; name the files in it", f.Name)
 	case !info.Mode().IsRegular():
 		return frame.InFile(f.Name, f.load(ctx, &interruptible{ctx: ctx, reader: file}))
 	}
@@ -102,6 +99,7 @@ func (f *File) convert(ctx context.Context) error {
 			return err
 		}
 	}
+	f.original = f.content
 	if f.Format.Columnar() {
 		return f.openColumns()
 	}
@@ -119,6 +117,7 @@ func (f *File) openColumns() (err error) {
 	if f.Columnar, err = f.Format.ReadColumns(f.content); err != nil {
 		return err
 	}
+	f.addPartitions()
 	f.Stated = f.Columnar.Header
 	return nil
 }

@@ -35,6 +35,7 @@ type File struct {
 
 	settings *settings.Parsed
 	content  *io.SectionReader
+	original *io.SectionReader // of a format that is not text, unpacked
 	hasBOM   bool
 	closers  []io.Closer
 }
@@ -51,6 +52,10 @@ type Files []*File
 func Open(ctx context.Context, paths []string, s *settings.Parsed) (Files, error) {
 	if len(paths) == 0 {
 		return nil, note.Fail(note.BadData, "no file to read")
+	}
+	paths, err := expanded(paths, s)
+	if err != nil {
+		return nil, err
 	}
 	var files Files
 	for _, path := range paths {
@@ -80,6 +85,11 @@ func (files Files) Close() {
 
 // Size is the number of bytes that reading goes through.
 func (f *File) Size() int64 { return f.content.Size() }
+
+// Original returns the file for an output to amend.
+func (f *File) Original() tableformat.Original {
+	return tableformat.Original{Header: f.Stated, Format: f.Format, Content: f.original, DataLine: f.DataLine}
+}
 
 // IsText reports whether the file itself is delimited text, and was not converted to it.
 func (f *File) IsText() bool { return f.Format == tableformat.Text }

@@ -14,10 +14,11 @@ import (
 
 // A Heading is what stands above the rows of a file.
 type Heading struct {
-	Names    []string
-	Written  []string // the cells of the header as they are; nil if there is none
-	DataLine int64
-	Notes    note.List
+	Names      []string
+	Written    []string // the cells of the header as they are; nil if there is none
+	HeaderLine int64    // 0 if there is none
+	DataLine   int64
+	Notes      note.List
 
 	Titles, Units []Record // the other lines above the header, and those between it and the rows
 }
@@ -117,7 +118,7 @@ const mostUnitLines = 3
 // withHeader takes the record at the index as the header.
 func (h *headerSearch) withHeader(at int) Heading {
 	header := h.records[at]
-	found := Heading{DataLine: header.next, Titles: h.records[:at]}
+	found := Heading{HeaderLine: header.line, DataLine: header.next, Titles: h.records[:at]}
 	skipped := at
 	for i, r := range h.records[at+1:] {
 		isUnits := i < mostUnitLines && h.holdsUnits(r)

@@ -99,6 +99,9 @@ func (c *Completed) Scan(ctx context.Context, yield func(*frame.Batch) error) er
 // Transcribe writes the inserted rows into the log's transcript, as the log spells its own.
 func (c *Completed) Transcribe(asked transcript.Request) *transcript.Transcript {
 	t := transcript.Of(c.log, asked)
+	if c.Inserted > 0 {
+		t.Originals = nil
+	}
 	scan := t.Scan
 	t.Scan = func(ctx context.Context, yield func(*frame.Batch) error) error {
 		pending := slices.Clone(c.gaps)

@@ -15,7 +15,7 @@ type Tally struct {
 	Columns []Column
 	Dates   map[timeparse.Date]bool // that left their order open
 
-	BlankRows, ShortRows, Comments, Headers, Untimed frame.Sighting
+	BlankRows, ShortRows, Comments, Headers, Remarks, Untimed frame.Sighting
 }
 
 // New returns the tally of no rows.
@@ -35,6 +35,7 @@ func (t *Tally) Add(later *Tally) {
 	t.ShortRows.Add(later.ShortRows)
 	t.Comments.Add(later.Comments)
 	t.Headers.Add(later.Headers)
+	t.Remarks.Add(later.Remarks)
 	t.Untimed.Add(later.Untimed)
 	for j := range t.Columns {
 		t.Columns[j].add(&later.Columns[j])

@@ -25,7 +25,8 @@ type Transcript struct {
 	IsColumnar bool
 
 	// Of all the input.
-	Inputs      []fs.FileInfo // of which any may be nil
+	Inputs      []fs.FileInfo          // of which any may be nil
+	Originals   []tableformat.Original // nil unless the rows are just those of these files
 	IsText      bool
 	Delimiter   byte // that all of it has, and so no cell outside quotes; or 0
 	DateOrder   timeparse.Order
@@ -43,6 +44,8 @@ type Column struct {
 	Stored  tableformat.Kind // by a format that has types
 	Heading *string          // the name as the input wrote it
 	Comma   bool             // makes a fraction of 1,234
+	Place   int              // among the first file's cells, from 1; 0 if it lacks the column
+	Changed bool             // some cells are no longer the input's
 }
 
 // NewColumn returns the column of a type that no file has written.

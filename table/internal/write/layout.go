@@ -17,6 +17,9 @@ type layout struct {
 	dialect transcript.Dialect
 
 	titles, units []recognise.Record // that stay around the header
+
+	originals []tableformat.Original // that may be amended
+	dropped   []int                  // the places in those
 }
 
 func newLayout(schema *frame.Schema, t *transcript.Transcript, a *Annotation) *layout {
@@ -24,11 +27,18 @@ func newLayout(schema *frame.Schema, t *transcript.Transcript, a *Annotation) *l
 	if a.KeepAll {
 		l.dialect = t.Dialect
 		l.titles, l.units = t.Heading.Titles, withoutCells(t.Heading.Units, a.Drop)
+		l.originals = t.Originals
+		for _, j := range a.Drop {
+			if place := t.Columns[j].Place; place > 0 {
+				l.dropped = append(l.dropped, place)
+			}
+		}
 	}
 	for _, j := range a.Keep {
 		column := t.Columns[j]
 		if slices.Contains(a.Fill, j) {
 			column.Stored = tableformat.Float
+			column.Changed = true
 		}
 		if !a.KeepAll {
 			column.Heading = nil

@@ -66,6 +66,9 @@ func (r *ranker) next(b *frame.Batch) frame.Origin {
 		switch {
 		case b.Row(i) >= 0:
 			out.Rows[i] = b.Row(i)
+			if in.Places != nil {
+				out.Places[i] = in.Places[i]
+			}
 		case r.from.NewestFirst:
 			out.Rows[i] = ^in.Rows[i]
 			out.Places[i] = math.MaxInt64 - r.count

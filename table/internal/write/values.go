@@ -25,9 +25,13 @@ func (l *layout) writeValues(team parallel.Team, w io.Writer, format *tableforma
 		Units:  l.otherValues(l.units),
 		Team:   team,
 		Memory: l.from.Memory,
+
+		Originals:  l.originals,
+		Dropped:    l.dropped,
+		HeaderLine: l.from.Heading.HeaderLine,
 	}
 	for k, column := range l.columns {
-		t.Columns = append(t.Columns, tableformat.Column{Name: l.names[k], Kind: column.Stored})
+		t.Columns = append(t.Columns, tableformat.Column{Name: l.names[k], Kind: column.Stored, Place: column.Place, IsCopy: column.Place > 0 && !column.Changed})
 	}
 	t.Blocks = func(yield func(tableformat.Block) error) error {
 		return rows(func(b *frame.Batch) error { return yield(l.block(b, !format.Columnar())) })
@@ -55,12 +59,18 @@ func (l *layout) block(b *frame.Batch, keepsWords bool) tableformat.Block {
 			return l.valueOf(string(delimited.Unquote([]byte(frame.Written(v)[i]))), column, keepsWords)
 		case frame.Written(v) != nil:
 			return l.valueOf(string(delimited.Clean([]byte(frame.Written(v)[i]))), column, keepsWords)
+		case column.Type == frame.Time && column.Stored == tableformat.Instant:
+			return tableformat.Value{Kind: column.Stored, Int: b.Time[i]}
 		case column.Type == frame.Time:
 			return tableformat.Value{Kind: column.Stored, Int: b.Wall(i)}
 		}
 		return tableformat.Value{}
 	}
-	return tableformat.Block{Len: b.Len, Cell: cell}
+	block := tableformat.Block{Len: b.Len, Cell: cell}
+	if places := frame.OriginOf(b).Places; places != nil {
+		block.Lines = func(i int) int64 { return places[i].Line() }
+	}
+	return block
 }
 
 // otherValues converts the lines that are neither names nor rows.
