@@ -161,6 +161,16 @@ func TestACompositeIsTheMeasuredMeanOfItsRows(t *testing.T) {
 	}
 }
 
+func TestASlipCountsAndItsIntervalReachesTheEstimate(t *testing.T) {
+	l := simulatedLog(6, 432, 4, 0)
+	slipped := l.with("y", func(i int) float64 { return l.column("y")[i] + map[int]float64{200: 1440}[i] })
+	days, notes := totalsOf(t, slipped.source(), mercer.TotalOptions{Per: "day"})
+	total, truth := days[1].Targets[0], stat.Mean(l.truth[144:288], nil)
+	if math.Abs(total.Mean-truth-10) > 0.2 || total.MeanLow > truth || total.MeanLow < truth-0.5 || !notes.Has(note.DoubtedLabels) {
+		t.Errorf("the true mean is %g, and the total %+v", truth, total)
+	}
+}
+
 func TestWrongTotalsAreRefused(t *testing.T) {
 	l := simulatedLog(5, 50, 1, 0).without("time")
 	for _, o := range []mercer.TotalOptions{{}, {Per: "day"}, {Per: "0"}, {Per: "-3h"}, {Per: "fortnight"}, {Per: "all", Times: "absent"}, {Per: "all", Times: "y"}} {

@@ -95,17 +95,12 @@ type explainer struct {
 func (r *Run) newExplainer(schema *table.Schema, points int) (x *explainer, err error) {
 	stated := r.Model.Summary
 	x = &explainer{
-		Run: r, weight: -1, ledgers: make([]ledger, len(stated.Targets)), rows: newThinning(stated.Rows, points),
+		Run: r, weight: -1, ledgers: r.ledgers(), rows: newThinning(stated.Rows, points),
 		mostAside: 1 + points/pointsPerAside, readings: r.shapedInputs(), clipped: map[string]int64{},
 	}
 	for _, t := range stated.Targets {
 		x.all = append(x.all, Explanation{Aside: map[Fate][]Point{}, Fates: map[Fate]int64{}})
 		x.labels = append(x.labels, newThinning(t.Labelled, points))
-	}
-	for k, p := range r.predictors {
-		for t, place := range r.places[k] {
-			x.ledgers[place] = newLedger(p.Ensemble, t)
-		}
 	}
 	if r.Model.Plan.Weight != "" {
 		x.weight, _ = schema.Find(r.Model.Plan.Weight)

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/internal/phrase"
@@ -79,10 +80,11 @@ type totaller struct {
 	paced, steady bool // rows stand for a time, and come at an even pace
 	targets       []*model.Target
 	persistence   []*persistence // of each target; nil for one without intervals
-	reach         float64        // of an interval, in spreads
+	ledgers       []ledger
+	reach         float64 // of an interval, in spreads
 	series        []*seriesTotals
 	// These count rows, for the notes.
-	excluded, factorless, tied int64
+	excluded, factorless, tied, doubted int64
 }
 
 // Totals adds up the training log, with its labels as they are and estimates on the other rows.
@@ -99,7 +101,7 @@ func (r *Run) Totals(data table.Source, what Totalling) (_ *Totals, _ note.List,
 	}
 	r.options.Distributions = r.options.Level != 0
 	t.targets, t.persistence = r.persistences()
-	t.reach = r.normalReach()
+	t.reach, t.ledgers = r.normalReach(), r.ledgers()
 	if err := r.job.Scan("adding up", data, t.take); err != nil {
 		return nil, nil, err
 	}
@@ -140,8 +142,10 @@ func (t *totaller) take(b *table.Batch) error {
 	marks, seriesOf := t.Decoder.Exclusion.Mark(b), t.Decoder.Grouping(b)
 	terms := make([]term, b.Len*len(results))
 	for i := range b.Len {
-		s := t.seriesAt(seriesOf(i))
+		series := seriesOf(i)
+		s := t.seriesAt(series)
 		row := pending{stamp: stampOf(b, i, s.rows), factor: 1, terms: terms[i*len(results):][:len(results)]}
+		row.time = t.stepsOf(row.stamp)
 		if t.times >= 0 {
 			row.factor = b.Columns[t.times].Numbers[i]
 		}
@@ -154,6 +158,10 @@ func (t *totaller) take(b *table.Batch) error {
 		}
 		for k, result := range results {
 			row.terms[k] = t.termOf(b, i, k, result)
+			if e := &row.terms[k]; e.exact && !math.IsNaN(row.factor) && t.ledgers[k].isSlip(features.Place{Time: row.time, Series: series}, e.label) {
+				e.instead = result.Value[i] - e.label
+				t.doubted++
+			}
 		}
 		s.push(row)
 	}
@@ -199,6 +207,9 @@ func (t *totaller) notes(totals *Totals) (notes note.List) {
 	}
 	if t.factorless > 0 {
 		notes.Add(note.AbsentStretches, "The totals leave out {count:row} on which {column} is blank.", t.factorless, totals.schema.Columns[t.times].Name)
+	}
+	if t.doubted > 0 {
+		notes.Add(note.DoubtedLabels, "The totals include {count:label} that the fit took for a slip. Their intervals reach as far as the estimates would give instead; blank any that is wrong.", t.doubted)
 	}
 	if t.tied > 0 {
 		notes.Add(note.SumsOfSteps, "Another row has the same time as {count:row}, and each counts in full. If they are separate series, pass {@Group}.", t.tied)

@@ -12,6 +12,7 @@ import (
 type term struct {
 	value, spread   float64 // the latter standardised
 	label           float64 // as the cell has it, or NaN
+	instead         float64 // what the estimate would add in place of a label that looks like a slip
 	qualifier       table.Qualifier
 	labelled, exact bool // a lab value covers the row, and leaves it no error
 }
@@ -44,9 +45,10 @@ type seriesTotals struct {
 }
 
 type runningSum struct {
-	errors      *errorSum // nil without intervals
-	sum         float64
-	least, most float64 // that the target's bounds allow
+	errors        *errorSum // nil without intervals
+	sum           float64
+	least, most   float64 // that the target's bounds allow
+	lower, higher float64 // what estimates would add in place of slips
 }
 
 func newSeriesTotals(t *totaller, name string) *seriesTotals {
@@ -54,7 +56,6 @@ func newSeriesTotals(t *totaller, name string) *seriesTotals {
 }
 
 func (s *seriesTotals) push(row pending) {
-	row.time = s.stepsOf(row.stamp)
 	if s.paced && len(s.queue) > 0 {
 		s.noteGap(float64(row.instant-s.queue[len(s.queue)-1].instant) / s.Model.Plan.Step)
 	}
@@ -214,6 +215,8 @@ func (r *runningSum) add(e term, time, weight, floor, ceiling float64) {
 	default:
 		r.errors.add(time, weight*e.spread)
 	}
+	r.lower += min(0, weight*e.instead)
+	r.higher += max(0, weight*e.instead)
 	r.least += min(weight*floor, weight*ceiling)
 	r.most += max(weight*floor, weight*ceiling)
 }
@@ -233,8 +236,8 @@ func (s *seriesTotals) close() {
 		total.Sum, total.SumLow, total.SumHigh = r.sum, math.NaN(), math.NaN()
 		if r.errors != nil {
 			reach := s.reach * s.targets[k].Scale * r.errors.close()
-			total.SumLow = min(r.sum, max(r.sum-reach, r.least))
-			total.SumHigh = max(r.sum, min(r.sum+reach, r.most))
+			total.SumLow = min(r.sum, max(r.sum-reach, r.least)) + r.lower
+			total.SumHigh = max(r.sum, min(r.sum+reach, r.most)) + r.higher
 		}
 		if p.Steps == 0 { // nothing is known, which is no sum of 0
 			total.Sum, total.SumLow, total.SumHigh = math.NaN(), math.NaN(), math.NaN()
