@@ -19,18 +19,20 @@ type level struct {
 
 // How a curve is carried on. They were chosen on the logs of docs/diagnose.md.
 const (
-	fittedLevels = 3     // those with the most labels, which say most about more
-	flattens     = 0.5   // curves level off towards the noise, so the slope ahead is less than that behind
-	leastSlope   = -0.03 // even a curve that has been flat tends to fall again
-	// In nine cases of ten, the true slope lies between these multiples of the forecast.
-	flatter, steeper = 0.1, 4
+	fittedLevels = 3    // those with the most labels, which say most about more
+	flattens     = 0.45 // curves level off towards the noise, so the slope ahead is less than that behind
+	// Even a curve that has been flat tends to fall again, the more so in a log with events that its labels have missed.
+	leastSlope, leastWithEvents = -0.03, -0.08
+	// The true slope is likely to lie between 0 and steeper times the forecast.
+	steeper = 4
 )
 
 // forecastFactors multiply the labels.
 var forecastFactors = []int64{2, 4}
 
 // newCurve fits a power law to one of the errors at the last levels, and may carry it on.
-// doubt is a further spread of the errors' logarithm. The curve is nil unless there are two levels,
+// doubt is a further spread of the errors' logarithm, for a log that is not stationary.
+// The curve is nil unless there are two levels,
 // and every error is known and above 0.
 func newCurve(levels []level, pick func(mercer.Errors) *float64, optimism, doubt float64, forecasts bool) *Curve {
 	if len(levels) < 2 {
@@ -65,7 +67,11 @@ func newCurve(levels []level, pick func(mercer.Errors) *float64, optimism, doubt
 	if forecasts {
 		from := max(0, len(levels)-fittedLevels)
 		_, slope := stat.LinearRegression(logLabels[from:], logErrors[from:], nil, false)
-		c.carryOn(withTested(slope, levels))
+		least := leastSlope
+		if doubt > 0 {
+			least = leastWithEvents
+		}
+		c.carryOn(least + flattens*min(0, withTested(slope, levels)))
 	}
 	return c
 }
@@ -82,17 +88,16 @@ func withTested(slope float64, levels []level) float64 {
 	return (slope + math.Log2(halves.size/quarters.size)) / 2
 }
 
-// carryOn adds the forecast, given the slope so far. Its range joins that of the present error and that of the slope.
+// carryOn adds the forecast, given its slope. Its range joins that of the present error and that of the slope.
 func (c *Curve) carryOn(slope float64) {
-	c.Slope = leastSlope + flattens*min(0, slope)
-	gain := func(times float64) float64 { return 1 - math.Exp2(times*c.Slope) }
-	c.Gain, c.GainLow, c.GainHigh = gain(1), gain(flatter), gain(steeper)
+	c.Slope = slope
+	c.Gain, c.GainHigh = 1-math.Exp2(slope), 1-math.Exp2(steeper*slope)
 	now := c.Measured[len(c.Measured)-1]
 	level := logOf(now.Error) - logOf(now.Low)
 	for _, factor := range forecastFactors {
 		fall := c.Slope * math.Log(float64(factor))
 		middle := now.Error * math.Exp(fall)
-		low, high := middle*math.Exp(-math.Hypot(level, (steeper-1)*fall)), middle*math.Exp(math.Hypot(level, (1-flatter)*fall))
+		low, high := middle*math.Exp(-math.Hypot(level, (steeper-1)*fall)), middle*math.Exp(math.Hypot(level, fall))
 		c.Forecast = append(c.Forecast, Point{factor * now.Labels, middle, low, min(high, math.MaxFloat64)})
 	}
 }

@@ -88,9 +88,8 @@ type Curve struct {
 	// and for the later rows of an ordered log, whose error depends mostly on conditions that are still to come.
 	Forecast []Point `json:"forecast"`
 	Slope    float64 `json:"slope"` // of ln Error on ln Labels, as extrapolated
-	// Gain is the share of the error that twice the labels would remove, with a range of about 90%.
+	// Gain is the share of the error that twice the labels would remove. It is likely to lie between 0 and GainHigh.
 	Gain     float64 `json:"gain"`
-	GainLow  float64 `json:"gain_low"`
 	GainHigh float64 `json:"gain_high"`
 	// Optimism is the factor, 1 or more, by which the fits' own errors have been raised, since
 	// fits to half the labels missed the other half by more than they announced.

@@ -46,10 +46,10 @@ func (d *Diagnosis) onMoreLabels() string {
 		return "There is no room for twice the labels. What a longer log would buy depends on the conditions that it brings, which this one cannot show."
 	}
 	now, next := c.Measured[len(c.Measured)-1], c.Forecast[0]
-	text := fmt.Sprintf("Twice the labels would lower the error %s by about %s (likely %s to %s), from %s to %s.",
-		where, phrase.Percent(c.Gain), phrase.Percent(c.GainLow), phrase.Percent(c.GainHigh), phrase.Figure(now.Error), phrase.Figure(next.Error))
+	text := fmt.Sprintf("Twice the labels would lower the error %s by about %s, from %s to %s. That is rough: the gain may be anything up to %s.",
+		where, phrase.Percent(c.Gain), phrase.Figure(now.Error), phrase.Figure(next.Error), phrase.Percent(c.GainHigh))
 	if c.Optimism >= plainOptimism {
-		text += fmt.Sprintf(" These are %.0f%% above the fit's own estimates, which labels held back showed to be low.", 100*(c.Optimism-1))
+		text += fmt.Sprintf(" The errors are %.0f%% above the fit's own estimates, which labels held back showed to be low.", 100*(c.Optimism-1))
 	}
 	return text
 }

@@ -14,7 +14,7 @@ const (
 	// A backtest needs so many labels, and with more than so many takes too long.
 	fewestTracked, mostTracked = 4 * fewestLabels, 2000
 	// A backtest's ratio is noisy, so the forecast lies between it and the usual cost. Both were chosen on the logs of docs/diagnose.md.
-	usualCost, believed = 0.06, 0.5
+	usualCost, believed = 0.08, 0.5
 )
 
 // halving runs the model's backtest with all of the later labels, and with each half of them. Each label is

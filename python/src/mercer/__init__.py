@@ -3,11 +3,13 @@
 from typing import TYPE_CHECKING
 
 from mercer._diagnose import Diagnosis, diagnose
+from mercer._gains import Gains
 from mercer._model import Model, Report, fill, fit
 from mercer._notes import MercerError, MercerWarning
 from mercer._options import Options
 from mercer._parts import fit_summed
 from mercer._results import Scores, Summary, TargetSummary
+from mercer._totals import totals
 
 if TYPE_CHECKING:
     from mercer._estimator import MercerRegressor
@@ -16,6 +18,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Diagnosis",
+    "Gains",
     "MercerError",
     "MercerRegressor",
     "MercerWarning",
@@ -29,6 +32,7 @@ __all__ = [
     "fill",
     "fit",
     "fit_summed",
+    "totals",
 ]
 
 

@@ -3,15 +3,16 @@
 import functools
 import html
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, Unpack
 
 from mercer import _notes, _options
 from mercer._frames import AnyFrame, Frame, FrameT
+from mercer._gains import Gains
 from mercer._native import Call
-from mercer._options import Labelled, Options, PredictOptions, ScoreOptions, UpdateOptions
+from mercer._options import FillOptions, Labelled, Options, PredictOptions, Resources, ScoreOptions, UpdateOptions
 from mercer._results import Scores, Summary
 
 
@@ -79,6 +80,7 @@ class Model:
         """Returns COL_pred, COL_low, COL_high and COL_status for each target, row for row.
 
         Columns are matched by name. `continues` says that rows without times follow the training log directly.
+        `spec=(low, high)` adds COL_p_outside, the chance that the true value is outside those limits.
         """
         given = Frame.of(frame)
         call = Call("predict", self._call, _options.rows(given, options), _options.for_go(options, PredictOptions))
@@ -88,6 +90,15 @@ class Model:
         """Compares the predictions with the labels, as `mercer score --json` does."""
         rows = _options.rows(Frame.of(frame), options)
         return Call("score", self._call, rows, _options.for_go(options, ScoreOptions)).value
+
+    def explain(self, step: Mapping[str, float | str] | None = None, **options: Unpack[Resources]) -> Gains:
+        """Each input's gain, dead time and time constant, and the nearest linear formula.
+
+        `step` asks for the response to a change, such as {"steam": "+5%"} or {"reflux": -0.2}.
+        """
+        steps = [f"{name}={change}" for name, change in (step or {}).items()]
+        call = Call("explain", self._call, options=_options.for_go(options, Resources) | {"step": steps})
+        return Gains(call.value["gains"], call.value["text"])
 
     def update(self, frame: AnyFrame, **options: Unpack[UpdateOptions]) -> Self:
         """Returns a model that has also learned from rows that follow its log, or from labels for earlier rows."""
@@ -114,13 +125,13 @@ def fit(frame: AnyFrame, target: str | Sequence[str], **options: Unpack[Options]
     return Model(fitting("fit", Frame.of(frame), target, options))
 
 
-def fill(frame: FrameT, target: str | Sequence[str], **options: Unpack[Options]) -> FrameT:
+def fill(frame: FrameT, target: str | Sequence[str], **options: Unpack[FillOptions]) -> FrameT:
     """Fits as `fit` does, and returns a copy of the frame with the targets' blanks filled.
 
     For each target COL it adds COL_filled, COL_low, COL_high and COL_status. In pandas, `attrs["summary"]` is
     the model's. What an earlier fill wrote is replaced, and a bound such as "<0.05" stays as it is.
     """
     given = Frame.of(frame)
-    call = fitting("fill", given, target, options)
+    call = fitting("fill", given, target, options, FillOptions)
     model = Model(call)
     return given.filled(call.table(), model.targets, options.get("labels") is not None, summary=model.summary)

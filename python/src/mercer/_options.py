@@ -17,6 +17,8 @@ Kernel = Literal["gaussian", "laplacian", "matern32", "matern52", "linear", "pol
 Solver = Literal["auto", "exact", "iterative", "nystrom"]
 Device = Literal["auto", "cpu", "cuda"]
 Duration = datetime.timedelta | str
+Limits = tuple[float | None, float | None]
+Spec = Limits | Mapping[str, Limits]
 
 
 class Resources(TypedDict, total=False):
@@ -45,12 +47,13 @@ class Labelled(Reading, total=False):
 
 
 class PredictOptions(Reading, total=False):
+    spec: Spec | None
     continues: bool
     level: float | None
 
 
 class ScoreOptions(Labelled, total=False):
-    per: str | int | None
+    per: Duration | int | None
     continues: bool
     level: float | None
 
@@ -67,7 +70,7 @@ class Options(Labelled, total=False):
     group: str | None
     weight: str | None
     exclude: Sequence[str] | None
-    limits: tuple[float | None, float | None] | None
+    limits: Limits | None
     detection_limit: float | None
     independent: bool
     method: Method | None
@@ -86,6 +89,16 @@ class Options(Labelled, total=False):
     solver: Solver | None
     centers: int | None
     seed: int
+
+
+class FillOptions(Options, total=False):
+    spec: Spec | None
+
+
+class TotalOptions(Options, total=False):
+    per: Duration | int
+    times: str | None
+    regular: bool
 
 
 # Go finds any other option by its keyword without the underscores.
@@ -111,7 +124,22 @@ def for_go(options: Mapping[str, Any], known: type) -> dict[str, Any]:
             raise MercerError(f"`{name}` must be positive")
     go = {_RENAMED.get(name, name.replace("_", "")): value for name, value in given.items()}
     go |= {name: names(go[name]) for name in ("features", "ignore", "exclude") if name in go}
-    return go | {name: str(go[name]) for name in ("group", "weight", "per") if name in go}
+    if "spec" in go:
+        go["spec"] = _spec(go["spec"])
+    if isinstance(go.get("per"), datetime.timedelta):
+        go["per"] = f"{nanoseconds(go, 'per')}ns"
+    return go | {name: str(go[name]) for name in ("group", "weight", "per", "times") if name in go}
+
+
+def _spec(spec: Any) -> list[dict[str, Any]]:
+    """An infinite limit is none."""
+    pairs = spec if isinstance(spec, Mapping) else {"": spec}
+    if any(np.shape(pair) != (2,) for pair in pairs.values()):
+        raise MercerError("`spec` must be (low, high), or a dict with such a pair for each target")
+    return [
+        {"target": str(target), "low": None if low == -np.inf else low, "high": None if high == np.inf else high}
+        for target, (low, high) in pairs.items()
+    ]
 
 
 def for_fit(target: Any, options: Mapping[str, Any], known: type = Options) -> dict[str, Any]:

@@ -121,13 +121,22 @@ class Curve(TypedDict):
     measured: list[Point]
     slope: float
     forecast: list[Point]
+    gain: float
+    gain_high: float
     optimism: float
 
 
 class Spacing(TypedDict):
     now: float
-    least: float
+    even: float
     doubled: float
+    distance: float
+
+
+class Halving(TypedDict):
+    error: float
+    halved: float
+    cost: float
 
 
 class Series(TypedDict):
@@ -153,3 +162,4 @@ class DiagnosisSummary(Noted):
     gaps: Curve | None
     later: Curve | None
     spacing: Spacing | None
+    halving: Halving | None
