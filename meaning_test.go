@@ -108,6 +108,16 @@ func TestColumnsMeanTheSameWhateverTheyCameThrough(t *testing.T) {
 	oracle.Close(t, "a fit on numbers", fitted["numbers"], fitted["text of 0 / 1"], 1e-9)
 }
 
+func TestAnUpdateFromSlicesHeedsTheModelsCodes(t *testing.T) {
+	l := newMixedLog()
+	open := opening(t, "", l.fields(time.UTC, nil))
+	log := oracle.Must(table.Collect(t.Context(), open(nil)))
+	m := oracle.Must(mercer.Fit(t.Context(), log.Take([]int32{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}), mercer.Options{Method: mercer.Ridge, Group: "unit"}))
+	fromFile := oracle.Must(m.Update(t.Context(), log, mercer.UpdateOptions{}))
+	fromSlices := oracle.Must(m.Update(t.Context(), oracle.Must(table.New(l.fields(time.UTC, nil)...)), mercer.UpdateOptions{}))
+	oracle.Close(t, "the update", valuesOf(t, fromSlices, open), valuesOf(t, fromFile, open), 1e-9)
+}
+
 func TestAResultInMemoryKnowsItsRows(t *testing.T) {
 	fields := newMixedLog().fields(time.UTC, nil)
 	slices.Reverse(fields[0].Times)

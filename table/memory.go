@@ -17,6 +17,7 @@ type Table struct{ table *inmemory.Table }
 //	Times      []int64   Unix nanoseconds; [NoTime] is missing
 //	Walls      []int64   beside Times, what the clock on the wall showed; nil for times without a zone
 //	IsCategory bool      the Strings name kinds, even if they look like numbers or hardly repeat
+//	IsDuration bool      the Numbers are seconds, whatever unit the name may give
 type Field = frame.Field
 
 // NoTime is a missing one among the Times of a [Field].

@@ -121,10 +121,15 @@ func (d *Decoder) copyInputs(b *table.Batch, lo, hi int) {
 			continue
 		}
 		for i, x := range column.Numbers[lo:hi] {
-			if d.codes != nil && slices.Contains(d.codes[j], x) {
-				x = math.NaN()
-			}
 			cells[i*width] = x
+		}
+		if d.codes == nil || d.codes[j] == nil {
+			continue
+		}
+		for i, x := range column.Numbers[lo:hi] {
+			if slices.Contains(d.codes[j], x) {
+				cells[i*width] = math.NaN()
+			}
 		}
 	}
 }

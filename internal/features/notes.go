@@ -32,7 +32,9 @@ func (c Counts) Notes(p *Plan) (notes note.List) {
 			}
 		}
 		if inputs != nil {
-			notes.Add(kind, template, strings.Join(inputs, ", "))
+			n := note.New(kind, template, strings.Join(inputs, ", "))
+			n.Fields["rows"] = float64(slices.Max(counts)) // of the input that has most
+			notes = append(notes, n)
 		}
 	}
 	switch {

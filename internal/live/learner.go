@@ -53,6 +53,7 @@ func (l *learner) read(data table.Source, exclude []string, skip func(features.R
 	if err != nil {
 		return err
 	}
+	decoder.BlankCodes(&c.Schema)
 	l.reader = decoder.Reader
 	var feeds []*labels.Feed
 	for _, in := range l.intakes {

@@ -91,6 +91,7 @@ func (u *updater) widenLimits(data table.Source, exclude []string, seen *labels.
 	if err != nil {
 		return err
 	}
+	decoder.BlankCodes(&u.content.Schema)
 	found := newRanges(plan)
 	count := func(r *features.Reader, raw *features.Raw) {
 		if r.Advance(raw)&features.Excluded == 0 {

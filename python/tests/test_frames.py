@@ -209,6 +209,10 @@ def test_only_notes_that_matter_are_warnings(log):
     log = log.drop(columns="truth").sample(frac=1, random_state=0)
     with warnings.catch_warnings(action="error"):
         mercer.fill(log, "y")
+        model = mercer.fit(log, "y")
+        model.predict(log.fillna(0))
+    with pytest.warns(mercer.MercerWarning, match="left the range"):
+        model.predict(log.assign(flow=log["flow"] + 2))
     slip = log.index[100]
     log["flow"] = log["flow"].astype(object).mask(log.index == slip, "oops")
     with pytest.warns(mercer.MercerWarning, match=f"row 101, index {slip}") as caught:

@@ -24,6 +24,7 @@ TIMES = {
     "dates": ("day", pd.Index(pd.date_range("2024-01-01", periods=ROWS).date)),
     "text": ("stamp", HOURS.strftime("%d.%m.%Y %H:%M")),
     "minutes": ("time (min)", pd.Index(np.arange(ROWS) * 2.5)),
+    "elapsed": ("elapsed", pd.to_timedelta(np.arange(ROWS) * 90, unit="s")),
     "unix": ("timestamp", pd.Index(HOURS.as_unit("ms").asi8)),
 }
 
@@ -64,8 +65,10 @@ class Command:
 
 
 def interfaces(log, folder):
-    arrow, in_seconds = pa.Table.from_pandas(log), log.assign(wait=log["wait"].dt.total_seconds())
+    arrow = pa.Table.from_pandas(log)
+    in_seconds = log.assign(**{name: c.dt.total_seconds() for name, c in log.items() if c.dtype.kind == "m"})
     in_seconds.to_csv(folder / "log.csv", index=False)
+    log.to_parquet(folder / "log.parquet")
     return {
         "pandas": InMemory(log),
         "an index": InMemory(log.set_index(["unit", log.columns[0]])),
@@ -75,6 +78,7 @@ def interfaces(log, folder):
         "Arrow": InMemory(arrow),
         "scikit-learn": Estimator(pl.from_arrow(arrow)),
         "CSV": Command(folder / "log.csv"),
+        "Parquet": Command(folder / "log.parquet"),
     }
 
 
@@ -132,3 +136,9 @@ def test_numbered_categories_match_beside_a_blank(tmp_path):
 def test_time_is_found_in_an_index_without_a_name(index):
     log = typed_log(HOURS, "analysed").set_axis(index)
     assert mercer.fit(log, "y", method="ridge").summary["time"] == "time"
+
+
+def test_durations_are_not_taken_for_the_minutes_of_a_model():
+    log = typed_log(TIMES["minutes"][1], "time (min)")
+    model, durations = mercer.fit(log, "y", group="unit"), pd.to_timedelta(log["time (min)"], unit="min")
+    assert model.predict(log.assign(**{"time (min)": durations})).equals(model.predict(log))

@@ -49,12 +49,13 @@ type header struct {
 type spelled struct {
 	Kind note.Kind `json:"kind"`
 	Text string    `json:"text"`
+	Rows any       `json:"rows,omitempty"` // how many it is about, if it says
 }
 
 // tell adds notes, of which Python raises those that matter as warnings.
 func (reply *Reply) tell(notes note.List) {
 	for _, n := range notes {
-		reply.header.Notes = append(reply.header.Notes, spelled{n.Kind, n.Spell(asKeyword)})
+		reply.header.Notes = append(reply.header.Notes, spelled{n.Kind, n.Spell(asKeyword), n.Fields["rows"]})
 	}
 }
 

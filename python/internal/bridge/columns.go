@@ -1,8 +1,10 @@
 package bridge
 
 import (
+	"slices"
 	"unsafe"
 
+	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/numparse"
 	"github.com/mercer/mercer/table"
 )
@@ -12,16 +14,17 @@ type storage string
 
 const (
 	doubles    storage = "float64"
+	rows       storage = "rows" // doubles, a row after another
 	singles    storage = "float32"
 	flags      storage = "flag"     // a byte each; only in a reply
 	words      storage = "words"    // int32 indices into Levels, with −1 for a blank
 	categories storage = "category" // as words, which the frame declares to be categories
 	times      storage = "time"     // int64 nanoseconds
 	instants   storage = "instant"  // as times, and in a request with a second buffer of those on the wall
-	durations  storage = "duration" // int64 nanoseconds; only in a reply
+	durations  storage = "duration" // float64 seconds
 )
 
-// A block is one column, or several of doubles that lie one after another in its buffer.
+// A block is one column, or several of doubles that share a buffer.
 type block struct {
 	Names   []string `json:"names"`
 	Storage storage  `json:"storage"`
@@ -40,13 +43,14 @@ func fieldsOf(blocks []block, buffers [][]byte) (fields []table.Field, rest [][]
 		field, buffer := table.Field{Name: b.Names[0]}, buffers[0]
 		buffers = buffers[1:]
 		switch b.Storage {
-		case doubles:
-			numbers := viewAs[float64](buffer)
-			rows := len(numbers) / len(b.Names)
+		case doubles, rows:
+			columns := b.columns(viewAs[float64](buffer))
 			for j, name := range b.Names {
-				fields = append(fields, table.Field{Name: name, Numbers: numbers[j*rows : (j+1)*rows : (j+1)*rows]})
+				fields = append(fields, table.Field{Name: name, Numbers: slices.Clip(columns.Row(j))})
 			}
 			continue
+		case durations:
+			field.Numbers, field.IsDuration = viewAs[float64](buffer), true
 		case singles:
 			field.Numbers = widened(viewAs[float32](buffer))
 		case times:
@@ -61,6 +65,16 @@ func fieldsOf(blocks []block, buffers [][]byte) (fields []table.Field, rest [][]
 		fields = append(fields, field)
 	}
 	return fields, buffers
+}
+
+// columns returns a row for each column of a block of doubles.
+func (b block) columns(numbers []float64) linalg.Rows[float64] {
+	width := len(b.Names)
+	length := len(numbers) / width
+	if b.Storage == rows {
+		return linalg.Rows[float64]{Data: numbers, Count: length, Length: width, Stride: width}.Transposed()
+	}
+	return linalg.Rows[float64]{Data: numbers, Count: width, Length: length, Stride: length}
 }
 
 func widened(values []float32) []float64 {

@@ -42,17 +42,6 @@ func (in *input) close() {
 
 func (in *input) isPivoted() bool { return in.file != nil && in.file.Schema().Pivot != nil }
 
-// timeStorage is that of the frame's times in a reply.
-func (in *input) timeStorage() storage {
-	switch schema := in.file.Schema(); {
-	case schema.Zoned:
-		return instants
-	case schema.HasCalendar():
-		return times
-	}
-	return durations
-}
-
 // log opens the frame for a fit.
 func (r *request) log(o mercer.Options) (table.Source, error) {
 	r.Reading.Group = o.Group

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/mercer/mercer"
 	"github.com/mercer/mercer/report"
@@ -51,7 +52,7 @@ func predict(r *request, o runOptions, reply *Reply) (any, error) {
 	return nil, err
 }
 
-// estimate is predict for arrays. It replies with each target's values, lows, highs and deviations.
+// estimate is predict for arrays. It replies with the values, lows, highs and deviations, each a target after another.
 func estimate(r *request, o mercer.RunOptions, reply *Reply) (any, error) {
 	data, err := r.rows(o.Resources)
 	if err != nil {
@@ -61,8 +62,13 @@ func estimate(r *request, o mercer.RunOptions, reply *Reply) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	var values, lows, highs, deviations [][]float64
 	for _, p := range all.Targets {
-		reply.Buffers = append(reply.Buffers, viewAs[byte](p.Value), viewAs[byte](p.Low), viewAs[byte](p.High), viewAs[byte](p.Deviation))
+		values, lows, highs = append(values, p.Value), append(lows, p.Low), append(highs, p.High)
+		deviations = append(deviations, p.Deviation)
+	}
+	for _, each := range [][][]float64{values, lows, highs, deviations} {
+		reply.Buffers = append(reply.Buffers, viewAs[byte](slices.Concat(each...)))
 	}
 	reply.tell(table.NotesOf(data).With(all.Notes...))
 	return nil, nil

@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"slices"
+	"time"
 
 	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/table"
@@ -30,8 +31,9 @@ func (reply *Reply) attachResult() {
 		b, values := block{Names: []string{column.Name}}, result.All.Columns[j]
 		switch {
 		case column.Type == table.Time:
-			b.Storage = reply.input.timeStorage()
-			buffers = append(buffers, viewAs[byte](result.All.Time))
+			storage, clock := stored(reply.input.file.Schema(), result.All.Time)
+			b.Storage = storage
+			buffers = append(buffers, clock)
 		case column.Type == table.Flag:
 			b.Storage = flags
 			buffers = append(buffers, marks(values.Strings))
@@ -47,6 +49,21 @@ func (reply *Reply) attachResult() {
 	}
 	reply.header.Table = h
 	reply.Buffers = append(buffers, reply.Buffers...)
+}
+
+// stored returns times that were read by a schema.
+func stored(schema *table.Schema, nanos []int64) (storage, []byte) {
+	switch {
+	case schema.Zoned:
+		return instants, viewAs[byte](nanos)
+	case schema.HasCalendar():
+		return times, viewAs[byte](nanos)
+	}
+	seconds := make([]float64, len(nanos))
+	for i, elapsed := range nanos {
+		seconds[i] = time.Duration(elapsed).Seconds()
+	}
+	return durations, viewAs[byte](seconds)
 }
 
 func marks(cells []string) []byte {

@@ -1,6 +1,7 @@
 """Columns as the buffers that Go reads and writes. What they mean is for Go to find, as it does for a file."""
 
 import datetime
+import itertools
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -21,12 +22,14 @@ class Block(NamedTuple):
     levels: Sequence[str] = ()
 
     def take(self, rows: NDArray[np.int64]) -> "Block":
-        return self._replace(arrays=[array.take(rows, axis=-1) for array in self.arrays])
+        arrays = [array.take(rows, axis=-1) for array in self.arrays]
+        return numbers(self.names, arrays[0]) if self.storage == "rows" else self._replace(arrays=arrays)
 
 
 def unused(name: str, taken: Collection[Hashable]) -> str:
     """The name, with a number at its end if it is taken."""
-    return next(c for c in [name, *(f"{name}_{i}" for i in range(2, len(taken) + 2))] if c not in taken)
+    numbered = (f"{name}_{i}" for i in itertools.count(2))
+    return next(c for c in itertools.chain([name], numbered) if c not in taken)
 
 
 def _contiguous(array: NDArray[Any]) -> NDArray[Any]:
@@ -34,8 +37,11 @@ def _contiguous(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def numbers(names: list[str], columns: ArrayLike) -> Block:
-    """Takes an array that has a row for each name, and does not copy one of contiguous float64."""
-    return Block(names, "float64", [_contiguous(np.asarray(columns, np.float64))])
+    """Takes an array that has a row for each name, and does not copy one of float64 in either order."""
+    array = np.asarray(columns, np.float64)
+    if array.flags.f_contiguous and array.flags.aligned and not array.flags.c_contiguous:
+        return Block(names, "rows", [array])
+    return Block(names, "float64", [_contiguous(array)])
 
 
 def times(name: str, instants: NDArray[Any], walls: NDArray[Any] | None = None) -> Block:
@@ -58,7 +64,8 @@ def encode(name: str, values: pd.Series) -> Block:
     if kind == "M":
         return _datetimes(name, values)
     if kind == "m":
-        return numbers([name], values.dt.total_seconds().to_numpy(np.float64, na_value=np.nan))
+        seconds = values.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
+        return numbers([name], seconds)._replace(storage="duration")
     if kind == "f" and getattr(values.dtype, "itemsize", None) == np.float32().itemsize:
         return Block([name], "float32", [_contiguous(values.to_numpy(np.float32, na_value=np.nan))])
     if kind in "fiu":
@@ -108,7 +115,7 @@ def decode(block: Mapping[str, Any], buffer: NDArray[np.uint8]) -> Any:
         case "instant":
             return pd.DatetimeIndex(buffer.view("datetime64[ns]"), tz="UTC")
         case "duration":
-            return buffer.view("timedelta64[ns]")
+            return pd.to_timedelta(buffer.view(np.float64), unit="s").to_numpy()
         case "flag":
             return buffer.view(bool)
         case "category":

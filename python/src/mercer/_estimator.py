@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple, Self, overload
+from typing import Any, Literal, NamedTuple, Self, TypeGuard, overload
 
 import numpy as np
 import pandas as pd
@@ -21,17 +21,14 @@ from mercer._options import Device, Kernel, Method, Solver
 
 Floats = NDArray[np.float64]
 
-# Of any rows drawn at random, a few lie beyond the range of the others.
-_ROUTINE = _notes.ROUTINE | {"outside-inputs"}
-
 
 class _Estimates(NamedTuple):
-    """Each has an array for each target, which is empty unless it was asked for."""
+    """Each has a row for each target, and is empty unless it was asked for."""
 
-    value: list[Floats]
-    low: list[Floats]
-    high: list[Floats]
-    deviation: list[Floats]
+    value: Floats
+    low: Floats
+    high: Floats
+    deviation: Floats
 
 
 class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
@@ -105,8 +102,13 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return tags
 
     def _array(self, X: ArrayLike, reset: bool) -> Floats:
-        array: Floats = validate_data(self, X, reset=reset, dtype=np.float64, order="F", ensure_all_finite="allow-nan")
-        return array
+        """scikit-learn's validation takes longer than a small fit, so it is spared where it has nothing to say."""
+        if _is_plain(X) and X.ndim == 2 and not hasattr(self, "feature_names_in_") and not self.ordered:
+            if reset:
+                self.n_features_in_ = X.shape[1]
+            if X.shape[1] == self.n_features_in_:
+                return X
+        return validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan")
 
     def _inputs(self, X: Any, reset: bool) -> Rows:
         """X's columns under the names that the model gives them. A loaded model has none of its own to check."""
@@ -128,14 +130,15 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         blocks = frame.columns()
         if any(block.storage in ("time", "instant") for block in blocks):
             raise MercerError("X has a column of times; set ordered=True, or turn it into numbers")
-        literal = all(block.storage in ("float64", "float32") for block in blocks)
+        literal = all(block.storage in ("float64", "rows", "float32") for block in blocks)
         return Rows(blocks, frame, literal=literal, reading=dict.fromkeys(("time", "pivot", "missing"), ("none",)))
 
     def _features(self) -> list[str]:
         return self._names or self.model_.summary["features"]
 
-    def _add_labels(self, rows: Rows, y: ArrayLike, roles: Mapping[str, Any], sample_weight: ArrayLike | None) -> None:
-        labels = _labels(y)
+    def _add_labels(
+        self, rows: Rows, labels: Floats, roles: Mapping[str, Any], sample_weight: ArrayLike | None
+    ) -> None:
         _check_length(rows, labels, "y")
         columns = labels.reshape(len(labels), -1).T
         if len(columns) != len(roles["targets"]):
@@ -161,7 +164,7 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             "group": groups if groups is None or isinstance(groups, str) else group,
         }
         _add_groups(rows, roles["group"], groups)
-        self._add_labels(rows, y, roles | {"targets": targets}, sample_weight)
+        self._add_labels(rows, labels, roles | {"targets": targets}, sample_weight)
         options = {name: getattr(self, name) for name in _PARAMETERS} | roles | {"independent": not self.ordered}
         go = _options.for_fit(targets, options) | {"allInputs": self._names, "byContent": not self.ordered}
         self.model_ = Model(Call("fit", None, rows, go, routine=_notes.ROUTINE_IN_A_FIT))
@@ -175,7 +178,7 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         if not hasattr(self, "model_"):
             return self.fit(X, y, sample_weight, groups)
         rows, roles = self._later_inputs(X, groups), self.model_._call.roles
-        self._add_labels(rows, y, roles, sample_weight)
+        self._add_labels(rows, _labels(y), roles, sample_weight)
         go = _options.resources(vars(self)) | {"byContent": bool(roles["independent"] and roles["weight"])}
         self.model_ = Model(Call("update", self.model_._call, rows, go, routine=_notes.ROUTINE_IN_A_FIT))
         return self
@@ -188,17 +191,17 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def _estimate(self, X: ArrayLike, groups: ArrayLike | None, **options: Any) -> _Estimates:
         rows = self._later_inputs(X, groups)
-        call = Call("estimate", self.model_._call, rows, options | _options.resources(vars(self)), routine=_ROUTINE)
-        arrays: list[Any] = [buffer.view(np.float64) for buffer in call.buffers()]
-        if len(arrays[0]) < len(rows):
+        call = Call("estimate", self.model_._call, rows, options | _options.resources(vars(self)))
+        targets = len(self.model_._call.roles["targets"])
+        found = _Estimates(*(buffer.view(np.float64).reshape(targets, -1) for buffer in call.buffers()))
+        if found.value.shape[1] < len(rows):
             raise MercerError("some rows of X have no time; drop them")
-        if not options.get("valuesOnly") and arrays[1].size == 0:
+        if not options.get("valuesOnly") and found.low.size == 0:
             raise MercerError("the model was fitted with validate=False, and has no intervals or deviations")
-        kinds = len(_Estimates._fields)
-        return _Estimates(*(arrays[kind::kinds] for kind in range(kinds)))
+        return found
 
-    def _shaped(self, targets: list[Floats]) -> Floats:
-        return targets[0] if self._flat else np.array(targets).T
+    def _shaped(self, targets: Floats) -> Floats:
+        return targets[0] if self._flat else targets.T
 
     @overload
     def predict(
@@ -286,9 +289,15 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
 _PARAMETERS = MercerRegressor().get_params().keys() - {"ordered"}
 
 
+def _is_plain(values: Any) -> TypeGuard[Floats]:
+    return type(values) is np.ndarray and values.dtype == np.float64 and values.size > 0
+
+
 def _labels(y: ArrayLike | None) -> Floats:
     if y is None:
         raise MercerError("MercerRegressor requires y to be passed, but the target y is None")
+    if _is_plain(y) and y.ndim in (1, 2) and not np.isinf(y).any():
+        return y
     return check_array(y, dtype=np.float64, ensure_2d=False, ensure_all_finite="allow-nan", input_name="y")
 
 
@@ -319,9 +328,11 @@ def _target_names(y: Any, labels: Floats) -> list[str]:
 
 
 def _distinct(wanted: list[str], taken: list[str]) -> list[str]:
+    names, known = [], set(taken)
     for name in wanted:
-        taken = [*taken, _columns.unused(name, taken)]
-    return taken[-len(wanted) :]
+        names.append(_columns.unused(name, known))
+        known.add(names[-1])
+    return names
 
 
 def _weights(sample_weight: ArrayLike | None, rows: int) -> Floats:

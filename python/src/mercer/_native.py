@@ -86,7 +86,7 @@ class Call:
         self.warnings: list[str] = []
         for note in reply.get("notes", []):
             self.warnings.append(rows.reword(note["text"]))
-            if routine is not None and note["kind"] not in routine:
+            if routine is not None and note["kind"] not in routine and not _notes.is_slight(note, len(rows)):
                 _notes.warn(self.warnings[-1], note["kind"])
 
     def _read(self, index: int) -> NDArray[np.uint8]:

@@ -3,6 +3,8 @@
 import os
 import sys
 import warnings
+from collections.abc import Mapping
+from typing import Any
 
 
 class MercerError(ValueError):
@@ -34,7 +36,14 @@ ROUTINE = frozenset(
 # A log may well have blanks, and unlabelled rows beyond the labelled ones. Its stated errors allow for both.
 ROUTINE_IN_A_FIT = ROUTINE | {"blank-inputs", "outside-inputs"}
 
+# In any log, a few rows lie beyond the range of the labelled ones. This share of them is a change.
+_MANY_OUTSIDE = 0.1
+
 _PACKAGE = os.path.dirname(__file__) + os.sep
+
+
+def is_slight(note: Mapping[str, Any], rows: int) -> bool:
+    return bool(note["kind"] == "outside-inputs" and note.get("rows", rows) < _MANY_OUTSIDE * rows)
 
 
 def warn(message: str, kind: str) -> None:

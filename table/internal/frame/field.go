@@ -18,6 +18,8 @@ type Field struct {
 	Walls   []int64   // beside Times, what [Batch.Wall] returns; nil for times without a zone
 	// IsCategory says that the Strings name kinds, even if they look like numbers or hardly repeat.
 	IsCategory bool
+	// IsDuration says that the Numbers are seconds, whatever unit the name may give.
+	IsDuration bool
 }
 
 // NoTime is a missing one among the times of a field.

@@ -49,8 +49,10 @@ func FindAll(s *Schema, names []string) ([]int, error) {
 }
 
 func (s *Schema) matches(name string) []int {
-	if i := slices.IndexFunc(s.Columns, func(c Column) bool { return c.Name == name }); i >= 0 {
-		return []int{i}
+	for i := range s.Columns { // by index, since copying each column would take most of a wide table's small fit
+		if s.Columns[i].Name == name {
+			return []int{i}
+		}
 	}
 	var loose []int
 	want := foldName(name)

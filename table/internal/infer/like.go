@@ -3,8 +3,10 @@ package infer
 import (
 	"bytes"
 	"slices"
+	"time"
 
 	"github.com/mercer/mercer/internal/tableformat"
+	"github.com/mercer/mercer/internal/timeparse"
 	"github.com/mercer/mercer/internal/word"
 	"github.com/mercer/mercer/table/internal/frame"
 	"github.com/mercer/mercer/table/internal/sense"
@@ -56,4 +58,16 @@ func (p *Plan) reviseFlags(seen *tally.Tally) (changed bool) {
 func (p *Plan) dropsZone() bool {
 	like := p.Settings.Like
 	return like != nil && like.HasCalendar() && !like.Zoned && p.HasZone()
+}
+
+// modelTime returns the parts of the model's time. Durations are seconds, in whatever unit its log counted.
+func (p *Plan) modelTime() []frame.TimePart {
+	parts := slices.Clone(p.Settings.Like.Time)
+	if len(parts) == 1 && timeparse.Unit(parts[0].Role) != time.Second {
+		name := p.Schema.Columns[frame.Index(&p.Schema, parts[0].Column)].Name
+		if slices.Contains(p.Parts[0].Stated.Elapsed, name) {
+			parts[0].Role = "seconds"
+		}
+	}
+	return parts
 }

@@ -36,7 +36,7 @@ func (p *Plan) chooseTime() error {
 			return p.notATime(chosen)
 		}
 	case p.hasModelTime():
-		p.Schema.Time = slices.Clone(p.Settings.Like.Time)
+		p.Schema.Time = p.modelTime()
 	case p.rememberedTime() != nil:
 		p.Schema.Time, _ = p.searchTime(p.rememberedTime(), true)
 	default:

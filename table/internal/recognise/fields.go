@@ -27,6 +27,9 @@ func (f *File) openFields() error {
 		f.Stated.Names = append(f.Stated.Names, fields[j].Name)
 		f.Stated.Kinds = append(f.Stated.Kinds, vectors[j].Kind)
 		f.Stated.Categories = append(f.Stated.Categories, fields[j].IsCategory)
+		if fields[j].IsDuration {
+			f.Stated.Elapsed = append(f.Stated.Elapsed, fields[j].Name)
+		}
 	}
 	f.Format = tableformat.Memory
 	f.Columnar = tableformat.OfVectors(f.Stated, vectors)
