@@ -80,3 +80,14 @@ func (m *Model) endsWith(target, series string, value float64) bool {
 	}
 	return false
 }
+
+// lateLabels returns what gives a live run the labels that a long table sends after their rows.
+func lateLabels(ctx context.Context, stream *table.Stream) func() (table.Source, error) {
+	return func() (table.Source, error) {
+		late, err := stream.Late(ctx)
+		if late == nil {
+			return nil, err
+		}
+		return late, nil
+	}
+}

@@ -50,7 +50,10 @@ type (
 // row, and such a row is written blank. If the model was fitted on all of the rows, it first forgets the later
 // half of its labels, and is returned unchanged.
 func (m *Model) Track(ctx context.Context, data table.Source, to table.Destination, options TrackOptions) (*Tracking, *Model, error) {
-	_, isLive := data.(*table.Stream)
+	stream, isLive := data.(*table.Stream)
+	if isLive && options.Labels == nil && stream.Schema().Pivot != nil {
+		options.Labels = lateLabels(ctx, stream)
+	}
 	data, err := m.measured(ctx, data, true)
 	if err != nil {
 		return nil, nil, err

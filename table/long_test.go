@@ -234,3 +234,13 @@ func FuzzLong(f *testing.F) {
 		}
 	})
 }
+
+func TestALongStreamKeepsLateLabelsApart(t *testing.T) {
+	readings := slices.Concat(minutely("flow", 0, "1", "2", "3", "4"), []string{"70 y 5.5"})
+	content := longLog("time,tag,value", readings...)
+	stream := must(table.NewStream(t.Context(), table.Options{Like: modelOf(openText(t, content, learnY)), Stdin: strings.NewReader(content)}))
+	equal(t, dump(t, stream), "time: 03-04T00:00 03-04T00:01 03-04T00:02 03-04T00:03; flow: 1 2 3 4; y: NaN NaN NaN NaN")
+	equal(t, table.NotesOf(stream).Has(note.ReadingsUnused), true)
+	equal(t, dump(t, must(stream.Late(t.Context()))), "time: 03-04T00:01; y: 5.5")
+	equal(t, table.NotesOf(stream).Has(note.ReadingsUnused), false)
+}

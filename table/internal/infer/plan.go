@@ -55,6 +55,7 @@ func Guess(files recognise.Files, s *settings.Parsed) (*Plan, error) {
 		return nil, err
 	}
 	p.DropsZone = p.dropsZone()
+	p.Schema.Zoned = p.Schema.HasCalendar() && p.HasZone()
 	p.markGroup()
 	p.markNames()
 	p.markCategories()

@@ -60,7 +60,7 @@ func (p *Plan) CheckHead() error {
 
 // check refuses what could only be read by guessing.
 func (p *Plan) check(seen *tally.Tally) error {
-	if err := p.checkTimes(seen); err != nil {
+	if err := p.CheckTimes(seen); err != nil {
 		return err
 	}
 	return p.checkNumbers(seen)

@@ -180,7 +180,8 @@ const (
 	rowsPerUntimed = 20
 )
 
-func (p *Plan) checkTimes(seen *tally.Tally) error {
+// CheckTimes refuses dates whose order is unknown, and more than a few rows without a time.
+func (p *Plan) CheckTimes(seen *tally.Tally) error {
 	if !p.sureOfOrder {
 		at := p.firstCell(p.TimeColumns[0])
 		return note.Fail(note.BadData,

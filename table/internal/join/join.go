@@ -2,13 +2,18 @@
 package join
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io"
+	"io/fs"
+	"os"
 	"slices"
 	"time"
 
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table/internal/frame"
+	"github.com/mercer/mercer/table/internal/recognise"
 	"github.com/mercer/mercer/table/internal/settings"
 )
 
@@ -54,7 +59,7 @@ func Labels(ctx context.Context, log frame.Source, path string, options Options)
 	if err != nil {
 		return nil, err
 	}
-	j := &Joined{log: log, by: by, file: lab.file.First().Info, schema: *log.Schema()}
+	j := &Joined{log: log, by: by, file: identity(path, lab, options), schema: *log.Schema()}
 	j.schema.Sampling = lab.sampling
 	if by.isDaily {
 		j.schema.Sampling.Span, j.schema.Sampling.Daily = day, true
@@ -140,4 +145,12 @@ func nothingMatched(lab *sheet, by *rule, samples []sample, logged span, options
 	return note.Fail(note.BadData, "{file}: no sample finds a row within {tolerance}: the log runs from {start} to {end}, "+
 		"and the first sample is at {first}; check the dates, or pass {@LabelTime}, {@Tolerance}, {@Delay} or {@Span}",
 		lab.name, frame.Spoken(by.tolerance), spelled(logged.first), spelled(logged.last), spelled(samples[0].key))
+}
+
+// identity returns the file of labels, which may be behind the standard input, or nil.
+func identity(path string, lab *sheet, options Options) fs.FileInfo {
+	if path == "-" {
+		return recognise.Identity(cmp.Or[io.Reader](options.Read.Stdin, os.Stdin))
+	}
+	return lab.file.First().Info
 }

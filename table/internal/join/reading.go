@@ -3,6 +3,7 @@ package join
 import (
 	"cmp"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 
@@ -14,7 +15,7 @@ import (
 
 // readings lists the ways to read a file of labels, to be tried until the file has what one names.
 // What a model remembers may be absent from it, and so may a pivot that was meant for the log.
-func readings(log *frame.Schema, path string, options Options) []settings.Options {
+func readings(log *frame.Schema, options Options) []settings.Options {
 	given := options.Read
 	given.Sheet = cmp.Or(options.LabelSheet, given.Sheet)
 	if len(options.LabelTime) > 0 {
@@ -24,12 +25,13 @@ func readings(log *frame.Schema, path string, options Options) []settings.Option
 	if options.Like != nil {
 		offered = options.Like.Sampling
 	}
-	if log.Pivot != nil && len(given.Pivot) > 0 {
+	isLogLong := log.Pivot != nil || options.Like != nil && options.Like.Pivot != nil
+	if isLogLong && len(given.Pivot) > 0 {
 		offered.Pivot, given.Pivot = strings.Join(given.Pivot, ","), nil
 	}
 	all := []settings.Options{given}
 	offer := func(value string, isGiven bool, set func(*settings.Options)) {
-		if value == "" || isGiven || path == "-" { // which can be read only once
+		if value == "" || isGiven {
 			return
 		}
 		with := slices.Clone(all)
@@ -42,6 +44,24 @@ func readings(log *frame.Schema, path string, options Options) []settings.Option
 	offer(offered.Time, len(given.Time) > 0, func(o *settings.Options) { o.Time = []string{offered.Time} })
 	offer(offered.Sheet, given.Sheet != "", func(o *settings.Options) { o.Sheet = offered.Sheet })
 	return all
+}
+
+// A replay keeps what it reads, so that piped labels can be read again in another way.
+type replay struct {
+	from io.Reader
+	kept []byte
+	at   int
+}
+
+func (r *replay) Read(p []byte) (n int, err error) {
+	if r.at < len(r.kept) {
+		n = copy(p, r.kept[r.at:])
+	} else {
+		n, err = r.from.Read(p)
+		r.kept = append(r.kept, p[:n]...)
+	}
+	r.at += n
+	return n, err
 }
 
 // samplingOf is what a model remembers of how its labels were read and joined.
@@ -68,6 +88,9 @@ func settingsFor(log frame.Source, given settings.Options, options Options) (*se
 		return nil, err
 	}
 	s.Log = log.Schema()
+	if options.Like != nil && options.Like.HasTime() { // so that the same column is chosen as for the fit
+		s.Log = options.Like
+	}
 	if f, ok := log.(*read.File); ok && f.Profile().Start != nil {
 		s.During = &settings.Period{Start: f.Profile().Start.UnixNano(), End: f.Profile().End.UnixNano()}
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -32,8 +34,11 @@ type sheet struct {
 
 // readSheet leaves it to the caller to close the file.
 func readSheet(ctx context.Context, log frame.Source, path string, options Options) (lab *sheet, err error) {
+	if path == "-" {
+		options.Read.Stdin = &replay{from: cmp.Or[io.Reader](options.Read.Stdin, os.Stdin)}
+	}
 	var s *settings.Parsed
-	for _, given := range readings(log.Schema(), path, options) {
+	for _, given := range readings(log.Schema(), options) {
 		if s, err = settingsFor(log, given, options); err != nil {
 			return nil, err
 		}
@@ -64,9 +69,6 @@ func (s *sheet) withSpans(ctx context.Context, path string, how *settings.Parsed
 		return s, nil
 	}
 	s.file.Close()
-	if path == "-" {
-		return nil, note.Fail(note.BadData, "{file}: samples with a start and an end must come in a file", s.name)
-	}
 	how.Time = starts
 	timed, err := openSheet(ctx, path, how, options)
 	if err != nil {
@@ -78,6 +80,9 @@ func (s *sheet) withSpans(ctx context.Context, path string, how *settings.Parsed
 }
 
 func openSheet(ctx context.Context, path string, s *settings.Parsed, options Options) (*sheet, error) {
+	if piped, ok := s.Stdin.(*replay); ok {
+		piped.at = 0
+	}
 	file, err := read.Open(ctx, []string{path}, s)
 	if err != nil {
 		return nil, err

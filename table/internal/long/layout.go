@@ -67,6 +67,33 @@ func Find(t Table, s *settings.Parsed) (*frame.Pivot, error) {
 	return t.unasked(s)
 }
 
+// Foresee returns what [Find] would, if a table's first rows leave no doubt of that, and otherwise nil.
+// Beside what an option or a model says, a target that is no column can only be in the one column of words.
+func Foresee(head Table, s *settings.Parsed) *frame.Pivot {
+	isNoColumn := func(name string) bool { return !frame.Has(head.Schema, name) }
+	var words []int
+	for j, column := range head.Columns {
+		if column.Type == frame.Empty { // and so not known
+			return nil
+		}
+		if column.Type.HoldsStrings() && !column.IsGroup && !frame.Says(column.Name, qualityWords) {
+			words = append(words, j)
+		}
+	}
+	if len(s.Pivot) > 1 && !slices.ContainsFunc(s.Pivot, isNoColumn) || len(s.Pivot) == 0 && IsLike(head.Schema, s.Like) {
+		layout, _ := Find(head, s) // which has no cause to fail
+		return layout
+	}
+	lacksTargets := len(s.Targets) > 0 && !s.HasLabels && !slices.ContainsFunc(s.Targets, func(name string) bool { return !isNoColumn(name) })
+	if len(s.Pivot) > 0 || s.Like != nil || !lacksTargets || len(words) != 1 || !NamesTags(head.Columns[words[0]].Name) {
+		return nil
+	}
+	if values := head.values(words[0], s.Group); values >= 0 && IsAnyValue(head.Columns[values].Name) {
+		return head.layout(words[0], values)
+	}
+	return nil
+}
+
 // unasked finds a long table none of whose tags is a target.
 func (t Table) unasked(s *settings.Parsed) (*frame.Pivot, error) {
 	layout := t.Suspect(s.Group)

@@ -1,12 +1,14 @@
 package long
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"math"
 	"slices"
-	"strings"
+	"sync"
 
+	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table/internal/frame"
 )
@@ -16,17 +18,29 @@ import (
 type Live struct {
 	*Pivoter
 	next    func() (*frame.Batch, error)
-	horizon int64 // the latest time so far
-	last    int64 // of a row
-	late    int64 // labels
+	awaited []bool // the tags that a row waits for: all but labels that the model had from another file
+	horizon int64  // the latest time so far
+	last    int64  // of a row
 	text    []byte
 	err     error
+
+	guard    sync.Mutex // of what follows
+	late     []byte     // the rows of labels that came after their own row
+	lateRows int
 }
+
+// mostLate bounds the memory of late labels that nobody takes.
+const mostLate = 1 << 20
 
 // Live returns a reader of the batches that next gives until it fails. The pivoter must have a model.
 func (p *Pivoter) Live(next func() (*frame.Batch, error)) *Live {
 	p.setPause()
-	return &Live{Pivoter: p, next: next, horizon: math.MinInt64, last: math.MinInt64}
+	l := &Live{Pivoter: p, next: next, horizon: math.MinInt64, last: math.MinInt64}
+	model := p.settings.Like
+	for _, name := range p.tags {
+		l.awaited = append(l.awaited, !model.Columns[max(0, frame.Index(model, name))].Joined)
+	}
+	return l
 }
 
 func (l *Live) Read(p []byte) (int, error) {
@@ -36,8 +50,11 @@ func (l *Live) Read(p []byte) (int, error) {
 		}
 		b, err := l.next()
 		if err == nil {
-			err = l.each(b, func(s *series, t *tag, one reading, i int) error {
-				return l.add(s, t, one, func() string { return b.Where(i) })
+			err = l.gather(b, func(s *series, t *tag, start, row int) error {
+				if !l.place(s, t, start) {
+					return note.Fail(note.BadData, "{place}: the time of {tag:quoted} runs backwards; live input must be in time order, so sort it or name it as a file", b.Where(row), t.name)
+				}
+				return nil
 			})
 		}
 		if errors.Is(err, io.EOF) {
@@ -50,22 +67,29 @@ func (l *Live) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// add lets a reading that has just missed its row count from the next on, as happens where tags are sent one by one.
-func (l *Live) add(s *series, t *tag, one reading, where func() string) error {
-	one.cell = strings.Clone(one.cell)
-	switch missed := one.time < l.last || one.time <= s.last; {
-	case !missed:
-		t.queue = merged(t.queue, []reading{one})
-		l.horizon = max(l.horizon, one.time)
+// place deals with the reading that a tag's queue has from start on, and reports whether it could. One
+// that has just missed its row counts from the next on, as happens where tags are sent one by one.
+func (l *Live) place(s *series, t *tag, start int) bool {
+	at := t.queue[start:].time()
+	if at >= l.last && at > s.last {
+		t.sort()
+		l.horizon = max(l.horizon, at)
 		l.advance(true)
+		return true
+	}
+	one := slices.Clone(t.queue[start:])
+	t.queue = t.queue[:start]
+	t.shuffled = true // which finds the latest time again
+	t.sort()
+	switch {
 	case t.isLabel:
-		l.late++
-	case one.time < l.last-int64(l.Step):
-		return note.Fail(note.BadData, "{place}: the time of {tag:quoted} runs backwards; live input must be in time order, so sort it or name it as a file", where(), t.name)
-	case one.time >= t.current.time || !t.seen:
+		l.keepLate(s, t, one)
+	case at < l.last-int64(l.Step):
+		return false
+	case at >= t.time || !t.seen:
 		l.use(s, t, one)
 	}
-	return nil
+	return true
 }
 
 // advance appends the rows that are complete, in time order.
@@ -87,20 +111,67 @@ func (l *Live) advance(mayGoOn bool) {
 }
 
 func (l *Live) isComplete(s *series, row int64) bool {
-	allCame, hasLaterInput := l.Shared, false
-	for _, t := range s.tags {
-		allCame = allCame && t != nil && t.next(&l.disk) == row
-		hasLaterInput = hasLaterInput || t != nil && !t.isLabel && len(t.queue) > 0 && t.queue[len(t.queue)-1].time > row
+	allCame, hasLabels, hasLaterInput := l.Shared, false, false
+	for k, t := range s.tags {
+		allCame = allCame && (!l.awaited[k] || t != nil && t.next(&l.disk) == row)
+		hasLabels = hasLabels || l.awaited[k] && l.isLabel[k]
+		hasLaterInput = hasLaterInput || t != nil && !t.isLabel && len(t.queue) > 0 && t.latest > row
 	}
-	awaitsLabel := slices.Contains(l.isLabel, true) && !hasLaterInput && l.horizon < row+int64(l.Step)
+	awaitsLabel := hasLabels && !hasLaterInput && l.horizon < row+int64(l.Step)
 	return allCame || l.horizon > row && !awaitsLabel
 }
 
-// Notes adds the labels that came too late.
+// keepLate gives a label a row of its own, beside the stream.
+func (l *Live) keepLate(s *series, t *tag, one reading) {
+	l.guard.Lock()
+	defer l.guard.Unlock()
+	if l.codes[one[qualityAt]].isBad {
+		return
+	}
+	l.lateRows++
+	if len(l.late) > mostLate {
+		return
+	}
+	l.late = l.appendStart(l.late, s, frame.Moment{Instant: one.time(), Wall: one.time() + one.ahead()})
+	for k, other := range s.tags {
+		if l.isLabel[k] {
+			l.late = append(l.late, l.delimiter)
+		}
+		if other == t {
+			l.late = append(l.late, one.cell()...)
+		}
+	}
+	l.late = append(l.late, '\n')
+}
+
+// TakeLate returns, as text with a header, the labels that have come after their rows since it was last
+// called, or nil. It may be called during a Read.
+func (l *Live) TakeLate() []byte {
+	l.guard.Lock()
+	defer l.guard.Unlock()
+	if len(l.late) == 0 {
+		return nil
+	}
+	names := l.Header().Names
+	leading := len(names) - len(l.tags)
+	var text []byte
+	for j, name := range names {
+		if j < leading || l.isLabel[j-leading] {
+			text = append(delimited.AppendCell(text, name, l.delimiter), l.delimiter)
+		}
+	}
+	text[len(text)-1] = '\n'
+	text = append(text, l.late...)
+	l.lateRows -= bytes.Count(l.late, []byte("\n"))
+	l.late = nil
+	return text
+}
+
+// Notes adds the late labels that were not taken.
 func (l *Live) Notes() note.List {
 	notes := l.Pivoter.Notes()
-	if l.late > 0 {
-		notes.Add(note.ReadingsUnused, "left out {labels:label} that came after later rows had been answered; send those with {@Labels}", l.late)
+	if l.lateRows > 0 {
+		notes.Add(note.ReadingsUnused, "left out {labels:label} that came after later rows had been answered", l.lateRows)
 	}
 	return notes
 }

@@ -37,19 +37,19 @@ const (
 // paceOf takes a copy of the readings, which it uses up.
 func paceOf(r readings, from *disk, most int) pace {
 	p := pace{count: r.count}
-	r.queue = slices.Clone(r.queue)
 	distinct := map[string]bool{}
 	repeats := false
 	before := ""
 	for len(p.times) < most && r.next(from) != never {
 		one := r.take()
-		if len(p.times) > 0 && one.time == p.times[len(p.times)-1] {
+		cell := string(one.cell())
+		if len(p.times) > 0 && one.time() == p.times[len(p.times)-1] {
 			continue
 		}
-		p.times = append(p.times, one.time)
-		distinct[one.cell] = true
-		repeats = repeats || one.cell == before
-		before = one.cell
+		p.times = append(p.times, one.time())
+		distinct[cell] = true
+		repeats = repeats || cell == before
+		before = cell
 	}
 	gaps := p.gaps()
 	if len(gaps) == 0 {

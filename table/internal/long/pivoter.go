@@ -39,10 +39,11 @@ type Pivoter struct {
 	codes    []code
 	codeOf   map[string]uint8
 	disk     disk
+	waiting  int64 // bytes in the queues
 	pause    int64 // without any reading, after which the logger is taken to be off
 
-	readings, rows, unnamed, conflicts, overtaken int64
-	unknown                                       []string // tags that a model lacks
+	readings, unnamed, conflicts, overtaken int64
+	unknown                                 []string // tags that a model lacks
 }
 
 // A code is a distinct cell of the column of quality.
@@ -107,8 +108,9 @@ func (p *Pivoter) addTag(name string) int {
 
 func cleaned(cell string) string { return word.Plain(string(delimited.Clean([]byte(cell)))) }
 
-// each calls visit with the rows of a batch, but for those whose tag is left out.
-func (p *Pivoter) each(b *frame.Batch, visit func(s *series, t *tag, one reading, i int) error) error {
+// gather appends the rows of a batch to their tags' queues, but for those whose tag is left out. After
+// each it calls added, unless that is nil, with where the reading starts.
+func (p *Pivoter) gather(b *frame.Batch, added func(s *series, t *tag, start, row int) error) error {
 	cells := func(j int) []string {
 		if j < 0 {
 			return nil
@@ -117,12 +119,17 @@ func (p *Pivoter) each(b *frame.Batch, visit func(s *series, t *tag, one reading
 	}
 	names, values, qualities, groups := cells(p.names[0]), cells(p.values), cells(p.quality), cells(p.group)
 	var s *series
+	before, k := "", -1
 	for i := range b.Len {
 		name := names[i]
 		for _, j := range p.names[1:] {
 			name = cleaned(name) + "." + cleaned(cells(j)[i])
 		}
-		k, known := p.tagOf[name]
+		known := name == before
+		if !known {
+			k, known = p.tagOf[name]
+		}
+		before = name
 		if !known {
 			if len(p.tagOf) >= mostTags {
 				return note.Fail(note.BadData, "{place}: there are more tags than the limit of {limit} columns; is {column:quoted} the column of their names?",
@@ -139,12 +146,20 @@ func (p *Pivoter) each(b *frame.Batch, visit func(s *series, t *tag, one reading
 		} else if s == nil {
 			s = p.seriesNamed("")
 		}
-		one := reading{time: b.Time[i], cell: values[i], ahead: int32((b.Wall(i) - b.Time[i]) / int64(time.Second))}
+		var quality uint8
 		if qualities != nil {
-			one.quality = p.count(qualities[i])
+			quality = p.count(qualities[i])
 		}
 		p.readings++
-		if err := visit(s, p.tagIn(s, k), one, i); err != nil {
+		t := p.tagIn(s, k)
+		start := len(t.queue)
+		t.queue = appendReading(t.queue, frame.MomentOf(b, i), quality, values[i], p.delimiter)
+		t.added(b.Time[i])
+		p.waiting += int64(len(t.queue) - start)
+		if added == nil {
+			continue
+		}
+		if err := added(s, t, start, i); err != nil {
 			return err
 		}
 	}
@@ -160,7 +175,7 @@ func (p *Pivoter) meet(written string) (k int) {
 			p.unknown = append(p.unknown, name)
 		}
 	} else if k = slices.Index(p.tags, name); k < 0 && name != "" {
-		k = p.addTag(name)
+		k = p.addTag(strings.Clone(name))
 	}
 	p.tagOf[strings.Clone(written)] = k
 	return k

@@ -6,126 +6,162 @@ import (
 	"io"
 	"math"
 	"slices"
+	"time"
 
+	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/internal/spool"
+	"github.com/mercer/mercer/table/internal/frame"
 )
 
-// A reading is one row of a long table.
-type reading struct {
-	time    int64
-	cell    string // as written
-	ahead   int32  // seconds by which the clock on the wall was
-	quality uint8  // among the table's codes
+// A reading is one row of a long table, at the start of some bytes: its time, the seconds by which the
+// clock on the wall was ahead, the number of its quality, and its cell after that one's length.
+// Packed so, millions of them cost the collector nothing.
+type reading []byte
+
+// Where each part of a reading starts.
+const aheadAt, qualityAt, lengthAt, cellAt = 8, 12, 13, 17
+
+func appendReading(to []byte, at frame.Moment, quality uint8, cell string, delimiter byte) []byte {
+	start := len(to)
+	to = binary.LittleEndian.AppendUint64(to, uint64(at.Instant))
+	to = binary.LittleEndian.AppendUint32(to, uint32((at.Wall-at.Instant)/int64(time.Second)))
+	to = delimited.AppendRaw(append(to, quality, 0, 0, 0, 0), cell, delimiter)
+	binary.LittleEndian.PutUint32(to[start+lengthAt:], uint32(len(to)-start-cellAt))
+	return to
 }
 
-func byTime(a, b reading) int { return cmp.Compare(a.time, b.time) }
+func (r reading) time() int64 { return int64(binary.LittleEndian.Uint64(r)) }
+func (r reading) ahead() int64 {
+	return int64(int32(binary.LittleEndian.Uint32(r[aheadAt:]))) * int64(time.Second)
+}
+func (r reading) size() int    { return cellAt + int(binary.LittleEndian.Uint32(r[lengthAt:])) }
+func (r reading) cell() []byte { return r[cellAt:r.size()] }
 
 // never is the time of a reading that is not there.
 const never = math.MaxInt64
 
 // readings are those of one tag in one series. They come out in time order, whatever order they went in.
 type readings struct {
-	queue  []reading // that have come, or that have been loaded and not taken
-	blocks []block   // on disk, by their first times
-	count  int64
+	queue    reading // those that have come, or that have been loaded and not taken, end to end
+	blocks   []block // on disk, by their first times
+	count    int64
+	latest   int64 // of the times that have come
+	shuffled bool  // the queue is not in order
 }
 
-// A block is up to blockReadings of one tag, in time order.
+// A block is some readings of one tag, in time order.
 type block struct {
 	first, offset int64
-	size          int32
+	size          int
 }
 
-// blockReadings keeps both the list of blocks and a loaded block of each of 10,000 tags small.
-const blockReadings = 256
+// blockBytes keeps both the list of blocks and a loaded block of each of 10,000 tags small.
+const blockBytes = 8 << 10
 
 // A disk holds the readings that do not fit in memory. The first failure sticks.
 type disk struct {
 	*spool.Spool
-	buffer []byte
-	err    error
+	err error
 }
 
-// recordLead is the bytes of a stored reading's time, zone, quality and length.
-const recordLead = 8 + 4 + 1 + 4
+// added counts the reading that was appended to the queue.
+func (r *readings) added(at int64) {
+	r.shuffled = r.shuffled || r.count > 0 && at < r.latest
+	r.latest = at
+	r.count++
+}
+
+// sort keeps the readings of one time in the order in which they came.
+func (r *readings) sort() {
+	if !r.shuffled {
+		return
+	}
+	type placed struct {
+		time   int64
+		offset int
+	}
+	var order []placed
+	for at := 0; at < len(r.queue); at += r.queue[at:].size() {
+		order = append(order, placed{r.queue[at:].time(), at})
+	}
+	slices.SortFunc(order, func(a, b placed) int { return cmp.Or(cmp.Compare(a.time, b.time), a.offset-b.offset) })
+	sorted := make(reading, 0, len(r.queue))
+	for _, p := range order {
+		one := r.queue[p.offset:]
+		sorted = append(sorted, one[:one.size()]...)
+		r.latest = p.time
+	}
+	r.queue, r.shuffled = sorted, false
+}
 
 // spill moves the queue to the disk.
 func (r *readings) spill(to *disk) {
-	if !slices.IsSortedFunc(r.queue, byTime) {
-		slices.SortStableFunc(r.queue, byTime)
-	}
-	text := to.buffer[:0]
-	for part := range slices.Chunk(r.queue, blockReadings) {
-		start := len(text)
-		for _, one := range part {
-			text = binary.LittleEndian.AppendUint64(text, uint64(one.time))
-			text = binary.LittleEndian.AppendUint32(text, uint32(one.ahead))
-			text = binary.LittleEndian.AppendUint32(append(text, one.quality), uint32(len(one.cell)))
-			text = append(text, one.cell...)
+	r.sort()
+	for start := 0; start < len(r.queue); {
+		end := start
+		for end < len(r.queue) && end-start < blockBytes {
+			end += r.queue[end:].size()
 		}
-		r.blocks = append(r.blocks, block{part[0].time, to.Size() + int64(start), int32(len(text) - start)})
+		r.blocks = append(r.blocks, block{r.queue[start:].time(), to.Size() + int64(start), end - start})
+		start = end
 	}
-	_, err := to.Write(text)
-	to.buffer, to.err = text, cmp.Or(to.err, err)
-	r.queue = nil
+	_, err := to.Write(r.queue)
+	to.err = cmp.Or(to.err, err)
+	// A tag that is still filling its queue keeps the memory.
+	isBusy := len(r.queue) > cap(r.queue)/4
+	r.queue = r.queue[:0]
+	if !isBusy {
+		r.queue = nil
+	}
 }
 
 // seal ends the spilling.
 func (r *readings) seal() {
+	r.queue = nil
 	slices.SortStableFunc(r.blocks, func(a, b block) int { return cmp.Compare(a.first, b.first) })
 }
 
 // next returns the time of the earliest reading.
 func (r *readings) next(from *disk) int64 {
-	for len(r.blocks) > 0 && (len(r.queue) == 0 || r.blocks[0].first <= r.queue[0].time) {
+	for len(r.blocks) > 0 && (len(r.queue) == 0 || r.blocks[0].first <= r.queue.time()) {
 		r.queue = merged(r.queue, from.load(r.blocks[0]))
 		r.blocks = r.blocks[1:]
 	}
 	if len(r.queue) == 0 {
 		return never
 	}
-	return r.queue[0].time
+	return r.queue.time()
 }
 
 // take removes the reading whose time next has returned.
 func (r *readings) take() reading {
-	one := r.queue[0]
-	r.queue = r.queue[1:]
+	one := r.queue
+	r.queue = one[one.size():]
 	return one
 }
 
-func (d *disk) load(b block) []reading {
-	d.buffer = slices.Grow(d.buffer[:0], int(b.size))[:b.size]
-	if _, err := io.ReadFull(d.Since(b.offset), d.buffer); err != nil {
+func (d *disk) load(b block) reading {
+	loaded := make(reading, b.size)
+	if _, err := io.ReadFull(d.Since(b.offset), loaded); err != nil {
 		d.err = cmp.Or(d.err, err)
 		return nil
-	}
-	cells := string(d.buffer)
-	loaded := make([]reading, 0, min(blockReadings, len(cells)/recordLead))
-	for at := 0; at < len(cells); {
-		lead := d.buffer[at:]
-		length := int(binary.LittleEndian.Uint32(lead[13:]))
-		at += recordLead + length
-		loaded = append(loaded, reading{int64(binary.LittleEndian.Uint64(lead)), cells[at-length : at], int32(binary.LittleEndian.Uint32(lead[8:])), lead[12]})
 	}
 	return loaded
 }
 
-// merged joins two sorted lists. At one time, those of the first come first.
-func merged(a, b []reading) []reading {
+// merged joins two sorted queues. At one time, those of the first come first.
+func merged(a, b reading) reading {
 	if len(a) == 0 {
 		return b
 	}
-	i, j := len(a), len(b)
-	a = append(a, b...)
-	for j > 0 {
-		if i > 0 && a[i-1].time > b[j-1].time {
-			a[i+j-1] = a[i-1]
-			i--
-		} else {
-			a[i+j-1] = b[j-1]
-			j--
+	both := make(reading, 0, len(a)+len(b))
+	for len(a) > 0 && len(b) > 0 {
+		n := 0
+		for n < len(a) && a[n:].time() <= b.time() {
+			n += a[n:].size()
 		}
+		both = append(append(both, a[:n]...), b[:b.size()]...)
+		a, b = a[n:], b[b.size():]
 	}
-	return a
+	return append(append(both, a...), b...)
 }

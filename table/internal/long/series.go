@@ -1,6 +1,7 @@
 package long
 
 import (
+	"bytes"
 	"time"
 
 	"github.com/mercer/mercer/internal/delimited"
@@ -15,9 +16,12 @@ type tag struct {
 	readings
 	name    string
 	isLabel bool
-	hold    int64   // how long a reading lasts
-	current reading // the latest that a row has taken
-	seen    bool    // there is one
+	hold    int64 // how long a reading lasts
+
+	// The latest reading that a row has taken, if there is one.
+	seen bool
+	time int64
+	cell []byte
 }
 
 // A series turns the readings of its tags into rows.
@@ -25,8 +29,9 @@ type series struct {
 	name   string
 	tags   []*tag // by column; nil for one without readings
 	last   int64  // the time of the last row
-	newest reading
-	begun  bool // there is a newest reading of an input
+	begun  bool   // a row has taken a reading of an input
+	newest int64  // the time of the latest such
+	ahead  int64  // by how much the clock on the wall then was
 }
 
 // upcoming returns the times of the next readings of an input and of a label.
@@ -54,7 +59,7 @@ func (p *Pivoter) nextRow(s *series, mayGoOn bool) int64 {
 	step := int64(p.Step)
 	onGrid := func(at int64) int64 { return at + modulo(int64(p.Phase)-at, step) }
 	row := int64(never)
-	if s.begun && onGrid(s.last+1)-s.newest.time < p.pause && (mayGoOn || min(input, label) != never) {
+	if s.begun && onGrid(s.last+1)-s.newest < p.pause && (mayGoOn || min(input, label) != never) {
 		row = onGrid(s.last + 1)
 	} else if input != never {
 		row = onGrid(input)
@@ -82,15 +87,11 @@ func (p *Pivoter) appendRow(text []byte, s *series, at int64) []byte {
 		}
 	}
 	s.last = at
-	p.rows++
-	text = p.appendTime(text, frame.Moment{Instant: at, Wall: at + int64(s.newest.ahead)*int64(time.Second)})
-	if p.group >= 0 {
-		text = delimited.AppendCell(append(text, p.delimiter), s.name, p.delimiter)
-	}
+	text = p.appendStart(text, s, frame.Moment{Instant: at, Wall: at + s.ahead})
 	for _, t := range s.tags {
 		text = append(text, p.delimiter)
-		if t != nil && t.seen && at-t.current.time < t.hold {
-			text = delimited.AppendRaw(text, t.current.cell, p.delimiter)
+		if t != nil && t.seen && at-t.time < t.hold {
+			text = append(text, t.cell...)
 		}
 	}
 	return append(text, '\n')
@@ -98,7 +99,7 @@ func (p *Pivoter) appendRow(text []byte, s *series, at int64) []byte {
 
 // labelsUntil returns the time of the last label that a row takes. One without inputs takes only its own.
 func (p *Pivoter) labelsUntil(s *series, row, nextInput int64) int64 {
-	if !s.begun || row-s.newest.time >= p.pause {
+	if !s.begun || row-s.newest >= p.pause {
 		return row
 	}
 	return max(row, min(row+int64(p.Step), nextInput)-1)
@@ -112,23 +113,32 @@ func (p *Pivoter) takeUntil(s *series, t *tag, until int64) {
 
 // use makes a reading its tag's current one.
 func (p *Pivoter) use(s *series, t *tag, one reading) {
-	if p.codes[one.quality].isBad {
-		one.cell = ""
+	at, cell := one.time(), one.cell()
+	if p.codes[one[qualityAt]].isBad {
+		cell = nil
 	}
 	switch {
-	case t.isLabel && t.seen && one.cell == "":
+	case !t.seen:
+	case t.isLabel && len(cell) == 0:
 		return
-	case !t.seen || t.current.cell == one.cell:
-	case t.current.time == one.time:
+	case t.time == at && !bytes.Equal(t.cell, cell):
 		p.conflicts++
-	case t.isLabel:
+	case t.time != at && t.isLabel:
 		p.overtaken++
 	}
-	t.current, t.seen = one, true
-	if !s.begun || !t.isLabel && one.time >= s.newest.time {
-		s.newest = one
-		s.begun = !t.isLabel
+	t.seen, t.time, t.cell = true, at, cell
+	if !s.begun || !t.isLabel && at >= s.newest {
+		s.begun, s.newest, s.ahead = !t.isLabel, at, one.ahead()
 	}
+}
+
+// appendStart appends a row's time and series.
+func (p *Pivoter) appendStart(text []byte, s *series, at frame.Moment) []byte {
+	text = p.appendTime(text, at)
+	if p.group >= 0 {
+		text = delimited.AppendCell(append(text, p.delimiter), s.name, p.delimiter)
+	}
+	return text
 }
 
 func (p *Pivoter) appendTime(text []byte, at frame.Moment) []byte {

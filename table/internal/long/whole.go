@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// A reading takes about readingBytes of memory while it waits, with the line that it was cut from.
-	readingBytes = 128
 	// MostHeld is the bytes that waiting readings, and each spool, may take. More would save no time.
 	MostHeld = 32 << 20
 	// writeSize is how much text is written at once.
@@ -28,17 +26,11 @@ func (p *Pivoter) Whole(ctx context.Context, scan frame.Scan, w io.Writer, limit
 	memory := min(MostHeld, p.settings.Share())
 	p.disk.Spool = spool.New(memory)
 	defer p.disk.Close()
-	var waiting int64
 	err := scan(func(b *frame.Batch) error {
-		waiting += int64(b.Len)
-		err := p.each(b, func(_ *series, t *tag, one reading, _ int) error {
-			t.queue = append(t.queue, one)
-			t.count++
-			return nil
-		})
-		if waiting*readingBytes > memory {
+		err := p.gather(b, nil)
+		if p.waiting > memory/2 { // the queues have room to spare
 			p.eachTag(func(_ *series, t *tag) { t.spill(&p.disk) })
-			waiting = 0
+			p.waiting = 0
 		}
 		return cmp.Or(err, p.disk.err)
 	})

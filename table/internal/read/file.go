@@ -63,11 +63,13 @@ func (f *File) settle(ctx context.Context, s *settings.Parsed) (err error) {
 	if f.plan, err = guess(f.files, s); err != nil {
 		return err
 	}
+	if layout := foresee(f.plan, s); layout != nil {
+		return f.pivot(ctx, layout, s)
+	}
 	found, err := f.plan.Settle(ctx)
 	if err != nil {
 		return err
 	}
-	f.plan.Schema.Zoned = f.plan.Schema.HasCalendar() && f.plan.HasZone()
 	f.seen = found.Seen
 	table := asLong(f.plan, found.Seen, found.Times)
 	if f.layout, err = long.Find(table, s); err != nil {

@@ -45,7 +45,6 @@ func newLive(ended func() error, input *recognise.Live, s *settings.Parsed) (*li
 	if err != nil {
 		return nil, err
 	}
-	plan.Schema.Zoned = plan.Schema.HasCalendar() && plan.HasZone()
 	l := &live{input: input, plan: plan, seen: tally.New(len(plan.Schema.Columns)), times: plan.NewTimeline(), ended: ended}
 	return l, plan.CheckHead()
 }

@@ -1,6 +1,7 @@
 package read
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"github.com/mercer/mercer/table/internal/decode"
 	"github.com/mercer/mercer/table/internal/frame"
 	"github.com/mercer/mercer/table/internal/infer"
+	"github.com/mercer/mercer/table/internal/inmemory"
 	"github.com/mercer/mercer/table/internal/long"
 	"github.com/mercer/mercer/table/internal/profile"
 	"github.com/mercer/mercer/table/internal/recognise"
@@ -48,6 +50,20 @@ func asLong(plan *infer.Plan, seen *tally.Tally, times *timeline.Timeline) long.
 	return t
 }
 
+// foresee returns the columns of a long table if its first rows settle them and the order of its dates,
+// which spares a survey of all.
+func foresee(plan *infer.Plan, s *settings.Parsed) *frame.Pivot {
+	mayBeLong := len(s.Pivot) > 1 || s.Like != nil && s.Like.Pivot != nil || s.Like == nil && len(s.Targets) > 0 && !frame.Has(&plan.Schema, s.Targets[0])
+	if s.Log != nil || !mayBeLong || len(plan.Parts) > 1 && !plan.FixedOrder {
+		return nil
+	}
+	head, err := plan.TallyHead()
+	if err != nil || len(head.Dates) > 0 && !plan.FixedOrder { // the survey meets any error again
+		return nil
+	}
+	return long.Foresee(asLong(plan, head, &timeline.Timeline{}), s)
+}
+
 // settingsOfWide are those for the text that a pivoter writes, of which the first column is the time.
 func settingsOfWide(s *settings.Parsed, p *long.Pivoter) *settings.Parsed {
 	wide := *s
@@ -60,17 +76,22 @@ func settingsOfWide(s *settings.Parsed, p *long.Pivoter) *settings.Parsed {
 	return &wide
 }
 
-// pivot replaces a long table, which has been surveyed, with its wide one.
+// pivot replaces a long table with its wide one.
 func (f *File) pivot(ctx context.Context, layout *frame.Pivot, s *settings.Parsed) error {
 	plan := f.plan
 	p, err := long.New(layout, &plan.Schema, s, plan.Files[0], f.files.DerivedDelimiter())
 	if err != nil {
 		return err
 	}
+	seen := tally.New(len(plan.Schema.Columns))
 	scan := func(yield func(*frame.Batch) error) error {
 		times := plan.NewTimeline()
 		times.Mend = false // each tag starts again
-		return plan.TimesOnly().Read(ctx, p.Keep, times, func(piece decode.Piece) error { return yield(piece.Batch) })
+		err := plan.TimesOnly().Read(ctx, p.Keep, times, func(piece decode.Piece) error {
+			seen.Add(piece.Seen)
+			return yield(piece.Batch)
+		})
+		return cmp.Or(err, plan.CheckTimes(seen))
 	}
 	var size int64
 	for _, file := range f.files {
@@ -80,7 +101,7 @@ func (f *File) pivot(ctx context.Context, layout *frame.Pivot, s *settings.Parse
 	if err := p.Whole(ctx, scan, text, tableformat.UnpackedLimit(size)); err != nil {
 		return errors.Join(err, text.Close())
 	}
-	notes := append(profile.OfLong(plan, f.seen), p.Notes()...)
+	notes := append(profile.OfLong(plan, seen), p.Notes()...)
 	s = settingsOfWide(s, p)
 	wide, err := f.files.Derive(ctx, p.Header(), text, s)
 	f.files.Close()
@@ -140,6 +161,7 @@ func (l *live) pivoted(s *settings.Parsed) (Stream, error) {
 	if err != nil {
 		return nil, err
 	}
+	wide.plan.Schema.Pivot = new(p.Pivot)
 	return pivoted{wide, l, rows}, wide.plan.UnknownCode
 }
 
@@ -147,4 +169,20 @@ func (p pivoted) Close() error { return p.source.Close() }
 
 func (p pivoted) Notes() note.List {
 	return slices.Concat(profile.OfLong(p.source.plan, p.source.seen), p.rows.Notes(), p.live.Notes())
+}
+
+// Late reads the labels that have come after their rows, if there are any.
+func (p pivoted) Late(ctx context.Context) (*inmemory.Table, error) {
+	text := p.rows.TakeLate()
+	if text == nil {
+		return nil, nil
+	}
+	s := *p.plan.Settings
+	s.Stdin, s.Separator, s.HeaderLine, s.Missing = bytes.NewReader(text), p.input.Delimiter, 1, nil
+	file, err := Open(ctx, []string{"-"}, &s)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return inmemory.Collect(ctx, file)
 }

@@ -22,7 +22,7 @@ func (f *File) open(ctx context.Context) error {
 	}
 	if f.Name == "-" {
 		f.Name = stdinName
-		f.Info = identity(f.settings.Stdin)
+		f.Info = Identity(f.settings.Stdin)
 		return frame.InFile(f.Name, f.load(ctx, &interruptible{ctx: ctx, reader: f.settings.Stdin}))
 	}
 	file, err := os.Open(f.Name)
@@ -42,8 +42,8 @@ func (f *File) open(ctx context.Context) error {
 	return frame.InFile(f.Name, f.convert(ctx))
 }
 
-// identity returns the file behind a reader, if it is an ordinary one.
-func identity(reader io.Reader) fs.FileInfo {
+// Identity returns the file behind a reader, if it is an ordinary one.
+func Identity(reader io.Reader) fs.FileInfo {
 	if file, ok := reader.(*os.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
 			return info

@@ -29,7 +29,7 @@ func OpenLive(ctx context.Context, s *settings.Parsed) (*Live, error) {
 		return nil, frame.InFile(stdinName, err)
 	}
 	l := &Live{File: newFile(stdinName, s), reader: reader}
-	l.Info = identity(s.Stdin)
+	l.Info = Identity(s.Stdin)
 	if err := l.start(ctx); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
