@@ -40,6 +40,7 @@ func TestJoinLabels(t *testing.T) {
 			log: strings.ReplaceAll(timed, ":00,", ":00+01:00,"), labels: "Date GMT,Time GMT,y\n2024-03-04,00:10,5\n", want: "NaN 5 NaN NaN",
 		},
 		"not the analysis": {log: timed, labels: "AnalysisTime,when,y\n2024-03-04 08:00,2024-03-04 01:00,5\n", want: "NaN 5 NaN NaN"},
+		"a serial date":    {log: timed, labels: "date_analysed,date_sampled,time_sampled,y\n2024-03-05,45355,01:00,5\n", want: "NaN 5 NaN NaN"},
 		"when sampled":     {log: timed, labels: "time,collected,y\n2024-03-04 08:00,2024-03-04 01:00,5\n", want: "NaN 5 NaN NaN"},
 		"a date twice":     {log: timed, labels: "a,b,y\n2024-03-04,2024-03-04 01:00,5\n", want: "NaN 5 NaN NaN"},
 		"named time":       {timed, "p,q,y\n2024-03-04 08:00,2024-03-04 01:00,5\n", "NaN NaN NaN 5", table.LabelOptions{LabelTime: []string{"p"}}},
@@ -73,6 +74,7 @@ func TestAJoinNeedsEvidence(t *testing.T) {
 	timed := longLog("time,a", minutely("", 0, "1", "2", "3")...)
 	for want, c := range map[string]struct{ log, labels, target string }{
 		"taken with LabelTime":    {timed, "a,b,y\n2024-03-04 00:02,2024-03-04 00:01,5\n", "y"},
+		`and "Sample date"`:       {timed, "Analysed,Sample date,y\n2024-03-04 00:02,Monday,5\n", "y"},
 		"nothing shows which row": {"a\n1.5\n2.5\n3.5\n", "sample,y\n1,5\n2,6\n", "y"},
 		`both "id" and "lot"`:     {"id,lot\n1,1\n2,2\n3,3\n", "id,lot,y\n1,2,5\n", "y"},
 		`for each "Param"`:        {timed, longLog("time,Param,Value,Depth", "0 pH 7 1.5", "60 Na 50 1.5", "120 pH 7.2 1.5"), "Value"},

@@ -26,7 +26,7 @@ type search struct {
 func Find(columns []Sample, named bool, log *frame.Schema) (parts []frame.TimePart, rival string) {
 	s := &search{named: named, log: log}
 	for _, sample := range columns {
-		s.candidates = append(s.candidates, newCandidate(sample, named))
+		s.candidates = append(s.candidates, newCandidate(sample, named || log != nil && saysDate(sample.Name)))
 	}
 	if !named { // so that the order of the columns decides nothing
 		slices.SortFunc(s.candidates, func(a, b *candidate) int {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/mercer/mercer/internal/timeparse"
 	"github.com/mercer/mercer/table/internal/frame"
@@ -31,7 +32,20 @@ func (s *search) whenTaken(dates []*candidate) *candidate {
 			s.rival = other.name
 		}
 	}
+	// A time of sampling that cannot be read is no reason to take that of the analysis.
+	for _, c := range s.candidates {
+		if frame.Says(best.name, LaterWords) && frame.Says(c.name, takenWords) && saysDate(c.name) && c != best && !frame.Says(c.name, LaterWords) {
+			s.rival = c.name
+		}
+	}
 	return best
+}
+
+// saysDate reports a name that has the word among any others, as "Date sampled" does.
+func saysDate(name string) bool {
+	return slices.ContainsFunc(frame.WordsOf(name), func(word string) bool {
+		return strings.HasPrefix(word, "date") || strings.HasSuffix(word, "datum") || word == "timestamp"
+	})
 }
 
 // evidence lists what speaks for a date, the weightiest first.

@@ -38,7 +38,9 @@ func (s *sheet) findAs(name string) (int, error) {
 			tags[i] += strings.Repeat(".", min(n, 1)) + cells.Word(i)
 		}
 	}
-	distinct := frame.Naming(slices.Compact(slices.Sorted(slices.Values(tags))))
+	names := slices.Compact(slices.Sorted(slices.Values(tags)))
+	s.notes = s.notes.With(long.Twins(names)...)
+	distinct := frame.Naming(names)
 	at, err := distinct.Find(name)
 	if err != nil {
 		return -1, err

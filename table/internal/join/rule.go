@@ -99,6 +99,9 @@ func (r *rule) byTime(ctx context.Context, log frame.Source, lab *sheet, options
 	case labs != logs && isFile && options.Delay == 0:
 		lab.notes.Add(note.SamplesJoined, "only one of the log and {file} says its zone, so their clocks were compared as written; if they differ, pass {@Delay}", lab.name)
 	}
+	if name := lab.schema.TimeName(); frame.Says(name, clock.LaterWords) && options.Delay == 0 && lab.sampling.Time == "" && lab.file.Layout() == nil {
+		lab.notes.Add(note.SamplesJoined, "{column:quoted} is the only time in {file}; if the samples were taken earlier, pass {@Delay}", name, lab.name)
+	}
 	r.sampleKey = func(b *frame.Batch, i int) int64 { return r.rowKey(b, i) - int64(options.Delay) }
 	r.words = fmt.Sprintf("by its %q and the log's %q", lab.schema.TimeName(), log.Schema().TimeName())
 	if !r.isDaily {

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table/internal/frame"
@@ -265,4 +267,17 @@ func (t Table) layout(columns ...int) *frame.Pivot {
 		layout.Quality = t.Columns[j].Name
 	}
 	return layout
+}
+
+// Twins notes names that differ only in their case or spacing. They stay apart, since CO is not Co.
+func Twins(names []string) (notes note.List) {
+	first := map[string]string{}
+	for _, name := range names {
+		folded := strings.ToLower(strings.Join(strings.Fields(norm.NFKC.String(name)), ""))
+		if twin, taken := first[folded]; taken && len(notes) < mostListed {
+			notes.Add(note.Pivoted, "{one:quoted} and {other:quoted} were taken as two tags; spell them alike if they are one", twin, name)
+		}
+		first[folded] = name
+	}
+	return notes
 }

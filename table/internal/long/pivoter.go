@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/internal/tableformat"
 	"github.com/mercer/mercer/internal/timeparse"
@@ -168,7 +170,7 @@ func (p *Pivoter) gather(b *frame.Batch, added func(s *series, t *tag, start, ro
 
 // meet returns the column of a name that has not been written so before, or -1.
 func (p *Pivoter) meet(written string) (k int) {
-	name := cleaned(written)
+	name := norm.NFC.String(cleaned(written))
 	if p.settings.Like != nil {
 		k = frame.Index(frame.Naming(p.tags), name)
 		if k < 0 && name != "" && !frame.Has(frame.Naming(p.settings.Targets), name) {
@@ -278,6 +280,7 @@ func (p *Pivoter) Notes() (notes note.List) {
 		}
 		notes = append(notes, BadNote(bad, p.Quality, p.codes[first].cell))
 	}
+	notes = append(notes, Twins(p.tags)...)
 	if spare := p.spare(); spare != nil {
 		notes.Add(note.ColumnLeftOut, "left out the long table's other columns: {columns}", listed(spare))
 	}

@@ -37,6 +37,9 @@ func (p *Pivoter) Whole(ctx context.Context, scan frame.Scan, w io.Writer, limit
 	if err != nil {
 		return err
 	}
+	if p.readings == 0 {
+		return note.Fail(note.BadData, "{file}: column {column:quoted} names no tag that can be used", p.file, p.Names[0])
+	}
 	p.eachTag(func(_ *series, t *tag) {
 		t.spill(&p.disk)
 		t.seal()

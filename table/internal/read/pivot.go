@@ -68,6 +68,9 @@ func foresee(plan *infer.Plan, s *settings.Parsed) *frame.Pivot {
 func settingsOfWide(s *settings.Parsed, p *long.Pivoter) *settings.Parsed {
 	wide := *s
 	wide.Time, wide.Pivot = p.Header().Names[:1], []string{settings.None}
+	if s.Like != nil && len(s.Like.Time) == 1 && s.Like.Time[0].Column == wide.Time[0] && s.Like.Pivot != nil {
+		wide.Time = nil // the model's, which needs no row to show it
+	}
 	wide.Charset, wide.HeaderLine, wide.DateOrder = nil, settings.FindHeader, ""
 	wide.Missing = nil
 	for _, code := range s.Missing {
