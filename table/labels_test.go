@@ -56,6 +56,7 @@ func TestJoinLabels(t *testing.T) {
 		"long": {
 			log: timed, labels: longLog("time,Param,Value,Status", "0 pH 7 ok", "0 Y 5 ok", "3600 Y 9 rejected", "7200 Y <2 ok"), want: "5 NaN 1 NaN",
 		},
+		"long, mostly words": {log: timed, labels: longLog("time,test,result", "0 odour pass", "0 y 5", "0 colour clear"), want: "5 NaN NaN NaN"},
 		"groups": {
 			"time,unit\n2024-03-04,A\n2024-03-04,B\n2024-03-05,A\n2024-03-05,B\n", "time,unit,y\n2024-03-04 10:00,A,5\n2024-03-05 10:00,B,6\n",
 			"5 NaN NaN 6", table.LabelOptions{Group: "unit"},

@@ -102,7 +102,7 @@ func TestLongTables(t *testing.T) {
 			table.Options{Pivot: []string{"tag,value"}, Missing: []string{"flow=0"}},
 		},
 		"beside labels": {
-			longLog("time,tag,value", "0 a 1", "0 b 2"), "time: 03-04T00:00; a: 1; b: 2", table.Options{Targets: []string{"y"}, HasLabels: true},
+			longLog("time,TagName,Value,vValue,Latitude", "0 a 1 1 50.5", "0 b 2 2 50.5"), "time: 03-04T00:00; a: 1; b: 2", table.Options{Targets: []string{"y"}, HasLabels: true},
 		},
 		"a word like the target": {
 			longLog("time,on,flow", "0 y 1", "60 n 2"), "time: 03-04T00:00 03-04T00:01; on: y|n; flow: 1 2", table.Options{Targets: []string{"y"}, HasLabels: true},

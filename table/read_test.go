@@ -113,6 +113,10 @@ func TestColumns(t *testing.T) {
 		{name: "99 as a code", content: "a\n1.5\n99.0\n99.0\n4\n", want: "a: 1.5 NaN NaN 4"},
 		{name: "no codes", content: "a\n1\n-999\n-999\n", want: "a: 1 -999 -999", options: table.Options{Missing: []string{"none"}}},
 		{name: "own code", content: "a,b\n0,0\n1,1\n", want: "a: 0 1; b: NaN 1", options: table.Options{Missing: []string{"B=0"}}},
+		{
+			name: "parts with a total", content: "Year,DoY,a\n2024,1,1\n2024,2,1\n2024,3,1\n2024,4,1\n2024,5,1\n2024,366,1\nTotal,381,6\n",
+			want: "time: 01-01T00:00 01-02T00:00 01-03T00:00 01-04T00:00 01-05T00:00 12-31T00:00; a: 1 1 1 1 1 1",
+		},
 		{name: "run of nines", content: "a\n1\n-9999.25\n-9999.25\n2\n", want: "a: 1 NaN NaN 2"},
 		{name: "lot numbers", content: "lot,a\n2024-001,1\n2024-002,2\n", want: "lot: 2024-001|2024-002; a: 1 2"},
 		{name: "unix in 2034", content: "time,a\n2024070100,1\n2024070160,2\n", want: "time: 02-20T17:41 02-20T17:42; a: 1 2"},
@@ -158,6 +162,7 @@ func TestRefusals(t *testing.T) {
 		"\x1f\x8b\x08\x00\x00\x00":              "cut short",
 		"PK\x03\x04 and no more":                "damaged",
 		wellLog + "1200.5\n":                    "log.csv:18: the row has 1 value",
+		`{"a":{"0":1,"1":2},}`:                  "a table by columns",
 		"MATLAB 5.0 MAT-file":                   "not text",
 		"Made by hand \x01\x02\x03\x04\x05\x06\x07\x0e\x0f\x10\x11\x12\x13\x14": "not text",
 		"PAR1\x15\x00":                       "damaged",

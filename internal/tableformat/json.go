@@ -80,7 +80,15 @@ func (p *jsonParser) appendRows(text []byte) ([]byte, error) {
 			break
 		}
 	}
+	if errors.Is(p.failure, io.EOF) && p.rows == 1 && p.holdsColumns() {
+		p.fail("this is a table by columns, but not strict JSON, or its columns differ in length; write one object for each row")
+	}
 	return text, p.failure
+}
+
+// holdsColumns reports keys such as "a.0" and "a.1".
+func (p *jsonParser) holdsColumns() bool {
+	return len(p.Names) > 1 && strings.HasSuffix(p.Names[0], ".0") && p.Names[1] == strings.TrimSuffix(p.Names[0], "0")+"1"
 }
 
 // hasLine reports whether another record has arrived whole.

@@ -38,6 +38,9 @@ func (r *labVIEWReader) convert(text []byte, line string) ([]byte, error) {
 		return text, nil
 	}
 	cells := strings.Split(line, r.separator)
+	for j := range cells {
+		cells[j] = strings.TrimSpace(cells[j])
+	}
 	_, isTime := labVIEWNumber(cells[0])
 	switch {
 	case cells[0] == labVIEWTime:

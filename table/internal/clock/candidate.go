@@ -123,6 +123,15 @@ func (c *candidate) within(lo, hi float64) bool {
 	return c.mostly(len(c.numbers)) && slices.Min(c.numbers) >= lo && slices.Max(c.numbers) <= hi
 }
 
+// isPart is within for a part of a time, whose last row may be a total.
+func (c *candidate) isPart(lo, hi float64) bool {
+	above := c.numbers
+	if len(above) > measuredRows {
+		above = above[:len(above)-1]
+	}
+	return c.mostly(len(c.numbers)) && slices.Min(above) >= lo && slices.Max(above) <= hi
+}
+
 // stepsPerRestart allows for a few restarts, as where one unit's rows follow another's.
 const stepsPerRestart = 10
 

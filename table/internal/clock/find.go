@@ -67,7 +67,7 @@ func (s *search) take(role string, fits func(*candidate) bool) *candidate {
 func (s *search) takePart(role string, lo, hi float64) bool {
 	saysRole := func(c *candidate) bool {
 		says := partRole(c.name)
-		return c.within(lo, hi) && (says == role || says == monthOrMinute && (role == frame.RoleMonth || role == frame.RoleMinute))
+		return c.isPart(lo, hi) && (says == role || says == monthOrMinute && (role == frame.RoleMonth || role == frame.RoleMinute))
 	}
 	saysNothing := func(c *candidate) bool { return s.named && partRole(c.name) == "" && c.within(lo, hi) }
 	return s.take(role, saysRole) != nil || s.take(role, saysNothing) != nil
@@ -145,7 +145,7 @@ func (s *search) fromParts() bool {
 	// Without a month, a day is that of the year.
 	isYearDay := func(c *candidate) bool {
 		says := partRole(c.name)
-		return c.within(1, lastYearDay) && (says == frame.RoleYearDay || !hasMonth && (says == frame.RoleDay || s.named))
+		return c.isPart(1, lastYearDay) && (says == frame.RoleYearDay || !hasMonth && (says == frame.RoleDay || s.named))
 	}
 	if day := s.take(frame.RoleYearDay, isYearDay); day != nil {
 		s.found = append(year, s.found[len(s.found)-1])
@@ -177,7 +177,7 @@ func (s *search) addTimeOfDay(datesRepeat bool) {
 		return
 	}
 	isNumeric := func(c *candidate) bool { // a fraction of a day, or 1830
-		if says := partRole(c.name); says == frame.RoleClock || says == frame.RoleHour && !c.within(0, lastHour) {
+		if says := partRole(c.name); says == frame.RoleClock || says == frame.RoleHour && !c.isPart(0, lastHour) {
 			return c.mostly(c.clocks)
 		}
 		return c.saysTime && c.mostly(c.clocks) && (c.within(0, lastFraction) || !c.within(0, lastHour))

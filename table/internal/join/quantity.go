@@ -10,6 +10,7 @@ import (
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table/internal/frame"
 	"github.com/mercer/mercer/table/internal/long"
+	"github.com/mercer/mercer/table/internal/measured"
 )
 
 // labSuffix ends the name of labels where the log has a sensor of their own name.
@@ -54,6 +55,11 @@ func (s *sheet) addTag(layout *frame.Pivot, tag string, tags []string) int {
 	column, values := s.schema.Columns[from], s.all.Columns[from]
 	column.Name = tag
 	frame.Own(&values)
+	if column.Type.HoldsStrings() { // other tags have words
+		values, _ = measured.Parsed(values)
+		frame.SetWritten(&values, nil)
+		column.Type = frame.Number
+	}
 	quality := func(int) string { return "" }
 	if j := frame.Index(s.schema, layout.Quality); j >= 0 {
 		quality = s.all.Columns[j].Word

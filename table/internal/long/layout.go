@@ -33,6 +33,8 @@ type Table struct {
 	File string
 	// Words lists the distinct cells of each column of words.
 	Words [][]string
+	// Constant marks the columns of numbers that have only one.
+	Constant []bool
 	// Overlaps says that the times repeat or start again, as those of several tags do.
 	Overlaps bool
 }
@@ -244,7 +246,8 @@ func (t Table) Suspect(group string) *frame.Pivot {
 		}
 	}
 	values := t.values(names, group)
-	if names < 0 || values < 0 || !t.HasTime() || !IsAnyValue(t.Columns[values].Name) || len(t.measures(func(j int) bool { return j != values })) > 0 {
+	isOther := func(j int) bool { return !t.Constant[j] && !IsAnyValue(t.Columns[j].Name) }
+	if names < 0 || values < 0 || !t.HasTime() || !IsAnyValue(t.Columns[values].Name) || len(t.measures(isOther)) > 0 {
 		return nil
 	}
 	return t.layout(names, values)

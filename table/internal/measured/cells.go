@@ -15,7 +15,7 @@ import (
 func (t target) cells(b *frame.Batch) (v frame.Values, estimates, words int) {
 	v = b.Columns[t.index]
 	if t.spelled {
-		v, words = parsed(v)
+		v, words = Parsed(v)
 	} else {
 		frame.Own(&v)
 	}
@@ -35,8 +35,8 @@ func isTrue(v *frame.Values, i int) bool {
 	return strings.EqualFold(v.Strings[i], "true")
 }
 
-// parsed reads words as a file's cells would be read, and counts those that say nothing of a number.
-func parsed(from frame.Values) (v frame.Values, words int) {
+// Parsed reads words as a file's cells would be read, and counts those that say nothing of a number.
+func Parsed(from frame.Values) (v frame.Values, words int) {
 	v.Numbers = make([]float64, len(from.Strings))
 	written := frame.Written(&from)
 	for i, cell := range from.Strings {

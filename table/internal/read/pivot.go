@@ -40,6 +40,7 @@ func guess(files recognise.Files, s *settings.Parsed) (*infer.Plan, error) {
 func asLong(plan *infer.Plan, seen *tally.Tally, times *timeline.Timeline) long.Table {
 	t := long.Table{Schema: &plan.Schema, File: plan.Files[0], Words: make([][]string, len(seen.Columns))}
 	for j, column := range plan.Schema.Columns {
+		t.Constant = append(t.Constant, seen.Columns[j].Range.Width() == 0)
 		for _, w := range seen.Columns[j].Words {
 			if column.Type.HoldsStrings() && w.Meaning != sense.Absent {
 				t.Words[j] = append(t.Words[j], w.Cell)
