@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"encoding/csv"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/kernel"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
 )
@@ -37,6 +39,17 @@ func TestChancesAgreeWithIntervalsAndWithWhatHappens(t *testing.T) {
 	}
 	if said, was := stat.Mean(chances, nil), stat.Mean(outcomes, nil); len(chances) < 100 || math.Abs(said-was) > 0.08 {
 		t.Errorf("%d rows had a chance of %.2f, and %.2f of them were over", len(chances), said, was)
+	}
+}
+
+func TestChancesAllowForSkewedErrors(t *testing.T) {
+	l, random := simulatedLog(7, 3000, 1, 0), rand.New(rand.NewPCG(7, 7))
+	l = l.with("y", func(i int) float64 { return l.column("a")[i] + random.ExpFloat64() })
+	model, next := l.cut(0, 2990).fit(t, mercer.Options{Kernel: kernel.Linear(), Lambdas: []float64{1e-6}}), l.cut(2990, 3000)
+	mean := next.predicted(t, model).Value[0]
+	p := sure(model.Predict(t.Context(), next.source(), mercer.RunOptions{Spec: []mercer.Limits{{High: &mean}}})).Targets[0]
+	if want := 1 / math.E; math.Abs(p.OffSpec[0]-want) > 0.04 { // of an exponential lying above its mean
+		t.Errorf("the chance of exceeding the prediction is %.3f, want %.3f", p.OffSpec[0], want)
 	}
 }
 

@@ -115,7 +115,7 @@ func (t Task) skillNotes(stated *summary.Target) (notes note.List) {
 	case e.Later == nil:
 		notes.Add(note.FewLabels, "{target} has too few labels to estimate an error or intervals.", stated.Name)
 	case *e.Baseline > 0 && *e.Later > noBetter**e.Baseline:
-		notes.Add(note.NoSkill, "The inputs say nothing about {target} on later rows: its mean does as well.", stated.Name)
+		notes.Add(note.NoSkill, "The inputs say nothing about {target} on later rows: its mean does at least as well.", stated.Name)
 	}
 	return notes
 }

@@ -25,6 +25,8 @@ const (
 	priorMisses = 2
 	// skewKept is the most of a difference between the two sides that is believed.
 	skewKept = 0.5
+	// Up to innerLevel all of it is, since chances must allow for most misses being on one side of their mean.
+	innerLevel = 0.8
 )
 
 // reaches sets a spread's quantiles, from a part's misses in units of their spreads.
@@ -33,7 +35,8 @@ const (
 //
 //	(trust·(q + trust·skewKept·(q′ − q)) + (1 − trust)·z) · t/z
 //
-// on that side, where trust = n(1 − level) / (n(1 − level) + priorMisses).
+// on that side, where trust = n(1 − level) / (n(1 − level) + priorMisses). Up to innerLevel it is
+// then centred on trust·(the middle of the misses' own interval − their mean).
 func (p *Plan) reaches(s *Spread, part Part, scaled []float64) {
 	weights := part.Of(p.Weights)
 	count := p.independentMisses(part, scaled)
@@ -41,10 +44,16 @@ func (p *Plan) reaches(s *Spread, part Part, scaled []float64) {
 	for i, miss := range scaled {
 		sizes[i] = math.Abs(miss)
 	}
+	mean := linalg.Dot(weights, scaled)
 	sizeQuantile := quantiles(sizes, weights)
 	missQuantile := quantiles(scaled, weights)
 	student := distuv.StudentsT{Sigma: 1, Nu: max(count, leastFreedom)}
 
+	centre := func(level float64) float64 {
+		outside := count * (1 - level)
+		return ((missQuantile(0.5-level/2)+missQuantile(0.5+level/2))/2 - mean) * outside / (outside + priorMisses)
+	}
+	s.Below[0], s.Above[0] = -centre(0), centre(0)
 	for k := 1; k < len(levels); k++ {
 		level := levels[k]
 		lower, upper := 0.5-level/2, 0.5+level/2
@@ -56,8 +65,12 @@ func (p *Plan) reaches(s *Spread, part Part, scaled []float64) {
 			seen := bothSides + trust*(max(0, oneSide)-bothSides)*skewKept
 			return (trust*seen + (1-trust)*normal) * student.Quantile(upper) / normal
 		}
-		s.Below[k] = max(s.Below[k-1], reach(-missQuantile(lower)))
-		s.Above[k] = max(s.Above[k-1], reach(missQuantile(upper)))
+		below, above := reach(-missQuantile(lower)), reach(missQuantile(upper))
+		if half := (below + above) / 2; level <= innerLevel {
+			below, above = half-centre(level), half+centre(level)
+		}
+		s.Below[k] = max(s.Below[k-1], below)
+		s.Above[k] = max(s.Above[k-1], above)
 	}
 }
 
@@ -95,7 +108,7 @@ func (c *Calibration) Reach(level, later float64) (below, above float64) {
 	side := func(inGaps, onLater []float64) float64 {
 		lower := between(inGaps[k-1], onLater[k-1], later)
 		upper := between(inGaps[k], onLater[k], later)
-		return between(lower, upper, share)
+		return max(0, between(lower, upper, share)) // an interval always holds its prediction
 	}
 	return side(c.Gaps.Below[:], c.Later.Below[:]), side(c.Gaps.Above[:], c.Later.Above[:])
 }
