@@ -2,6 +2,7 @@ package mercer_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -114,8 +115,35 @@ func TestGainsAndLagsOfAKnownPlant(t *testing.T) {
 func TestInputsThatMoveTogetherAreNamedAndCheapToDrop(t *testing.T) {
 	g := sure(knownPlant(true).fit(t, mercer.Options{}).Gains(t.Context(), mercer.GainOptions{}))
 	reflux := gainsByName(g)["reflux"]
-	if !slices.Equal(reflux.MovesWith, []string{"twin"}) || *reflux.ErrorWithout > 2**g.Targets[0].Error || !strings.Contains(g.String(), "too closely") {
+	twin := gainsByName(g)["twin"]
+	if twin.HasSign() || !slices.Equal(reflux.MovesWith, []string{"twin"}) || *reflux.ErrorWithout > 2**g.Targets[0].Error || !strings.Contains(g.String(), "too closely") {
 		t.Errorf("reflux moves with %v, and leaves an error of %g:\n%s", reflux.MovesWith, *reflux.ErrorWithout, g)
+	}
+}
+
+// A model may keep a spectrum only as a few blends of its wavelengths.
+func TestGainsOfASpectrum(t *testing.T) {
+	const rows, wavelengths = 120, 60
+	random, l := rand.New(rand.NewPCG(3, 3)), testLog{truth: make([]float64, rows)}
+	var amounts [rows][4]float64
+	for i := range amounts {
+		amounts[i] = [4]float64{random.Float64(), random.Float64(), random.Float64(), random.Float64()}
+		l.truth[i] = 10*amounts[i][1] + 0.05*random.NormFloat64()
+	}
+	for w := range wavelengths {
+		l = l.with(fmt.Sprint("w", w), func(i int) float64 {
+			absorbance := 0.001 * random.NormFloat64()
+			for k, amount := range amounts[i] {
+				absorbance += amount * math.Exp(-math.Pow(float64(w-12*k-12)/15, 2))
+			}
+			return absorbance
+		})
+	}
+	l = l.with("y", func(i int) float64 { return l.truth[i] })
+	target := sure(l.fit(t, mercer.Options{}).Gains(t.Context(), mercer.GainOptions{})).Targets[0]
+	oracle.Close(t, "the formula's error", []float64{formulaError(target.Formula, l) / target.Formula.Error}, []float64{1}, 1e-3)
+	if first := target.Inputs[0]; target.Formula.Error > 0.15 || first.MovesWith == nil || first.GainLow == nil || *first.ErrorWithout > 1.5**target.Error {
+		t.Errorf("the formula has the error %g, and the first input is %+v, without which the error is %g", target.Formula.Error, first, *first.ErrorWithout)
 	}
 }
 

@@ -20,6 +20,8 @@ const (
 	fewestForLine = 3
 	// So many inputs of a page have their gains listed, and so many of a target their responses drawn.
 	mostGains, mostResponses = 36, 8
+	// mostTerms bounds the formulas of a page, since one on a spectrum has a term for each wavelength.
+	mostTerms = 120
 )
 
 func (t *target) inputs() section {
@@ -83,7 +85,7 @@ func (t *target) gainSections(g *mercer.Gains, own mercer.TargetGains) []section
 	if responses := t.responses(own); hasMemory && responses.Figures != nil {
 		sections = append(sections, responses)
 	}
-	if own.Formula != nil {
+	if own.Formula != nil && len(own.Formula.Terms) <= mostTerms/t.share {
 		sections = append(sections, section{Heading: "The nearest linear formula", Code: g.FormulaLines(own), Lead: strings.Join(own.Formula.Accuracy(), " ")})
 	}
 	return sections

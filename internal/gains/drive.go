@@ -16,13 +16,16 @@ import (
 // at rest on a row's readings, and what that does to the features is added to the row's own.
 type driver struct {
 	*study
-	reader  *features.Reader
-	scratch model.Scratch
+	moving, resting *features.Reader // the latter keeps no history, which a plant at rest does not need
+	scratch         model.Scratch
 }
 
 func (s *study) newDriver() *driver {
-	d := &driver{study: s, reader: features.NewReader(s.plan, new(features.Memory))}
-	d.reader.SeriesOf("")
+	shallow := s.plan.Clone()
+	shallow.Depth = min(1, shallow.Depth)
+	d := &driver{study: s, moving: features.NewReader(s.plan, new(features.Memory)), resting: features.NewReader(shallow, new(features.Memory))}
+	d.moving.SeriesOf("")
+	d.resting.SeriesOf("")
 	return d
 }
 
@@ -38,21 +41,26 @@ func (s *study) readingsAt(label int) []float64 {
 	return readings
 }
 
-// rest returns the features of a plant that has had some readings for ever, up to the time −1.
+// rest returns the features of a plant that has had some readings for ever.
 func (d *driver) rest(readings []float64) []float64 {
-	d.reader.Memory.Series[0].Started = false // a first row stands for all of its past
-	d.advance(-1, readings)
-	return d.features()
+	start(d.resting, readings)
+	return featuresOf(d.resting)
+}
+
+// start gives a reader its first row, which stands for all of its past, at the time −1.
+func start(r *features.Reader, readings []float64) {
+	r.Memory.Series[0].Started = false
+	advance(r, -1, readings)
 }
 
 // advance takes a row. Its time is off the log's clock, so that no feature of the calendar moves.
-func (d *driver) advance(time float64, readings []float64) {
-	d.reader.Advance(&features.Raw{Stamp: features.Stamp{Place: features.Place{Time: features.Unplaced + time}}, Inputs: readings})
+func advance(r *features.Reader, time float64, readings []float64) {
+	r.Advance(&features.Raw{Stamp: features.Stamp{Place: features.Place{Time: features.Unplaced + time}}, Inputs: readings})
 }
 
-func (d *driver) features() []float64 {
-	row := make([]float64, d.plan.Width())
-	d.reader.Features(row)
+func featuresOf(r *features.Reader) []float64 {
+	row := make([]float64, r.Plan.Width())
+	r.Features(row)
 	clear(row[:features.Column(0)])
 	return row
 }
@@ -63,7 +71,7 @@ const timeGrowth = 1.12
 // follow returns the features at some times after a step from one set of readings to another. It takes
 // every step while a delay may be running.
 func (d *driver) follow(from, to, times []float64) (path [][]float64) {
-	d.rest(from)
+	start(d.moving, from)
 	now := -1.0
 	for _, time := range times {
 		for now < time {
@@ -71,9 +79,9 @@ func (d *driver) follow(from, to, times []float64) (path [][]float64) {
 			if now > float64(d.plan.Depth) {
 				now = time
 			}
-			d.advance(now, to)
+			advance(d.moving, now, to)
 		}
-		path = append(path, d.features())
+		path = append(path, featuresOf(d.moving))
 	}
 	return path
 }
@@ -82,23 +90,24 @@ func (d *driver) follow(from, to, times []float64) (path [][]float64) {
 // any at which a feature begins to move, and until all have settled.
 func (d *driver) times(from, to []float64) (times []float64) {
 	const settled, longest = 0.01, 1 << 16
-	end, start := d.rest(to), d.rest(from)
+	end, origin := d.rest(to), d.rest(from)
+	start(d.moving, from)
 	var size float64
 	for k := range end {
-		size = max(size, math.Abs(end[k]-start[k]))
+		size = max(size, math.Abs(end[k]-origin[k]))
 	}
-	moving, next := make([]bool, len(start)), 0.0
+	begun, next := make([]bool, len(origin)), 0.0
 	for now := 0.0; now < longest; now++ {
 		if now > float64(d.plan.Depth) {
 			now = next
 		}
-		d.advance(now, to)
+		advance(d.moving, now, to)
 		var left float64
 		var begins bool
-		for k, v := range d.features() {
+		for k, v := range featuresOf(d.moving) {
 			left = max(left, math.Abs(v-end[k]))
-			if !moving[k] && math.Abs(v-start[k]) > rounding*size {
-				moving[k], begins = true, true
+			if !begun[k] && math.Abs(v-origin[k]) > rounding*size {
+				begun[k], begins = true, true
 			}
 		}
 		if begins && now > 0 {
@@ -159,6 +168,10 @@ func (d *driver) settle(m move, count int) (changes []float64) {
 func (d *driver) respond(m move, count int, settled float64) *Curve {
 	c := &Curve{Times: d.times(m(d.readingsAt(0)))}
 	c.Changes = make([]float64, len(c.Times))
+	if len(c.Times) == 1 { // it settles at once
+		c.Changes[0] = settled
+		return c
+	}
 	chosen := linalg.Spread(d.x.Count, count)
 	// progress is how far the change has got, in a mean to which the labels with the largest changes give most.
 	progress := make([]float64, len(c.Times))
@@ -167,14 +180,14 @@ func (d *driver) respond(m move, count int, settled float64) *Curve {
 		readings := d.readingsAt(label)
 		from, to := m(readings)
 		values := d.predict(label, d.rest(readings), append(d.follow(from, to, c.Times), d.rest(from), d.rest(to)))
-		start, end := values[len(c.Times)]/d.target.Scale, values[len(c.Times)+1]/d.target.Scale
+		before, after := values[len(c.Times)]/d.target.Scale, values[len(c.Times)+1]/d.target.Scale
 		for k := range c.Times {
-			change := values[k]/d.target.Scale - start
+			change := values[k]/d.target.Scale - before
 			c.Changes[k] += change / float64(len(chosen))
-			progress[k] += change * (end - start)
+			progress[k] += change * (after - before)
 		}
-		mean += (end - start) / float64(len(chosen))
-		square += (end - start) * (end - start)
+		mean += (after - before) / float64(len(chosen))
+		square += (after - before) * (after - before)
 	}
 	if square > 0 {
 		linalg.Axpy(c.Changes, (settled/d.target.Scale-mean)/square, progress)

@@ -16,12 +16,13 @@ type effect struct {
 	Input
 	input   int
 	sampled float64 // the gain's standard error, for being a mean over only some labels
+	alone   float64 // the share of its variance that a few other inputs leave, if it moves with them
 }
 
 // At how many labels an input is tried: for its gain, and for its curve. Beyond the first few inputs
 // these fall, so that all of them together cost only a few times as much.
 const (
-	gainPoints, fewestGainPoints   = 128, 8
+	gainPoints, fewestGainPoints   = 128, 4
 	curvePoints, fewestCurvePoints = 12, 1
 	fullInputs                     = 5
 )

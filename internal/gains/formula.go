@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -43,7 +42,7 @@ type Term struct {
 	Alpha        float64 `json:"alpha"`
 }
 
-// A formula has at most mostTerms, each of which removes at least leastGain of the squared error.
+// A formula takes at most mostTerms candidates, each of which removes at least leastGain of the squared error.
 const mostTerms, leastGain = 12, 0.03
 
 // formula returns the least-squares line on a few of the first-order lags that the model keeps, or nil if it overflows.
@@ -57,11 +56,16 @@ func (s *study) formula() *Formula {
 	f := &Formula{Terms: []Term{}, Labels: s.x.Count}
 	left := slices.Clone(s.y)
 	for k, c := range chosen {
-		c.Coefficient = rounded(coefficients[k+1]*(s.target.Scale/c.scale), termDigits)
-		linalg.Axpy(left, -c.Coefficient*(c.scale/s.target.Scale), c.values)
-		f.Constant -= c.Coefficient * c.centre
-		f.Terms = append(f.Terms, c.Term)
+		coefficient := coefficients[k+1] * (s.target.Scale / c.scale)
+		if len(c.terms) == 1 {
+			coefficient = rounded(coefficient, termDigits)
+		}
+		linalg.Axpy(left, -coefficient*(c.scale/s.target.Scale), c.values)
+		f.Constant -= coefficient * c.centre
+		f.add(c.terms, coefficient)
 	}
+	place := places(s.columns)
+	slices.SortStableFunc(f.Terms, func(a, b Term) int { return place[a.Input] - place[b.Input] })
 	offset := stat.Mean(left, s.weights)
 	floats.AddConst(-offset, left)
 	f.Error = s.target.Scale * rootMeanSquare(left)
@@ -75,8 +79,23 @@ func (s *study) formula() *Formula {
 	return f
 }
 
-// termDigits are enough for terms that partly cancel.
-const termDigits = 6
+// add takes a multiple of some terms, and joins each to any that is like it.
+func (f *Formula) add(terms []Term, times float64) {
+	for _, term := range terms {
+		k := slices.IndexFunc(f.Terms, func(t Term) bool {
+			return t.Input == term.Input && t.Word == term.Word && t.Delay == term.Delay && t.Alpha == term.Alpha
+		})
+		share := times * term.Coefficient
+		if k < 0 {
+			k, term.Coefficient = len(f.Terms), 0
+			f.Terms = append(f.Terms, term)
+		}
+		f.Terms[k].Coefficient = rounded(f.Terms[k].Coefficient+share, blendDigits)
+	}
+}
+
+// termDigits are enough for terms that partly cancel, and blendDigits for those of a blend, which all but do.
+const termDigits, blendDigits = 6, 12
 
 func rounded(v float64, digits int) float64 {
 	const allDigits = 17
@@ -88,25 +107,38 @@ func rootMeanSquare(values []float64) float64 {
 	return floats.Norm(values, 2) / math.Sqrt(float64(len(values)))
 }
 
-// A candidate is a term without its coefficient. Its values at the labels are (f − centre)/scale.
+// A candidate is the sum f of some terms. Its values at the labels are (f − centre)/scale.
 type candidate struct {
-	Term
+	terms         []Term
 	centre, scale float64
 	values        []float64
 }
 
-// candidates are the lags that can be typed in and, among a few series, a level for each.
+// candidates are the lags and blends that can be typed in and, among a few series, a level for each.
 func (s *study) candidates() (all []candidate) {
 	for _, signal := range s.signals {
 		channel := &s.plan.Channels[signal.Channel]
 		input := &s.plan.Inputs[channel.Input]
-		term := Term{Input: input.Name, Delay: signal.Delay, TimeConstant: signal.HalfLife / math.Ln2, Alpha: rounded(1-math.Exp2(-1/signal.HalfLife), termDigits)}
+		term := Term{Input: input.Name, Coefficient: 1, Delay: signal.Delay, TimeConstant: signal.HalfLife / math.Ln2, Alpha: rounded(1-math.Exp2(-1/signal.HalfLife), termDigits)}
 		switch {
+		case signal.estimated:
 		case channel.Level >= 0:
 			term.Word = new(input.Levels[channel.Level])
-			all = append(all, candidate{term, 0, 1, signal.values})
+			all = append(all, candidate{[]Term{term}, 0, 1, signal.values})
 		case channel.Period == 0 && !s.sensors[channel.Input].isTotal:
-			all = append(all, candidate{term, channel.Centre, channel.Scale, signal.values})
+			all = append(all, candidate{[]Term{term}, channel.Centre, channel.Scale, signal.values})
+		}
+	}
+	for _, b := range s.blends {
+		c, isTypeable := candidate{centre: linalg.Dot(b.slopes, b.means), scale: 1, values: s.valuesOf(b)}, true
+		for j, slope := range b.slopes {
+			if slope != 0 {
+				c.terms = append(c.terms, Term{Input: s.plan.Inputs[j].Name, Coefficient: slope, Alpha: 1})
+				isTypeable = isTypeable && !s.sensors[j].isTotal
+			}
+		}
+		if isTypeable {
+			all = append(all, c)
 		}
 	}
 	for k := 0; k < len(s.series) && len(s.series) <= mostTerms; k++ {
@@ -116,7 +148,7 @@ func (s *study) candidates() (all []candidate) {
 				values[i] = 1
 			}
 		}
-		all = append(all, candidate{Term{Input: s.plan.Group, Word: new(s.series[k].Name), Alpha: 1}, 0, 1, values})
+		all = append(all, candidate{[]Term{{Input: s.plan.Group, Word: new(s.series[k].Name), Coefficient: 1, Alpha: 1}}, 0, 1, values})
 	}
 	return all
 }
@@ -145,7 +177,6 @@ func (s *study) chooseTerms() (chosen []candidate) {
 		picking.take(best)
 		chosen = append(chosen, typeable[best])
 	}
-	slices.SortStableFunc(chosen, func(a, b candidate) int { return strings.Compare(a.Input, b.Input) })
 	return chosen
 }
 

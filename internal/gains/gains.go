@@ -109,8 +109,8 @@ func (s *study) explain(stated summary.Target, changes []Change) (t Target, err 
 	if err != nil {
 		return t, err
 	}
-	s.bound(effects)
 	s.findCompanions(effects)
+	s.bound(effects)
 	if err := s.priceDrops(effects, t.Error); err != nil {
 		return t, err
 	}
@@ -125,15 +125,25 @@ func (s *study) explain(stated summary.Target, changes []Change) (t Target, err 
 
 // ranked lists the plan's inputs in the summary's order, and then any that this lacks.
 func (s *study) ranked(stated []summary.Input) (order []int) {
-	rank := map[string]int{}
-	for k, input := range stated {
-		rank[input.Name] = k - len(stated)
+	var names []string
+	for _, input := range stated {
+		names = append(names, input.Name)
 	}
+	rank := places(names)
 	for j := range s.plan.Inputs {
 		order = append(order, j)
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return rank[s.plan.Inputs[a].Name] - rank[s.plan.Inputs[b].Name] })
 	return order
+}
+
+// places numbers some names in their order, and below the 0 that any other has.
+func places(names []string) map[string]int {
+	place := map[string]int{}
+	for k, name := range names {
+		place[name] = k - len(names)
+	}
+	return place
 }
 
 // finite returns nil for a value that has overflowed.

@@ -58,6 +58,9 @@ func (s *study) bound(effects []effect) {
 		if e := &effects[k]; own[k] != nil {
 			unit := s.target.Scale / e.Spread
 			correction, spread := fit.sum(own[k])
+			if e.MovesWith != nil { // only what they leave of it tells it from them, whatever lags the model has of each
+				spread = max(spread, 1/math.Sqrt(1+s.worth*float64(len(tested))*e.alone/fit.noise))
+			}
 			centre, margin := *e.Gain+unit*correction, reach*math.Hypot(unit*math.Hypot(spread, correction/2), e.sampled)
 			if low, high := min(*e.Gain, centre-margin), max(*e.Gain, centre+margin); finite(high-low) != nil {
 				e.GainLow, e.GainHigh = &low, &high
@@ -88,6 +91,7 @@ func (s *study) probes(e *effect) (probes []signal) {
 
 // A regression has its coefficients from all rows, and from all but each block.
 type regression struct {
+	noise   float64 // the variance of the values
 	whole   *mat.VecDense
 	without [blocks]*mat.VecDense
 	// unknown takes coefficients to the part of them that the fit cannot see.
@@ -98,7 +102,7 @@ type regression struct {
 func jackknife(columns rows, y, weights []float64) (r regression, ok bool) {
 	const leastNoise = 1e-12
 	n, p := len(y), columns.Count
-	noise := max(leastNoise, stat.PopVariance(y, weights))
+	r.noise = max(leastNoise, stat.PopVariance(y, weights))
 	var grams [blocks]*mat.SymDense
 	var sides [blocks]*mat.VecDense
 	gram, side := mat.NewSymDense(p, nil), mat.NewVecDense(p, nil)
@@ -108,7 +112,7 @@ func jackknife(columns rows, y, weights []float64) (r regression, ok bool) {
 		gram.AddSym(gram, grams[b])
 		side.AddVec(side, sides[b])
 	}
-	prior := mat.NewDiagDense(p, linalg.Filled(p, noise))
+	prior := mat.NewDiagDense(p, linalg.Filled(p, r.noise))
 	gram.AddSym(gram, prior)
 	var factor mat.Cholesky
 	solve := func(gram *mat.SymDense, side *mat.VecDense) *mat.VecDense {

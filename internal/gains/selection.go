@@ -75,15 +75,17 @@ func (s *study) findCompanions(effects []effect) {
 		picking := newSelection(own, others)
 		whole := picking.square()
 		var names []string
-		for e.MovesWith == nil && len(names) < min(mostCompanions, len(chosen)/labelsEach-1) {
+		for len(names) < min(mostCompanions, len(chosen)/labelsEach-1) {
 			best, _ := picking.best()
 			if best < 0 {
 				break
 			}
 			picking.take(best)
-			if names = append(names, known[best].Name); picking.square() < mostLeft*whole {
-				e.MovesWith = names
+			names = append(names, known[best].Name)
+			if e.MovesWith == nil && picking.square() < mostLeft*whole {
+				e.MovesWith = slices.Clone(names)
 			}
 		}
+		e.alone = picking.square() / whole
 	}
 }

@@ -26,6 +26,7 @@ type study struct {
 	predictor *model.Predictor
 	place     int // of the target among the predictor's
 	target    *model.Target
+	columns   []string // the inputs, in the order of the log
 	series    []*features.Series
 	level     float64
 	worth     float64 // of a label, against an independent one
@@ -36,6 +37,7 @@ type study struct {
 	loose      rows // the same before their squashes, so that changes add to them
 	y, weights []float64
 	signals    []signal
+	blends     []blend
 	sensors    []sensor // for each input
 	// missed is each label less the model's prediction without it, from earlier labels if rows have an order, or NaN.
 	missed      []float64
@@ -45,7 +47,8 @@ type study struct {
 // A signal is a channel under a first-order lag, with its value at each label.
 type signal struct {
 	features.Filter
-	values []float64
+	values    []float64
+	estimated bool // from blends, and so not exact
 }
 
 // A sensor is what the labelled rows show of an input, in its own units.
@@ -61,7 +64,7 @@ type sensor struct {
 const mostLabels = 20_000
 
 func newStudy(j *job.Job, c model.Content, p *model.Predictor, place int) *study {
-	s := &study{job: j, plan: trusting(c.Plan), predictor: p, place: place, target: &p.Targets[place], series: c.Memory.Series, level: c.Level}
+	s := &study{job: j, plan: trusting(c.Plan), predictor: p, place: place, target: &p.Targets[place], columns: c.Summary.Features, series: c.Memory.Series, level: c.Level}
 	stated := c.Summary.Targets[c.Index(s.target.Name)]
 	s.worth = min(1, stated.EffectiveLabels/float64(max(1, stated.Labelled)))
 	set := p.Store.Set()
@@ -78,6 +81,11 @@ func newStudy(j *job.Job, c model.Content, p *model.Predictor, place int) *study
 	s.loosen(c.Plan)
 	s.findSignals()
 	s.findSensors(c.Plan)
+	s.readSensors(s.signals)
+	s.findBlends()
+	blended := s.blendedSignals()
+	s.readSensors(blended)
+	s.signals = append(s.signals, blended...)
 	s.findMisses()
 	return s
 }
@@ -129,7 +137,7 @@ func (s *study) findSignals() {
 		f, values := s.plan.Filter(number), known[number]
 		isFirstOrder := f == features.Filter{Channel: f.Channel, Delay: f.Delay, HalfLife: f.HalfLife}
 		if isFirstOrder && values != nil && finite(linalg.Dot(values, values)) != nil {
-			s.signals = append(s.signals, signal{f, values})
+			s.signals = append(s.signals, signal{Filter: f, values: values})
 		}
 	}
 }
@@ -156,7 +164,11 @@ func (s *study) findSensors(plan *features.Plan) {
 		spread := (high - low) / spreadsInRange
 		s.sensors[channel.Input] = sensor{channel: channel, isTotal: plan.Inputs[channel.Input].Total, low: low, high: high, mean: min(max(channel.Centre, low), high), spread: spread, step: spread}
 	}
-	for _, signal := range s.signals {
+}
+
+// readSensors gives the sensors the readings that are among some signals.
+func (s *study) readSensors(signals []signal) {
+	for _, signal := range signals {
 		if sensor := &s.sensors[s.inputOf(signal)]; sensor.channel != nil && signal.Reach() == 0 {
 			sensor.take(signal.values)
 		}

@@ -30,8 +30,12 @@ func (g *Gains) String() string {
 }
 
 func (g *Gains) gainLines(t Target) []string {
+	const mostListed = 40
 	lines := []string{fmt.Sprintf("A gain is by how much %s settles higher for one unit more of an input, with the others held.", t.Name), ""}
-	lines = append(lines, aligned(g.Table(t))...)
+	lines = append(lines, aligned(g.Table(t)[:1+min(len(t.Inputs), mostListed)])...)
+	if more := len(t.Inputs) - mostListed; more > 0 {
+		lines = append(lines, fmt.Sprintf("… and %d more inputs; the JSON has them all", more))
+	}
 	lines = append(lines, "")
 	lines = append(lines, g.Remarks(t)...)
 	if t.Formula != nil {
@@ -126,11 +130,13 @@ func (g *Gains) Remarks(t Target) (remarks []string) {
 // FormulaLines returns a target's formula as assignments, to be run on each row in turn.
 func (g *Gains) FormulaLines(t Target) (lines []string) {
 	number := func(v float64) string { return strconv.FormatFloat(v, 'g', -1, 64) }
-	sum := t.Name + " = " + number(t.Formula.Constant)
+	const width = 80 // from which the sum goes on in another assignment
+	sums, delays := []string{t.Name + " = " + number(t.Formula.Constant)}, false
 	for _, term := range t.Formula.Terms {
 		value := term.Input
 		if term.Delay > 0 {
 			value += fmt.Sprintf("[t-%d]", term.Delay)
+			delays = true
 		}
 		if term.Word != nil {
 			value = fmt.Sprintf("(%s == %q)", value, *term.Word)
@@ -144,16 +150,19 @@ func (g *Gains) FormulaLines(t Target) (lines []string) {
 		if term.Coefficient < 0 {
 			sign = " - "
 		}
-		sum += sign + number(math.Abs(term.Coefficient)) + "*" + value
+		if len(sums[len(sums)-1]) > width {
+			sums = append(sums, t.Name+" = "+t.Name)
+		}
+		sums[len(sums)-1] += sign + number(math.Abs(term.Coefficient)) + "*" + value
 	}
-	if lines != nil || strings.Contains(sum, "[t-") {
+	if lines != nil || delays {
 		every := "once a row"
 		if g.StepSeconds > 0 {
 			every = "every " + number(g.StepSeconds) + " s"
 		}
 		lines = append([]string{"# Run " + every + ". x[t-k] is x as it was k runs ago. Start each f at its input's reading."}, lines...)
 	}
-	return append(lines, sum)
+	return append(lines, sums...)
 }
 
 // Accuracy says what the formula gives up.
