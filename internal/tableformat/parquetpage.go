@@ -23,7 +23,7 @@ import (
 )
 
 // A pageReader reads one column of one group of rows. It stands in for the library's, which
-// allocates whatever a damaged page claims, and leaves the decoding to the library.
+// allocates whatever a damaged page claims (2 GB for a file of 555 bytes), and leaves the decoding to the library.
 type pageReader struct {
 	parquetType
 	column  *parquet.Column

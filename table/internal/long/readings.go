@@ -84,7 +84,12 @@ func (r *readings) sort() {
 	for at := 0; at < len(r.queue); at += r.queue[at:].size() {
 		order = append(order, placed{r.queue[at:].time(), at})
 	}
-	slices.SortFunc(order, func(a, b placed) int { return cmp.Or(cmp.Compare(a.time, b.time), a.offset-b.offset) })
+	slices.SortFunc(order, func(a, b placed) int {
+		if a.time != b.time {
+			return cmp.Compare(a.time, b.time)
+		}
+		return a.offset - b.offset
+	})
 	sorted := make(reading, 0, len(r.queue))
 	for _, p := range order {
 		one := r.queue[p.offset:]
@@ -124,8 +129,7 @@ func (r *readings) seal() {
 // next returns the time of the earliest reading.
 func (r *readings) next(from *disk) int64 {
 	for len(r.blocks) > 0 && (len(r.queue) == 0 || r.blocks[0].first <= r.queue.time()) {
-		r.queue = merged(r.queue, from.load(r.blocks[0]))
-		r.blocks = r.blocks[1:]
+		r.refill(from)
 	}
 	if len(r.queue) == 0 {
 		return never
@@ -140,28 +144,18 @@ func (r *readings) take() reading {
 	return one
 }
 
-func (d *disk) load(b block) reading {
-	loaded := make(reading, b.size)
-	if _, err := io.ReadFull(d.Since(b.offset), loaded); err != nil {
-		d.err = cmp.Or(d.err, err)
-		return nil
-	}
-	return loaded
-}
-
-// merged joins two sorted queues. At one time, those of the first come first.
-func merged(a, b reading) reading {
-	if len(a) == 0 {
-		return b
-	}
-	both := make(reading, 0, len(a)+len(b))
-	for len(a) > 0 && len(b) > 0 {
-		n := 0
-		for n < len(a) && a[n:].time() <= b.time() {
-			n += a[n:].size()
+// refill loads a block. Where blocks overlap it loads as much as is queued, so that sorting them together stays cheap.
+func (r *readings) refill(from *disk) {
+	left := len(r.queue)
+	r.queue, r.shuffled = slices.Clip(r.queue), left > 0
+	for len(r.blocks) > 0 && len(r.queue) <= 2*left {
+		b, start := r.blocks[0], len(r.queue)
+		r.blocks = r.blocks[1:]
+		r.queue = append(r.queue, make(reading, b.size)...)
+		if _, err := io.ReadFull(from.Since(b.offset), r.queue[start:]); err != nil {
+			from.err = cmp.Or(from.err, err)
+			r.queue = r.queue[:start]
 		}
-		both = append(append(both, a[:n]...), b[:b.size()]...)
-		a, b = a[n:], b[b.size():]
 	}
-	return append(append(both, a...), b...)
+	r.sort()
 }
