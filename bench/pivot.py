@@ -44,7 +44,12 @@ def run(command: list[str]) -> tuple[float, float, float, tuple[int, float]]:
         result = json.load(child.stdout)
         usage = os.wait4(child.pid, 0)[2]
     seconds = time.perf_counter() - start
-    return seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, (result["rows"], result["columns"][-1]["max"])
+    return (
+        seconds,
+        usage.ru_utime + usage.ru_stime,
+        usage.ru_maxrss / 1024,
+        (result["rows"], result["columns"][-1]["max"]),
+    )
 
 
 def main() -> None:

@@ -136,7 +136,6 @@ func (s *search) fromParts() bool {
 	if len(s.candidates) < 2 || !s.takePart(frame.RoleYear, 0, timeparse.LastYear) {
 		return false
 	}
-	year := s.found
 	hasMonth := s.takePart(frame.RoleMonth, 1, lastMonth)
 	if hasMonth && s.takePart(frame.RoleDay, 1, lastDay) {
 		s.addTimeOfDay(true)
@@ -148,7 +147,7 @@ func (s *search) fromParts() bool {
 		return c.isPart(1, lastYearDay) && (says == frame.RoleYearDay || !hasMonth && (says == frame.RoleDay || s.named))
 	}
 	if day := s.take(frame.RoleYearDay, isYearDay); day != nil {
-		s.found = append(year, s.found[len(s.found)-1])
+		s.found = slices.Delete(s.found, 1, len(s.found)-1) // any month
 		if !slices.ContainsFunc(day.numbers, func(x float64) bool { return x != math.Trunc(x) }) {
 			s.addTimeOfDay(true)
 		}

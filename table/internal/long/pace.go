@@ -97,7 +97,7 @@ func setClock(to *frame.Pivot, paces []pace, tags int) {
 	step := affordableStep(&paces[lead], tags, all)
 	to.Shared = step == paces[lead].gap && shareClock(&paces[lead], paces)
 	if !to.Shared {
-		step = rounded(step)
+		step = rounded(step, paces[lead].periodic)
 		to.Phase = time.Duration(phaseOf(paces, step))
 	}
 	to.Step = time.Duration(step)
@@ -139,8 +139,16 @@ var roundUnits = []time.Duration{
 // finestShare is the part of a step that is too small to matter.
 const finestShare = 15
 
-// rounded returns the roundest step near a measured one.
-func rounded(step int64) int64 {
+// unitWithin returns the longest of them that fits in a time.
+func unitWithin(nanos int64) int64 {
+	return int64(roundUnits[slices.IndexFunc(roundUnits, func(unit time.Duration) bool { return int64(unit) <= max(1, nanos) })])
+}
+
+// rounded returns the roundest step near a measured one, or any round one below it if no clock set it.
+func rounded(step int64, isClocked bool) int64 {
+	if !isClocked {
+		return step - step%unitWithin(step)
+	}
 	for _, unit := range roundUnits {
 		near := time.Duration(step).Round(unit)
 		if (near - time.Duration(step)).Abs() <= time.Duration(step/finestShare/2) {
@@ -178,7 +186,7 @@ func phaseOf(paces []pace, step int64) int64 {
 	if phases[0] == phases[n-1] {
 		return phases[0]
 	}
-	unit := int64(roundUnits[slices.IndexFunc(roundUnits, func(unit time.Duration) bool { return int64(unit) <= max(1, step/finestShare) })])
+	unit := unitWithin(step / finestShare)
 	return (at(last) + modulo(-at(last), unit)) % step
 }
 

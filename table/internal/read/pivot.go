@@ -118,7 +118,7 @@ func (f *File) pivot(ctx context.Context, layout *frame.Pivot, s *settings.Parse
 	}
 	f.plan.Schema.Pivot, f.plan.Schema.Logged = new(p.Pivot), plan.Schema.Logged
 	// Its series follow each other, which is no fault of the file's.
-	f.notes = append(notes, slices.DeleteFunc(f.notes, func(n note.Note) bool { return n.Kind == note.RowsSorted })...)
+	f.notes = slices.Concat(notes, slices.DeleteFunc(f.notes, func(n note.Note) bool { return n.Kind == note.RowsSorted }))
 	f.profile.Backward = 0
 	return nil
 }

@@ -170,6 +170,6 @@ func isUnit(cell string) bool {
 	isBracketed := strings.ContainsAny(cell[:1], "[(") && strings.ContainsAny(cell[len(cell)-1:], "])")
 	hasSymbol := len(cell) <= longestUnit && strings.ContainsAny(cell, "/%°µ")
 	letters := strings.TrimLeft(cell, "0123456789")
-	isWidth := letters != cell && len(letters) == 1 && strings.Contains("sdn", letters) // 15s, as gauges give a column's width and type
+	isWidth := letters != cell && len(letters) == 1 && strings.ContainsAny(letters, "sdn") // 15s, as gauges give a column's width and type
 	return isBracketed || hasSymbol || isWidth || slices.Contains(units, cell)
 }
