@@ -101,6 +101,7 @@ def test_errors_say_what_is_wrong(log, tmp_path):
         (mercer.MercerError, "not a time", lambda: mercer.fit(log.assign(t=np.inf), "y", time="t")),
         (mercer.MercerError, "`date_order=.dmy", lambda: mercer.fit(log.assign(t="03/04/2024"), "y", time="t")),
         (mercer.MercerError, "needs the input .flow", lambda: model.predict(log.drop(columns="flow"))),
+        (mercer.MercerError, "needs the input", lambda: model.predict(log.reset_index()[[]])),
         (mercer.MercerError, "damaged", lambda: mercer.Model.from_bytes(model.to_bytes()[:-8])),
         (mercer.MercerError, "not a mercer model", lambda: mercer.Model.from_bytes(b"")),
         (MemoryError, "`max_memory`", lambda: mercer.fit(log, "y", method="semi", solver="exact", max_memory=10**5)),

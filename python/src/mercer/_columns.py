@@ -1,6 +1,7 @@
 """Columns as the buffers that Go reads and writes. What they mean is for Go to find, as it does for a file."""
 
 import datetime
+import functools
 import itertools
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -56,16 +57,17 @@ def holds_times(values: pd.Series | pd.Index) -> bool:
     return values.dtype.kind == "M" or isinstance(values.dtype, pd.PeriodDtype)
 
 
-def encode(name: str, values: pd.Series) -> Block:
+def encode(name: str, values: pd.Series | pd.Index) -> Block:
+    if values.dtype == np.float64:
+        return numbers([name], values.to_numpy())
     values = values.infer_objects() if values.dtype == object else values
     kind = values.dtype.kind
     if isinstance(values.dtype, pd.PeriodDtype):
-        return _datetimes(name, values.dt.to_timestamp())
-    if kind == "M":
+        return _datetimes(name, pd.PeriodIndex(values).to_timestamp())
+    if kind == "M" or (values.dtype == object and pd.api.types.infer_dtype(values) == "date"):
         return _datetimes(name, values)
     if kind == "m":
-        seconds = values.dt.total_seconds().to_numpy(np.float64, na_value=np.nan)
-        return numbers([name], seconds)._replace(storage="duration")
+        return numbers([name], pd.TimedeltaIndex(values).total_seconds())._replace(storage="duration")
     if kind == "f" and getattr(values.dtype, "itemsize", None) == np.float32().itemsize:
         return Block([name], "float32", [_contiguous(values.to_numpy(np.float32, na_value=np.nan))])
     if kind in "fiu":
@@ -75,21 +77,25 @@ def encode(name: str, values: pd.Series) -> Block:
     return _words(name, values)
 
 
-def _datetimes(name: str, values: pd.Series) -> Block:
+def _datetimes(name: str, values: pd.Series | pd.Index) -> Block:
     try:
         index = pd.DatetimeIndex(values).as_unit("ns")
-    except pd.errors.OutOfBoundsDatetime:  # Go says what becomes of such years
+    except ValueError:  # years beyond nanoseconds, or dates among zoned times: Go says what becomes of them
         return _words(name, values)
     if index.tz is None:
         return times(name, index.to_numpy())
     return times(name, index.tz_convert(None).to_numpy(), index.tz_localize(None).to_numpy())
 
 
-def _words(name: str, values: pd.Series) -> Block:
-    try:
-        codes, levels = pd.factorize(values)
-    except (TypeError, NotImplementedError):  # lists and the like, which can be neither hashed nor used
-        codes, levels = pd.factorize(values.astype(object).map(str))
+def _words(name: str, values: pd.Series | pd.Index) -> Block:
+    levels: Any
+    if isinstance(array := values.array, pd.Categorical):
+        codes, levels = array.codes, array.categories
+    else:
+        try:
+            codes, levels = values.factorize()
+        except (TypeError, NotImplementedError):  # lists and the like, which can be neither hashed nor used
+            codes, levels = values.astype(object).map(str).factorize()
     storage = "category" if _is_category(values.dtype) else "words"
     return Block([name], storage, [codes.astype(np.int32)], [_spell(level) for level in levels.tolist()])
 
@@ -107,6 +113,12 @@ def _spell(value: Any) -> str:
     return str(value)
 
 
+@functools.lru_cache(maxsize=8)
+def _categories(*levels: str) -> pd.CategoricalDtype:
+    """Making one takes longer than a small prediction."""
+    return pd.CategoricalDtype(list(levels))
+
+
 def decode(block: Mapping[str, Any], buffer: NDArray[np.uint8]) -> Any:
     """A column of a reply, as an array that pandas can hold."""
     match block["storage"]:
@@ -119,5 +131,7 @@ def decode(block: Mapping[str, Any], buffer: NDArray[np.uint8]) -> Any:
         case "flag":
             return buffer.view(bool)
         case "category":
-            return pd.Categorical.from_codes(buffer.view(np.int32), pd.Index(block.get("levels", [])), validate=False)
+            return pd.Categorical.from_codes(
+                buffer.view(np.int32), dtype=_categories(*block.get("levels", [])), validate=False
+            )
     return buffer.view(np.float64)

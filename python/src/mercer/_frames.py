@@ -25,6 +25,10 @@ class AnyFrame(Protocol):
 FrameT = TypeVar("FrameT", bound=AnyFrame)
 
 
+# Making a Series costs as much as copying thousands of numbers, so those of a wide, short frame are taken at once.
+_LEAST_WIDE, _MOST_SHORT = 16, 20_000
+
+
 class Table(NamedTuple):
     """What Go has computed, in time order."""
 
@@ -129,19 +133,11 @@ def _noted(frame: Any, attrs: Mapping[str, Any]) -> Any:
 
 def _overlaid(given: pd.Series, new: NDArray[np.float64], changed: NDArray[np.bool_]) -> Any:
     """Floats keep their type, other numbers become floats, and words such as "<0.05" stay among the numbers."""
-    if given.dtype.kind == "f":
-        values: Any = given.array.copy()
-    elif pd.api.types.infer_dtype(given) in (
-        "floating",
-        "integer",
-        "mixed-integer-float",
-        "decimal",
-        "boolean",
-        "empty",
-    ):
-        values = given.astype(object).to_numpy(na_value=np.nan).astype(np.float64)
-    else:
-        values = given.to_numpy(object, copy=True)
+    values: Any = given.array.copy()
+    if given.dtype.kind != "f":
+        values = given.astype(object).to_numpy(na_value=np.nan, copy=True)
+        if not any(isinstance(value, str) for value in values):
+            values = values.astype(np.float64)
     values[changed] = new[changed]
     return values
 
@@ -153,13 +149,11 @@ class _Pandas(Frame):
 
     def columns(self) -> list[Block]:
         frame = self.native
-        # Making a Series costs as much as copying thousands of numbers, so a short frame's are taken at once.
-        most_to_copy = 20_000
-        if len(frame) > most_to_copy:
+        if len(self.names) < _LEAST_WIDE or len(frame) > _MOST_SHORT:
             return [_columns.encode(name, values) for name, (_, values) in zip(self.names, frame.items(), strict=True)]
         plain = frame.dtypes.to_numpy() == np.dtype(np.float64)
         if plain.all():
-            return [_columns.numbers(self.names, frame.to_numpy().T)] if self.names else []
+            return [_columns.numbers(self.names, frame.to_numpy().T)]
         floats = iter(np.ascontiguousarray(frame.iloc[:, plain].to_numpy().T))
         return [
             _columns.numbers([name], next(floats)) if plain[j] else _columns.encode(name, frame.iloc[:, j])
@@ -245,12 +239,14 @@ def _in_pandas(column: nw.Series[Any]) -> pd.Series:
     dtype = column.dtype
     if isinstance(dtype, nw.Datetime) and dtype.time_zone is not None:
         return pd.Series(pd.DatetimeIndex(column.to_numpy()).tz_localize("UTC").tz_convert(dtype.time_zone))
-    if dtype.is_integer() and column.null_count():
+    is_integer = dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)  # which NumPy lacks
+    if is_integer and column.null_count():
         return pd.Series(pd.arrays.IntegerArray(column.fill_null(0).to_numpy(), column.is_null().to_numpy()))
-    if dtype.is_float() or dtype.is_integer() or dtype in (nw.Datetime, nw.Date, nw.Duration):
+    if dtype.is_float() or is_integer or dtype in (nw.Datetime, nw.Date, nw.Duration):
         return pd.Series(column.to_numpy(), copy=False)
-    values = pd.Series(column.to_list(), dtype=object)
-    return values.astype("category") if dtype in (nw.Categorical, nw.Enum) else values
+    if dtype in (nw.Categorical, nw.Enum):
+        return pd.Series(column.cast(nw.String).to_numpy(), dtype="category")
+    return pd.Series(column.to_numpy() if dtype in (nw.String, nw.Boolean) else column.to_list(), dtype=object)
 
 
 class Rows:
@@ -299,4 +295,6 @@ def blocks_of(frame: Frame) -> list[Block]:
     """The index, then the columns."""
     if len(frame) == 0:
         raise MercerError("the frame has no rows")
-    return [_columns.encode(name, pd.Series(level)) for name, level in frame.index().items()] + frame.columns()
+    levels = [_columns.encode(name, level) for name, level in frame.index().items()]
+    # A table needs a column to have a length, and Go then says what the frame lacks.
+    return levels + frame.columns() or [_columns.numbers([""], np.zeros(len(frame)))]
