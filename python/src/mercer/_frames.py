@@ -256,8 +256,9 @@ class Rows:
         self.blocks = blocks
         self.how = how
         self.labels: list[Block] = []
-        self._frames: dict[str, Frame | None] = {"row ": frame}  # by how Go names their rows
-        self._positions: NDArray[np.int64] | None = None
+        self._frame = frame  # None for an array
+        self._labels_frame: Frame | None = None
+        self._positions: NDArray[np.int64] | None = None  # in the frame, if these are only some of its rows
 
     def __len__(self) -> int:
         return self.blocks[0].arrays[0].shape[-1] if self.blocks else 0
@@ -267,28 +268,35 @@ class Rows:
 
     def join(self, labels: Frame) -> None:
         self.labels = blocks_of(labels)
-        self._frames["labels:"] = labels
+        self._labels_frame = labels
 
     def take(self, positions: NDArray[np.int64]) -> "Rows":
         """Some of the rows, which messages still name as the whole frame does."""
-        some = Rows([block.take(positions) for block in self.blocks], self._frames["row "], **self.how)
+        some = Rows([block.take(positions) for block in self.blocks], self._frame, **self.how)
         some._positions = positions
         return some
 
     def reword(self, message: str) -> str:
         """Go counts rows from 1. This adds what the user would look one up by."""
-        return re.sub(r'"(?:[^"\\]|\\.)*"|\b(row |labels:)(\d+)\b', self._place, message)
+        return _PLACE.sub(self._place, message)
 
     def _place(self, match: re.Match[str]) -> str:
-        if match[1] not in self._frames:  # such as a user's text, which is in quotation marks
+        if match["sample"]:
+            return f"row {match['sample']} of the labels, index {_label(self._labels_frame, int(match['sample']) - 1)}"
+        if not match["row"]:
             return match[0]
-        frame, position, whose = self._frames[match[1]], int(match[2]) - 1, " of the labels"
-        if match[1] == "row ":
-            whose = ""
-            if self._positions is not None and position < len(self._positions):
-                position = int(self._positions[position])
-        label = frame.label(position) if frame and 0 <= position < len(frame) else position
-        return f"row {position + 1}{whose}, index {label}"
+        position = int(match["row"]) - 1
+        if self._positions is not None and position < len(self._positions):
+            position = int(self._positions[position])
+        return f"row {position + 1}, index {_label(self._frame, position)}"
+
+
+# How Go names a row of the frame and one of the labels. A user's text, which is in quotation marks, names neither.
+_PLACE = re.compile(r'"(?:[^"\\]|\\.)*"|\brow (?P<row>\d+)\b|\blabels:(?P<sample>\d+)\b')
+
+
+def _label(frame: Frame | None, position: int) -> Hashable:
+    return frame.label(position) if frame is not None and 0 <= position < len(frame) else position
 
 
 def blocks_of(frame: Frame) -> list[Block]:
