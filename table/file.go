@@ -27,6 +27,8 @@ import (
 //	Threads   int       0 is one for each processor
 //	MaxMemory int64     bytes for the whole job, of which a table keeps an eighth; 0 is 2 GiB
 //	Stdin     io.Reader what the path "-" reads; nil is os.Stdin
+//	StdinName string    what a stream's messages call that
+//	SetAside  func(error) makes a stream lenient: it is told of each malformed line, which is left out, and rows may come in any order
 type Options = settings.Options
 
 // A Profile describes what a [File] holds and how it was read: its Rows, its Time with Start, End

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/mercer/mercer/internal/delimited"
+	"github.com/mercer/mercer/internal/timeparse"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table/internal/frame"
 )
@@ -17,6 +18,9 @@ import (
 // reading can still belong to it.
 type Live struct {
 	*Pivoter
+	// SetAside, if it is set, is told of a reading that is late or far in the future, which is then left out.
+	SetAside func(error)
+
 	next    func() (*frame.Batch, error)
 	awaited []bool // the tags that a row waits for: all but labels that the model had from another file
 	horizon int64  // the latest time so far
@@ -51,7 +55,14 @@ func (l *Live) Read(p []byte) (int, error) {
 		b, err := l.next()
 		if err == nil {
 			err = l.gather(b, func(s *series, t *tag, start, row int) error {
-				if !l.place(s, t, start) {
+				switch {
+				case l.SetAside != nil && l.horizon > math.MinInt64 && timeparse.IsFarAhead(t.queue[start:].time(), l.horizon):
+					t.takeBack(start)
+					l.SetAside(note.Fail(note.BadData, "{place}: the time of {tag:quoted} is far in the future; check its year", b.Where(row), t.name))
+				case l.place(s, t, start):
+				case l.SetAside != nil:
+					l.SetAside(note.Fail(note.BadData, "{place}: the time of {tag:quoted} runs backwards", b.Where(row), t.name))
+				default:
 					return note.Fail(note.BadData, "{place}: the time of {tag:quoted} runs backwards; live input must be in time order, so sort it or name it as a file", b.Where(row), t.name)
 				}
 				return nil
@@ -78,9 +89,7 @@ func (l *Live) place(s *series, t *tag, start int) bool {
 		return true
 	}
 	one := slices.Clone(t.queue[start:])
-	t.queue = t.queue[:start]
-	t.shuffled = true // which finds the latest time again
-	t.sort()
+	t.takeBack(start)
 	switch {
 	case t.isLabel:
 		l.keepLate(s, t, one)
@@ -90,6 +99,13 @@ func (l *Live) place(s *series, t *tag, start int) bool {
 		l.use(s, t, one)
 	}
 	return true
+}
+
+// takeBack drops the reading that the tag's queue has from start on.
+func (t *tag) takeBack(start int) {
+	t.queue = t.queue[:start]
+	t.shuffled = true // which finds the latest time again
+	t.sort()
 }
 
 // advance appends the rows that are complete, in time order.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table/internal/decode"
 	"github.com/mercer/mercer/table/internal/frame"
@@ -27,6 +28,7 @@ type live struct {
 	ended   func() error // of the context that stops the reading
 	scanned bool
 	buffer  []byte
+	halves  []delimited.Chunk // of a chunk that could not be read; the last comes next
 }
 
 // liveChunk is the most bytes that a batch is made of, where many rows have arrived at once.
@@ -46,6 +48,9 @@ func newLive(ended func() error, input *recognise.Live, s *settings.Parsed) (*li
 		return nil, err
 	}
 	l := &live{input: input, plan: plan, seen: tally.New(len(plan.Schema.Columns)), times: plan.NewTimeline(), ended: ended}
+	if input.IsLenient() {
+		return l, nil
+	}
 	return l, plan.CheckHead()
 }
 
@@ -64,7 +69,7 @@ func (l *live) Profile() *profile.Profile {
 
 func (l *live) Notes() note.List {
 	_, notes := l.describe()
-	return notes
+	return notes.With(l.input.AsideNotes()...)
 }
 
 func (l *live) Scan(ctx context.Context, yield func(*frame.Batch) error) error {
@@ -107,12 +112,11 @@ func (l *live) read(ctx context.Context, keep []bool, yield func(decode.Piece) e
 
 // next waits for more rows, and decodes them by a plan.
 func (l *live) next(plan *decode.Plan, keep []bool) (decode.Piece, error) {
-	chunk, err := l.input.Chunks.Next(l.buffer, liveChunk)
-	if err != nil {
-		return decode.Piece{}, frame.InFile(l.input.Name, err)
+	next := l.nextStrict
+	if l.input.IsLenient() {
+		next = l.nextSound
 	}
-	l.buffer = chunk.Text
-	piece, err := plan.Decode(plan.Parts[0], chunk, keep)
+	piece, err := next(plan, keep)
 	if err != nil {
 		return piece, err
 	}
@@ -121,11 +125,25 @@ func (l *live) next(plan *decode.Plan, keep []bool) (decode.Piece, error) {
 	return piece, nil
 }
 
+func (l *live) nextStrict(plan *decode.Plan, keep []bool) (decode.Piece, error) {
+	chunk, err := l.nextChunk()
+	if err != nil {
+		return decode.Piece{}, err
+	}
+	return plan.Decode(plan.Parts[0], chunk, keep)
+}
+
+func (l *live) nextChunk() (delimited.Chunk, error) {
+	chunk, err := l.input.Chunks.Next(l.buffer, liveChunk)
+	l.buffer = chunk.Text
+	return chunk, frame.InFile(l.input.Name, err)
+}
+
 // yieldInOrder fails at a row that is earlier than the one before, having yielded those above it.
 func (l *live) yieldInOrder(b *frame.Batch, yield func(*frame.Batch) error) error {
 	l.times.Follow(b)
 	var refusal error
-	if back := l.times.Backward; back.Count > 0 {
+	if back := l.times.Backward; back.Count > 0 && !l.input.IsLenient() {
 		i := slices.Index(frame.OriginOf(b).Places, back.Place)
 		refusal = note.Fail(note.BadData, "{place}: the time runs backwards, to {time}; live input must be in time order, so sort it or name it as a file",
 			b.Where(i), frame.MomentOf(b, i))

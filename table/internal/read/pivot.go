@@ -156,6 +156,9 @@ func (l *live) pivoted(s *settings.Parsed) (Stream, error) {
 		}
 		return piece.Batch, err
 	})
+	if l.input.IsLenient() {
+		rows.SetAside = l.input.SetAside
+	}
 	s = settingsOfWide(s, p)
 	input, err := l.input.Derive(p.Header(), rows, s)
 	if err != nil {
@@ -172,7 +175,7 @@ func (l *live) pivoted(s *settings.Parsed) (Stream, error) {
 func (p pivoted) Close() error { return p.source.Close() }
 
 func (p pivoted) Notes() note.List {
-	return slices.Concat(profile.OfLong(p.source.plan, p.source.seen), p.rows.Notes(), p.live.Notes())
+	return slices.Concat(profile.OfLong(p.source.plan, p.source.seen), p.source.input.AsideNotes(), p.rows.Notes(), p.live.Notes())
 }
 
 // Late reads the labels that have come after their rows, if there are any.

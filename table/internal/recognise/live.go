@@ -1,8 +1,10 @@
 package recognise
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io"
 	"slices"
 
 	"github.com/mercer/mercer/internal/delimited"
@@ -17,6 +19,7 @@ type Live struct {
 	// Chunks gives the rows as they arrive. It is nil if the format cannot be read until it has
 	// ended, and then File is like one that [Open] gives.
 	Chunks *delimited.Chunker
+	Tolerance
 
 	reader    *textReader
 	converter *tableformat.Converter // nil for delimited text
@@ -24,11 +27,12 @@ type Live struct {
 
 // OpenLive waits for the start of the standard input, which ends when ctx does. The caller must call Close.
 func OpenLive(ctx context.Context, s *settings.Parsed) (*Live, error) {
+	name := cmp.Or(s.StdinName, stdinName)
 	reader, err := newTextReader(&interruptible{ctx: ctx, reader: s.Stdin}, s.Charset)
 	if err != nil {
-		return nil, frame.InFile(stdinName, err)
+		return nil, frame.InFile(name, err)
 	}
-	l := &Live{File: newFile(stdinName, s), reader: reader}
+	l := &Live{File: newFile(name, s), reader: reader, Tolerance: Tolerance{tell: s.SetAside}}
 	l.Info = Identity(s.Stdin)
 	if err := l.start(ctx); err != nil {
 		return nil, errors.Join(err, l.Close())
@@ -59,7 +63,11 @@ func (l *Live) awaitHead() error {
 	if l.IsText() {
 		l.Chunks = delimited.NewChunker(l.reader)
 	} else {
-		l.converter = l.Format.ReadLines(l.reader, true)
+		var lines io.Reader = l.reader
+		if l.IsLenient() {
+			lines = newSoundLines(l)
+		}
+		l.converter = l.Format.ReadLines(lines, true)
 		l.Chunks = delimited.NewChunker(l.converter)
 	}
 	l.Chunks.Live = true
@@ -74,7 +82,9 @@ func (l *Live) awaitHead() error {
 		return err
 	}
 	l.Chunks.Unread(l.Head)
-	l.Chunks.Delimiter = l.Delimiter
+	if !l.IsLenient() { // or else a quote that is never closed would hold up all later lines
+		l.Chunks.Delimiter = l.Delimiter
+	}
 	return nil
 }
 

@@ -50,6 +50,10 @@ type Options struct {
 	Threads   int       // 0 is one for each processor
 	MaxMemory int64     // bytes for the whole job, of which a table keeps an eighth; 0 is 2 GiB
 	Stdin     io.Reader // what the path "-" reads; nil is os.Stdin
+
+	// These are for a stream.
+	StdinName string      // in messages
+	SetAside  func(error) // if set, is told of each malformed line, which is left out; and rows may come in any order
 }
 
 // None is the value that turns off the search for a time, a header or missing-value codes.
