@@ -190,7 +190,7 @@ func TestLiveStream(t *testing.T) {
 	t.Run("order and repeats do not matter", func(t *testing.T) {
 		mixed := append([]mercer.Label{{Ago: 399 - 305, Value: 0}}, slices.Concat(labels, labels[:5])...)
 		rand.New(rand.NewPCG(1, 1)).Shuffle(len(mixed)-1, func(i, j int) { mixed[i+1], mixed[j+1] = mixed[j+1], mixed[i+1] })
-		if got := after(mixed); got != inOrder || math.Abs(got.Correction-0.5) > 0.15 {
+		if got := after(mixed); got != inOrder || math.Abs(got.Value-after(nil).Value-0.5) > 0.15 || got.High-got.Low > 2 {
 			t.Errorf("got %+v, and %+v in order", got, inOrder)
 		}
 	})

@@ -26,7 +26,7 @@ type TrackOptions struct {
 	// returns nil if it has no news. It may return values that it has returned before. In a backtest only
 	// those count that are for rows which the model had seen.
 	Labels func() (table.Source, error)
-	// Checkpoint is called after each batch. Calling current gives the model as it stands.
+	// Checkpoint is called before each batch. Calling current gives the model as it stands.
 	Checkpoint func(current func() *Model) error
 }
 
@@ -45,8 +45,8 @@ type (
 // is known. It returns the model with all that it has learned, labels in transit too, from which another run goes on
 // with the very numbers that this one would have given.
 //
-// On a [table.Stream] it is live: a label is known when it arrives, and a row that is late, repeated or far in the
-// future is counted and not written. On any other source it is a backtest: a label is known a turnaround after its
+// On a [table.Stream], which should be opened with the option SetAside, it is live: a label is known when it arrives,
+// and a row that is late, repeated or far in the future is counted and not written. On any other source it is a backtest: a label is known a turnaround after its
 // row, and such a row is written blank. If the model was fitted on all of the rows, it first forgets the later
 // half of its labels, and is returned unchanged.
 func (m *Model) Track(ctx context.Context, data table.Source, to table.Destination, options TrackOptions) (*Tracking, *Model, error) {

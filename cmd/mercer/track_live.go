@@ -3,10 +3,13 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
 	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -26,6 +29,7 @@ const saveEvery = time.Minute
 func (f *trackFlags) live(c *cobra.Command, reading context.Context, model *mercer.Model, path string) (*mercer.Tracking, *mercer.Model, error) {
 	read, to := f.read, table.Destination{Path: f.output, Writer: c.Root().OutOrStdout()}
 	read.Like = model.Like(true)
+	read.SetAside = func(cause error) { f.tell(c, "Set aside: "+note.Spell(cause, asFlag)) }
 	if !read.Like.HasTime() && (f.follow || f.labels != "") {
 		return nil, nil, usagef("--follow and a live --labels need a model of a log with times; pipe in rows that carry their own labels")
 	}
@@ -36,7 +40,7 @@ func (f *trackFlags) live(c *cobra.Command, reading context.Context, model *merc
 		}
 		defer log.Close()
 		log.Heading = read.Like.Time[0].Column
-		read.Stdin = log
+		read.Stdin, read.StdinName = log, path
 	}
 	if f.follow && !isStandard(f.output) {
 		file, err := openToAdd(f.output)
@@ -105,7 +109,7 @@ func (f *trackFlags) followLab(c *cobra.Command, model *mercer.Model) func() (ta
 			told = ""
 			return samples, nil
 		}
-		if message := note.Spell(err, asFlag); message != told {
+		if message := err.Error(); message != told {
 			told = message
 			f.tell(c, "The lab values cannot be read just now: "+message)
 		}
@@ -113,13 +117,21 @@ func (f *trackFlags) followLab(c *cobra.Command, model *mercer.Model) func() (ta
 	}
 }
 
-// readSamples reads a lab's file as any join does, to a log in which no sample can find a row.
+// readSamples reads what a lab's file holds as any join does, to a log in which no sample can find a row.
 func (f *trackFlags) readSamples(ctx context.Context, model *mercer.Model, content []byte) (table.Source, error) {
-	options := f.labelOptions(model.LabelOptions())
+	folder, err := os.MkdirTemp("", "mercer-lab")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(folder)
+	path := filepath.Join(folder, filepath.Base(f.labels))
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		return nil, err
+	}
+	options, like := f.labelOptions(model.LabelOptions()), model.Like(false)
 	options.AllowNone = true
-	options.Read.Stdin = bytes.NewReader(content)
 	const longAgo = math.MinInt64 / 4
-	fields := []table.Field{{Name: model.Like(false).TimeName(), Times: []int64{longAgo, longAgo + 1}}}
+	fields := []table.Field{{Name: like.TimeName(), Times: []int64{longAgo, longAgo + 1}}}
 	if options.Group != "" {
 		fields = append(fields, table.Field{Name: options.Group, Strings: []string{"?", "?"}})
 	}
@@ -127,14 +139,13 @@ func (f *trackFlags) readSamples(ctx context.Context, model *mercer.Model, conte
 	if err != nil {
 		return nil, err
 	}
-	joined, err := table.JoinLabels(ctx, nowhere, "-", options)
-	if order := model.Like(false).DateOrder; err != nil && options.Read.DateOrder == "" && order != "" {
-		// The first few dates may not show their order, and are then taken to be written as the log's.
-		options.Read.DateOrder, options.Read.Stdin = order, bytes.NewReader(content)
-		joined, err = table.JoinLabels(ctx, nowhere, "-", options)
+	joined, err := table.JoinLabels(ctx, nowhere, path, options)
+	if err != nil && options.Read.DateOrder == "" && like.DateOrder != "" {
+		options.Read.DateOrder = like.DateOrder // a few dates may not show theirs
+		joined, err = table.JoinLabels(ctx, nowhere, path, options)
 	}
 	if err != nil {
-		return nil, err
+		return nil, errors.New(strings.ReplaceAll(note.Spell(err, asFlag), path, f.labels))
 	}
 	return joined.Unmatched, nil
 }

@@ -8,10 +8,15 @@ const (
 	rate
 	level
 	slope
+	blind
 	parts
 )
 
 type vector = [parts]float64
+
+func dot(a, b *vector) float64 {
+	return a[wave]*b[wave] + a[rate]*b[rate] + a[level]*b[level] + a[slope]*b[slope] + a[blind]*b[blind]
+}
 
 // A filter is a rival's Kalman filter.
 type filter struct {
@@ -19,50 +24,58 @@ type filter struct {
 	scale float64
 	mean  vector
 	cov   [parts]vector
-	// slip is the last label's miss, and doubt the chance that it was a mistake.
+	// slip is what the state leaves of the last label's miss, and doubt the chance that this was a mistake.
 	slip, doubt float64
 }
 
-// start forgets the state, and keeps the scale.
-func (f *filter) start() {
-	*f = filter{rival: f.rival, scale: f.scale}
-	f.cov[wave][wave] = f.share * f.scale
-	f.cov[rate][rate] = f.share * f.scale
-	f.cov[level][level] = startCreep * f.creep * f.scale
-	f.cov[slope][slope] = f.lean
+func newFilter(r *rival, scale float64) filter {
+	const creepSoFar = 30 // the spacings for which the level is taken to have wandered
+	f := filter{rival: r, scale: scale}
+	for part, variance := range (vector{wave: r.share * scale, rate: r.share * scale, level: creepSoFar * r.creep * scale, slope: r.lean, blind: 1}) {
+		f.cov[part][part] = variance
+	}
+	return f
 }
 
-const startCreep = 30
+// A reading is how a row's label depends on a filter's state.
+type reading struct {
+	by       vector
+	base     float64 // what is expected while the state is 0
+	loudness float64
+	noise    float64
+}
 
-// reading returns how a row's label depends on the state, and what is expected of it when that is 0.
-func (f *filter) reading(r *row) (h vector, base float64) {
+// blindNoise is the share of a failed input's error that does not persist at all.
+const blindNoise = 0.05
+
+func (f *filter) read(r *row) reading {
 	if f.holds {
-		return vector{wave: 1, level: 1}, 0
+		return reading{by: vector{wave: 1, level: 1}, loudness: 1, noise: f.scale * (1 - f.share)}
 	}
-	return vector{wave: r.loudness, level: 1, slope: r.base}, r.base
+	return reading{
+		by: vector{wave: r.rootLoudness, level: 1, slope: r.base, blind: r.blindness}, base: r.base, loudness: r.loudness,
+		noise: f.scale*(1-f.share)*r.loudness*r.loudness + blindNoise*r.blindness*r.blindness,
+	}
 }
 
 // foresee returns the mean and variance of a row's label some time on.
 func (f *filter) foresee(r *row, l *lapse) (mean, variance float64) {
-	h, mean := f.reading(r)
-	m := &l.moves[f.pace]
-	variance = f.scale * (h[wave]*h[wave]*(f.share*m.fresh[0][0]+1-f.share) + f.creep*l.spacings)
-	variance += h[slope] * h[slope] * f.lean * (1 - l.slopeFade*l.slopeFade)
-	h = vector{h[wave] * m.fade[0][0], h[wave] * m.fade[0][1], 1, h[slope] * l.slopeFade}
+	in, m := f.read(r), &l.moves[f.pace]
+	h := &in.by
+	variance = in.noise + f.scale*(in.loudness*in.loudness*f.share*m.fresh[0][0]+f.creep*l.spacings) +
+		h[slope]*h[slope]*f.lean*(1-l.slopeFade*l.slopeFade) + h[blind]*h[blind]*(1-l.blindFade*l.blindFade)
+	*h = vector{h[wave] * m.fade[0][0], h[wave] * m.fade[0][1], 1, h[slope] * l.slopeFade, h[blind] * l.blindFade}
 	for i := range h {
-		mean += h[i] * f.mean[i]
-		variance += h[i] * dot(&f.cov[i], &h)
+		variance += h[i] * dot(&f.cov[i], h)
 	}
-	return mean, max(variance, leastVariance)
+	return in.base + dot(h, &f.mean), max(variance, leastVariance)
 }
 
-func dot(a, b *vector) float64 { return a[0]*b[0] + a[1]*b[1] + a[2]*b[2] + a[3]*b[3] }
-
-// wait takes the state some time on.
-func (f *filter) wait(l *lapse) {
+// wait takes the state some time on, to a row of some loudness.
+func (f *filter) wait(l *lapse, loudness float64) {
 	m := &l.moves[f.pace]
 	fade := func(v *vector) {
-		*v = vector{m.fade[0][0]*v[wave] + m.fade[0][1]*v[rate], m.fade[1][0]*v[wave] + m.fade[1][1]*v[rate], v[level], l.slopeFade * v[slope]}
+		*v = vector{m.fade[0][0]*v[wave] + m.fade[0][1]*v[rate], m.fade[1][0]*v[wave] + m.fade[1][1]*v[rate], v[level], l.slopeFade * v[slope], l.blindFade * v[blind]}
 	}
 	fade(&f.mean)
 	for i := range f.cov {
@@ -77,131 +90,156 @@ func (f *filter) wait(l *lapse) {
 		fade(&f.cov[i])
 	}
 	for i, fresh := range m.fresh {
-		f.cov[i][wave] += f.scale * f.share * fresh[wave]
-		f.cov[i][rate] += f.scale * f.share * fresh[rate]
+		f.cov[i][wave] += loudness * f.scale * f.share * fresh[wave]
+		f.cov[i][rate] += loudness * f.scale * f.share * fresh[rate]
 	}
 	f.cov[level][level] += f.scale * f.creep * l.spacings
 	f.cov[slope][slope] += f.lean * (1 - l.slopeFade*l.slopeFade)
+	f.cov[blind][blind] += 1 - l.blindFade*l.blindFade
 }
 
 // A cause is one explanation of a miss: with some chance, the level has moved by shift, and the wave, the
-// level and the noise have gained variances.
+// level and the noise have added variances to the label's.
 type cause struct{ chance, shift, wave, level, noise float64 }
 
 // The causes.
 const (
-	usual = iota
-	burst
-	jump
-	slip
-	borneOut
+	usual    = iota
+	burst    // the wave and the noise are far larger for once
+	jump     // the level has moved
+	slip     // the label is wrong
+	borneOut // the last label looked like a slip, and was a jump
 	causes
 )
 
-// Variances are in those of the target, but for a burst's, which is in the miss's own.
+// The causes' chances and variances. Those are in the target's, but for a burst's, which is in the miss's own.
+// So a lone miss of one spread of the target is mostly followed, and one of three is not.
 const (
-	burstChance, burstVariance = 0.08, 6
+	burstChance, burstVariance = 0.05, 12
 	jumpChance, jumpVariance   = 0.004, 1
 	slipChance, slipVariance   = 0.005, 25
-	burstWave                  = 1
-	// repeatChance is that of a second label agreeing with one that looked like a slip.
-	repeatChance = 0.2
+	// A label agrees with one that looked like a slip at borneOutChance, to within borneOutShare of its square.
+	borneOutChance, borneOutShare = 0.2, 0.01
 )
 
-// causesOf returns those of a miss that usually has some variance. A slip may be of any size.
-func (f *filter) causesOf(miss, variance, loudness float64) [causes]cause {
+// An account has each cause with its chance given a miss, and the miss's variance under it.
+type account struct {
+	causes             [causes]cause
+	chances, variances [causes]float64
+	density            float64 // of the miss, but for a constant factor
+}
+
+// explain takes a miss with its usual variance. After an input has leapt, a jump is as likely as not.
+func (f *filter) explain(a *account, miss, variance float64, leapt bool) {
 	extra := burstVariance * variance
-	return [causes]cause{
+	a.causes = [causes]cause{
 		usual:    {chance: 1 - burstChance},
-		burst:    {chance: burstChance, wave: extra * burstWave * f.share / (loudness * loudness), noise: extra * (1 - burstWave*f.share)},
+		burst:    {chance: burstChance, wave: extra * f.share, noise: extra * (1 - f.share)},
 		jump:     {chance: jumpChance, level: jumpVariance},
-		slip:     {chance: slipChance, noise: max(slipVariance, miss*miss)},
-		borneOut: {chance: repeatChance * f.doubt, shift: f.slip, level: variance + f.slip*f.slip/100},
+		slip:     {chance: slipChance, noise: max(slipVariance, miss*miss)}, // which may be of any size
+		borneOut: {chance: borneOutChance * f.doubt, shift: f.slip, level: variance + borneOutShare*f.slip*f.slip},
 	}
-}
-
-// weigh returns each cause's chance given a miss, the miss's variance under each, and its density.
-func weigh(all *[causes]cause, miss, variance, loudness float64) (chances, variances [causes]float64, density float64) {
-	for k, c := range all {
-		variances[k] = variance + loudness*loudness*c.wave + c.level + c.noise
-		off := miss - c.shift
-		if z := off * off / variances[k]; c.chance > 0 && z < 100 {
-			chances[k] = c.chance * math.Exp(-z/2) / math.Sqrt(variances[k])
+	if leapt && !f.holds {
+		a.causes[jump] = cause{chance: 1, level: max(jumpVariance, miss*miss)}
+	}
+	a.density = 0
+	for k := range a.causes {
+		const hopeless = 100 // squared spreads, beyond which a slip is far likelier
+		c := &a.causes[k]
+		a.variances[k], a.chances[k] = variance+c.wave+c.level+c.noise, 0
+		if square := (miss - c.shift) * (miss - c.shift) / a.variances[k]; square < hopeless {
+			a.chances[k] = c.chance * math.Exp(-square/2) / math.Sqrt(a.variances[k])
 		}
-		density += chances[k]
+		a.density += a.chances[k]
 	}
-	for k := range chances {
-		chances[k] /= density
+	for k := range a.chances {
+		a.chances[k] /= a.density
 	}
-	return chances, variances, density
 }
 
-// take updates the state by a label at the filter's time. It does so under each cause, and keeps the
-// mean and covariance of that mixture. A miss that could be a jump or a slip thus leaves the level
-// so uncertain that the next label settles it.
-func (f *filter) take(r *row, label float64) {
-	h, base := f.reading(r)
-	miss := label - base - dot(&h, &f.mean)
-	var shared vector
-	for i := range shared {
-		shared[i] = dot(&f.cov[i], &h)
-	}
-	variance := max(leastVariance, dot(&h, &shared)+f.scale*h[wave]*h[wave]*(1-f.share))
-	all := f.causesOf(miss, variance, h[wave])
-	chances, variances, _ := weigh(&all, miss, variance, h[wave])
+// take updates the state by a label some time on.
+func (f *filter) take(r *row, l *lapse, label float64) {
+	s := f.meet(r, l, label)
+	var a account
+	f.explain(&a, s.miss, s.variance, r.leapt)
+	f.update(&s, &a)
+}
 
+// A surprise is a label's miss, with its usual variance and its covariance with the state.
+type surprise struct {
+	reading
+	miss, variance float64
+	shared         vector
+}
+
+// meet takes the state some time on, to a label.
+func (f *filter) meet(r *row, l *lapse, label float64) surprise {
+	s := surprise{reading: f.read(r)}
+	f.wait(l, s.loudness)
+	s.miss = label - s.base - dot(&s.by, &f.mean)
+	for i := range s.shared {
+		s.shared[i] = dot(&f.cov[i], &s.by)
+	}
+	s.variance = max(leastVariance, dot(&s.by, &s.shared)+s.noise)
+	return s
+}
+
+// update conditions the state on a miss under each cause, and keeps the mean and covariance of that mixture.
+// A miss that could be a jump or a slip thus leaves the level so uncertain that the next label settles it.
+func (f *filter) update(s *surprise, a *account) {
 	var moved vector
-	for k, c := range all {
-		const negligible = 1e-9
-		chance := chances[k]
+	for k, chance := range a.chances {
+		const negligible = 1e-6
 		if chance < negligible {
 			continue
 		}
-		with := shared
-		with[wave] += c.wave * h[wave]
+		c, with := &a.causes[k], s.shared
+		with[wave] += c.wave / s.by[wave]
 		with[level] += c.level
-		var step vector
+		gain, step := (s.miss-c.shift)/a.variances[k], vector{level: c.shift}
 		for i := range step {
-			step[i] = with[i] * (miss - c.shift) / variances[k]
-		}
-		step[level] += c.shift
-		for i := range step {
+			step[i] += gain * with[i]
 			moved[i] += chance * step[i]
-			for j := range step {
-				f.cov[i][j] += chance * (step[i]*step[j] - with[i]*with[j]/variances[k])
-			}
 		}
-		f.cov[wave][wave] += chance * c.wave
+		f.addOuter(chance, &step)
+		f.addOuter(-chance/a.variances[k], &with)
+		f.cov[wave][wave] += chance * c.wave / s.loudness
 		f.cov[level][level] += chance * c.level
 	}
 	for i := range moved {
 		f.mean[i] += moved[i]
-		for j := range moved {
-			f.cov[i][j] -= moved[i] * moved[j]
-		}
 	}
-	f.slip, f.doubt = miss-dot(&h, &moved), chances[slip]
+	f.addOuter(-1, &moved)
+	f.slip, f.doubt = s.miss-dot(&s.by, &moved), a.chances[slip]
 }
 
-// judge returns the logarithm of a label's density, and how many times its expected square the miss was, as far
-// as that speaks of the scale.
-func (f *filter) judge(r *row, label float64, l *lapse) (score, excess float64) {
+// addOuter adds factor·vvᵀ to the covariance.
+func (f *filter) addOuter(factor float64, v *vector) {
+	for i := range f.cov {
+		row, scaled := &f.cov[i], factor*v[i]
+		*row = vector{row[0] + scaled*v[0], row[1] + scaled*v[1], row[2] + scaled*v[2], row[3] + scaled*v[3], row[4] + scaled*v[4]}
+	}
+}
+
+// judge returns the logarithm of a label's density, and by how many times its expected square the miss
+// was too large, as far as that speaks of the scale.
+func (f *filter) judge(r *row, l *lapse, label float64) (score, excess float64) {
 	mean, variance := f.foresee(r, l)
 	miss := label - mean
-	all := f.causesOf(miss, variance, 1)
-	chances, variances, density := weigh(&all, miss, variance, 1)
-	for _, k := range []int{usual, burst} {
-		excess += chances[k] * (miss*miss/variances[k] - 1)
+	var a account
+	f.explain(&a, miss, variance, r.leapt)
+	for _, k := range [...]int{usual, burst} {
+		excess += a.chances[k] * (miss*miss/a.variances[k] - 1)
 	}
-	return math.Log(density), 1 + excess
+	return math.Log(a.density), excess
 }
 
-// rescale multiplies the scale, and with it the doubt about all but the slope.
+// rescale multiplies the scale, and with it the covariance of the parts that are in scales.
 func (f *filter) rescale(factor float64) {
 	factor = max(factor, leastVariance/f.scale)
 	f.scale *= factor
 	root := math.Sqrt(factor)
-	by := vector{root, root, root, 1}
+	by := vector{wave: root, rate: root, level: root, slope: 1, blind: 1}
 	for i := range by {
 		for j := range by {
 			f.cov[i][j] *= by[i] * by[j]

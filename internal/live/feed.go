@@ -55,7 +55,7 @@ func (f *feed) samples(b *table.Batch, i int, place features.Place) (found []mod
 		}
 		sample, labelled := f.valueOf(f.columns, b, i, t)
 		from, isOpen := f.opened[key]
-		if !labelled || q&table.Closes != 0 && !isOpen {
+		if !labelled || q&table.Closes != 0 && !isOpen || f.isCopy(sample, place) {
 			continue
 		}
 		sample.Series, sample.From, sample.To = place.Series, place.Time, place.Time
@@ -75,6 +75,21 @@ func (f *feed) samples(b *table.Batch, i int, place features.Place) (found []mod
 	return found, nil
 }
 
+// isCopy reports a row's value that only repeats the last, in a column that the training log had copied down.
+func (f *feed) isCopy(sample model.Sample, place features.Place) bool {
+	target := f.fit.targets[sample.Target]
+	if place.Series < 0 || !target.isCopied || f.schema.Columns[f.columns.Targets[sample.Target]].Joined {
+		return false
+	}
+	last := f.lane(sample.Target, place.Series).held
+	for _, other := range f.transit {
+		if other.Target == sample.Target && other.Series == place.Series {
+			last = other.Value
+		}
+	}
+	return agree(&target.Target.Target, sample.Value, last)
+}
+
 // lastSamples returns the labels of the row that has just entered, unless it is excluded.
 func (f *feed) lastSamples(b *table.Batch, i int) ([]model.Sample, error) {
 	samples, err := f.samples(b, i, f.rows.raw.Place)
@@ -91,6 +106,7 @@ func (f *feed) lastSamples(b *table.Batch, i int) ([]model.Sample, error) {
 type sheetSample struct {
 	model.Sample
 	where string
+	ago   int // for a model without times
 }
 
 // readSheet returns the lab values of a table that has only times, groups and targets. Those of one time are averaged.
@@ -103,19 +119,26 @@ func (s *Stream) readSheet(sheet table.Source) (samples []sheetSample, err error
 	if columns.Lacking != nil {
 		return nil, columns.Lacking
 	}
-	if !plan.Timed || !schema.HasTime() {
+	agoColumn, lacksAgo := schema.Find(AgoColumn)
+	timed := plan.Timed && schema.HasTime()
+	if !timed && lacksAgo != nil {
 		return nil, note.Fail(note.BadData, "lab values that come apart from their rows need times, and so does the model's log")
 	}
 	how := samplingOf(s.content, schema, columns)
 	err = sheet.Scan(s.ctx, func(b *table.Batch) error {
 		for i := range b.Len {
-			from := s.sampledAt(b, i, schema.Zoned) - float64(how.Delay)/plan.Step
-			_, span := how.reach(b, i, plan.Step)
+			from, span, ago := latest, 0.0, 0
+			if timed {
+				from = s.sampledAt(b, i, schema.Zoned) - float64(how.Delay)/plan.Step
+				_, span = how.reach(b, i, plan.Step)
+			} else if ago = countIn(b.Columns[agoColumn].Numbers[i]); ago < 0 {
+				return at(b.Where(i), AgoColumn, note.Fail(note.BadData, "give a number of rows, from 0"))
+			}
 			for _, name := range how.seriesOf(s.reader.Memory, b, i) {
 				for t := range s.estimates {
 					if sample, labelled := s.valueOf(columns, b, i, t); labelled {
 						sample.Series, sample.From, sample.To = s.reader.Find(name), from, from+span
-						samples = append(samples, sheetSample{sample, b.Where(i)})
+						samples = append(samples, sheetSample{sample, b.Where(i), ago})
 					}
 				}
 			}
@@ -123,6 +146,14 @@ func (s *Stream) readSheet(sheet table.Source) (samples []sheetSample, err error
 		return nil
 	})
 	return averaged(samples), err
+}
+
+// countIn returns a whole number that is not negative, or −1.
+func countIn(x float64) int {
+	if x >= 0 && x <= math.MaxInt32 && x == math.Trunc(x) {
+		return int(x)
+	}
+	return -1
 }
 
 // sampledAt returns the time of a sheet's row. If only the sheet or the log has zones, their clocks are compared.
@@ -135,11 +166,12 @@ func (s *Stream) sampledAt(b *table.Batch, i int, zoned bool) float64 {
 }
 
 func averaged(samples []sheetSample) (means []sheetSample) {
-	slices.SortStableFunc(samples, func(a, b sheetSample) int { return cmp.Or(byDue(a.Sample, b.Sample), cmp.Compare(a.Value, b.Value)) })
-	samples = slices.CompactFunc(samples, func(a, b sheetSample) bool { return byDue(a.Sample, b.Sample) == 0 && a.Value == b.Value })
+	byRow := func(a, b sheetSample) int { return cmp.Or(cmp.Compare(b.ago, a.ago), byDue(a.Sample, b.Sample)) }
+	slices.SortStableFunc(samples, func(a, b sheetSample) int { return cmp.Or(byRow(a, b), cmp.Compare(a.Value, b.Value)) })
+	samples = slices.CompactFunc(samples, func(a, b sheetSample) bool { return byRow(a, b) == 0 && a.Value == b.Value })
 	count := 0.0
 	for _, sample := range samples {
-		if len(means) == 0 || byDue(means[len(means)-1].Sample, sample.Sample) != 0 {
+		if len(means) == 0 || byRow(means[len(means)-1], sample) != 0 {
 			means = append(means, sample)
 			count = 1
 			continue

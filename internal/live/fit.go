@@ -11,6 +11,7 @@ import (
 	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/model"
+	"github.com/mercer/mercer/table"
 )
 
 // A fit is a stream's model as it was last fitted, made ready to answer one row at a time.
@@ -28,7 +29,8 @@ type fit struct {
 // A fitTarget is one target of a fit.
 type fitTarget struct {
 	*model.Target
-	ensemble, place int // in the model, and in that
+	ensemble, place int  // in the model, and in that
+	isCopied        bool // the log holds each lab value until the next
 	prior           adapt.Prior
 	firstRecord     func() *adapt.Record
 	labels          map[int][]fittedLabel // of each series, in time order; those that are set aside too
@@ -55,6 +57,7 @@ func newFit(m *model.Model, intervals bool) (f *fit, err error) {
 		for t := range p.Targets {
 			target := &fitTarget{Target: &p.Targets[t], ensemble: k, place: t, prior: priorOf(c, p.Ensemble, t), labels: labelsOf(p.Ensemble, t)}
 			target.firstRecord = sync.OnceValue(func() *adapt.Record { return new(rehearse(target.Target, target.prior, nil)) })
+			target.isCopied = slices.ContainsFunc(c.Schema.Columns, func(column table.Column) bool { return column.Name == target.Name && column.Copied != 0 })
 			f.targets[c.Index(target.Name)] = target
 			f.results[k][t] = model.NewResult(1, intervals)
 			f.results[k][t].Variance = make([]float64, 1)
@@ -141,13 +144,22 @@ func (f *fit) evaluate(ensemble int, x []float64, flags features.Flags, unknown 
 func (f *fit) point(target int, time float64, x []float64, flags features.Flags, unknown []float64) adapt.Point {
 	const anyLevel = 0.5
 	t := f.targets[target]
-	return t.pointOf(time, f.evaluate(t.ensemble, x, flags, unknown, anyLevel, false)[t.place])
+	return t.pointOf(time, f.evaluate(t.ensemble, x, flags, unknown, anyLevel, false)[t.place], f.unknownVariance(target, unknown))
 }
 
-func (t *fitTarget) pointOf(time float64, r model.Result) adapt.Point {
-	point := adapt.Point{Time: time, Base: t.Standard(r.Value[0]), Variance: t.prior.Variance}
+// unknownVariance returns what a row's failed inputs add to that of a target's prediction.
+func (f *fit) unknownVariance(target int, unknown []float64) float64 {
+	t := f.targets[target]
+	if unknown == nil || t.Calibration == nil {
+		return 0
+	}
+	return f.predictors[t.ensemble].Doubt(t.Target, model.Signs{Unknown: unknown})
+}
+
+func (t *fitTarget) pointOf(time float64, r model.Result, unknown float64) adapt.Point {
+	point := adapt.Point{Time: time, Base: t.Standard(r.Value[0]), Variance: t.prior.Variance, Unknown: unknown}
 	if t.Calibration != nil && r.Status != nil {
-		point.Variance = r.Variance[0]
+		point.Variance = max(0, r.Variance[0]-unknown)
 	}
 	return point
 }

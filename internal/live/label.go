@@ -106,8 +106,8 @@ func (s *Stream) examine(sample model.Sample) (model.Sample, error) {
 	if rows == nil {
 		return sample, note.Fail(note.BadData, "the label's row is no longer among the stream's last {count}", s.journal.most)
 	}
-	if !sample.Retracts && sample.Side == labels.At && math.IsNaN(s.admit(sample.Target, sample.Value, 1, 0)) {
-		return sample, note.Fail(note.BadData, "{value} is far beyond every known value of {target}; check the label", sample.Value, name)
+	if err := s.checkValue(sample); err != nil {
+		return sample, err
 	}
 	l := s.lane(sample.Target, sample.Series)
 	former, found := s.former(l, sample)
@@ -126,9 +126,17 @@ func (s *Stream) examine(sample model.Sample) (model.Sample, error) {
 	}
 	if said := s.journal.entry(rows[0], sample.Target).estimate(); len(rows) == 1 && !math.IsNaN(said.Low) {
 		nearest := sample.Side.Nearest(sample.Value, said.Value)
+		sample.Due = s.reader.Memory.Series[sample.Series].End()
 		sample.Tested, sample.Inside = true, said.Low <= nearest && nearest <= said.High
 	}
 	return sample, nil
+}
+
+func (s *Stream) checkValue(sample model.Sample) error {
+	if !sample.Retracts && sample.Side == labels.At && math.IsNaN(s.admit(sample.Target, sample.Value, 1, 0)) {
+		return note.Fail(note.BadData, "{value} is far beyond every known value of {target}; check the label", sample.Value, s.fit.targets[sample.Target].Name)
+	}
+	return nil
 }
 
 // withFeatures returns a sample with the mean features of those of its rows that can take a label, if any can.
@@ -205,12 +213,12 @@ func (s *Stream) clocked(sample model.Sample) model.Sample {
 	return sample
 }
 
-// take makes an examined sample its row's label.
-func (s *Stream) take(sample model.Sample) {
+// take makes an examined sample its row's label. It reports whether that is a change.
+func (s *Stream) take(sample model.Sample) bool {
 	l := s.lane(sample.Target, sample.Series)
 	former, found := s.former(l, sample)
 	if s.repeats(sample, former, found) {
-		return
+		return false
 	}
 	switch {
 	case found && former.Retracts:
@@ -218,16 +226,17 @@ func (s *Stream) take(sample model.Sample) {
 	case found:
 		s.remove(l, l.find(sample.Row, false))
 	}
-	cell := &s.journal.entry(s.journal.index(sample.Row), sample.Target)[labelCell]
-	*cell = math.NaN()
+	entry := s.journal.entry(s.journal.index(sample.Row), sample.Target)
+	entry[labelCell], entry[sideCell], entry[fromCell] = math.NaN(), float64(sample.Side), sample.From
 	if !sample.Retracts {
-		*cell = sample.Value
+		entry[labelCell] = sample.Value
 		s.add(l, sample)
 	}
 	s.hold(l)
-	if !found && s.onLabel != nil {
+	if !found && !sample.Retracts && s.onLabel != nil {
 		s.onLabel(sample)
 	}
+	return true
 }
 
 // add gives a lane a new label, and says if that is odd.

@@ -103,7 +103,10 @@ func (s *Stream) build(l *lane, pending []model.Sample) {
 		for ; len(recall) > 0 && recall[0].time() <= time; recall = recall[1:] {
 			label := recall[0]
 			point := s.fit.point(l.target, label.time(), label.x, 0, nil)
-			point.Variance /= min(1, label.weight)
+			point.Unknown, point.Leapt = s.cellAt(l, label.time(), unknownCell), s.cellAt(l, label.time(), leaptCell)
+			if point.Unknown == 0 {
+				point.Variance /= min(1, label.weight) // which is low if an input had failed
+			}
 			if value, informs := l.observe(point, target.Standard(label.value), label.side); informs {
 				l.bank.Recall(point, value)
 			}
@@ -115,6 +118,22 @@ func (s *Stream) build(l *lane, pending []model.Sample) {
 	}
 	recallUpTo(math.Inf(1))
 }
+
+// cellAt returns a cell that is never negative, of a lane's row at a time on the log's clock. It is 0 if the stream has not answered that row.
+func (s *Stream) cellAt(l *lane, time float64, cell int) float64 {
+	place := features.Place{Time: time + sameTime, Series: l.series}
+	if end := s.reader.Memory.Series[l.series].End(); s.onClock(end) != end {
+		place.Time += end - s.onClock(end) + offClock
+	}
+	s.inOrder = s.journal.isInOrder()
+	if i := s.rowOf(place, usualTolerance, 0); i >= 0 && s.journal.entry(i, l.target)[cell] > 0 {
+		return s.journal.entry(i, l.target)[cell]
+	}
+	return 0
+}
+
+// offClock is more than the rounding of a time that is not on the log's clock, in steps.
+const offClock = 0.01
 
 // timeOf returns that of a known sample, which for a composite is its middle.
 func (s *Stream) timeOf(sample model.Sample) float64 { return s.onClock((sample.From + sample.To) / 2) }
@@ -136,10 +155,11 @@ func (s *Stream) learn(l *lane, sample model.Sample) (surprise float64) {
 		return 0
 	}
 	point := s.fit.point(l.target, s.timeOf(sample), sample.X, sample.Flags, sample.Unknown)
+	point.Leapt = s.cellAt(l, point.Time, leaptCell)
 	mean, spread := l.bank.At(point)
 	value, informs := l.observe(point, s.fit.targets[l.target].Standard(sample.Value), sample.Side)
 	if sample.Tested {
-		l.bank.Cover(sample.Inside, s.level)
+		l.bank.Cover(sample.Inside, s.level, s.onClock(sample.To), s.onClock(sample.Due))
 	}
 	if !informs {
 		return 0

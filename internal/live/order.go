@@ -7,6 +7,7 @@ import (
 
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/model"
+	"github.com/mercer/mercer/internal/timeparse"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
 )
@@ -17,9 +18,8 @@ const sameTime = 1e-6
 // The rules for a mistyped time. These were set by judgement.
 const (
 	// A gap of leapSteps is a leap. If one of the next fewRows falls back into its first half, the rows
-	// since the leap were mistyped. After a leap of nearlyYear that holds for any number of rows.
+	// since the leap were mistyped. After a leap of nearly a year that holds for any number of rows.
 	leapSteps, fewRows = 8, 3
-	nearlyYear         = 300 * 24 * time.Hour
 	// mostSeries bounds the memory that rows with ever new groups can take.
 	mostSeries = 1 << 16
 )
@@ -64,14 +64,10 @@ func (s *Stream) refusal(place features.Place, b *table.Batch, i int) error {
 
 func wallOf(b *table.Batch, i int) string { return time.Unix(0, b.Wall(i)).UTC().Format(time.DateTime) }
 
-// isFarAhead reports a time that is nearly a year past both its series' last row and the computer's clock.
-// Without the clock, a model could not be put to work long after its log.
+// isFarAhead reports a leap to a time whose year must be mistyped.
 func (s *Stream) isFarAhead(place features.Place, unixNano int64) bool {
 	plan, end := s.content.Plan, s.reader.Memory.Series[max(0, place.Series)].End()
-	if !plan.Calendar || place.Time-end < max(leapSteps, float64(nearlyYear)/plan.Step) {
-		return false
-	}
-	return time.Until(time.Unix(0, unixNano)) > 24*time.Hour // no time zone is further ahead
+	return plan.Calendar && place.Time-end >= leapSteps && timeparse.IsFarAhead(unixNano, plan.Origin+int64(end*plan.Step))
 }
 
 // recall returns the place in the journal of a row that has come before, or −1.
@@ -86,7 +82,7 @@ func (s *Stream) recall(place features.Place, b *table.Batch, i int) int {
 }
 
 func (s *Stream) isUndoable(leap model.Leap) bool {
-	return leap.Rows <= fewRows || (leap.To-leap.From)*s.content.Plan.Step >= float64(nearlyYear)
+	return leap.Rows <= fewRows || (leap.To-leap.From)*s.content.Plan.Step >= float64(timeparse.NearlyYear)
 }
 
 // leapOver returns the leap that a row at some place shows to be a mistake, or −1.

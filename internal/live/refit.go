@@ -154,7 +154,7 @@ func (s *Stream) absorb(c model.Content, samples []model.Sample) (model.Content,
 
 // renew goes on with a model that has been fitted again.
 func (s *Stream) renew(c model.Content) error {
-	identity, anchor := s.content.Plan.Identity(), s.replay.anchor
+	identity, anchor, before := s.content.Plan.Identity(), s.replay.anchor, s.fit
 	if c.Summary.Notes.Has(note.Retuned) {
 		s.dropCursors()
 	}
@@ -171,6 +171,9 @@ func (s *Stream) renew(c model.Content) error {
 	s.replay = newReplay(s.content.Plan, anchor)
 	for _, l := range s.lanes {
 		l.bank = nil
+		if l.record != nil {
+			l.record = new(l.record.Scaled(before.targets[l.target].Scale / s.fit.targets[l.target].Scale))
+		}
 		s.hold(l)
 	}
 	return nil

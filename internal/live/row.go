@@ -65,7 +65,6 @@ func (r *rowReader) bind(c model.Content, schema *table.Schema, exclude []string
 		return err
 	}
 	decoder.BlankCodes(&c.Schema)
-	decoder.BlankCodes(&c.Schema)
 	if r.Decoder != nil {
 		decoder.Counts = r.Counts
 	}

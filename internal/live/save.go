@@ -96,10 +96,11 @@ func (s *Stream) resume(t *model.Track) error {
 	for i := range t.Records.Count {
 		row := t.Records.Row(i)
 		l := s.lane(int(row[0]), int(row[1]))
-		l.record = s.fit.targets[l.target].firstRecord() // another release may have had other rivals
-		if len(row) == keyCells+adapt.RecordLength() {
-			l.record = new(adapt.RecordOf(row[keyCells:]))
+		record, ok := adapt.RecordOf(row[keyCells:])
+		if !ok {
+			record = *s.fit.targets[l.target].firstRecord()
 		}
+		l.record = &record
 	}
 	for i := range t.Watches.Count {
 		row := t.Watches.Row(i)

@@ -243,7 +243,10 @@ func (s *Stream) count(rows int64) {
 func (s *Stream) answer() ([]estimate.Estimate, error) {
 	estimates, err := s.estimate()
 	for t, e := range estimates {
-		s.journal.entry(s.journal.Len()-1, t).set(e, s.lane(t, s.rows.raw.Series).held)
+		entry := s.journal.entry(s.journal.Len()-1, t)
+		entry.set(e, s.lane(t, s.rows.raw.Series).held)
+		entry[unknownCell] = s.fit.unknownVariance(t, s.reader.Unknown())
+		entry[leaptCell] = s.leapt(s.rows.raw.Place, t)
 	}
 	return estimates, err
 }
@@ -263,20 +266,36 @@ func (s *Stream) estimate() ([]estimate.Estimate, error) {
 		for i, result := range s.fit.evaluate(k, s.x, s.rows.flags, unknown, s.level, !adapts) {
 			t := s.content.Index(p.Targets[i].Name)
 			l := s.lane(t, place.Series)
-			s.estimates[t] = s.corrected(l, result, s.onClock(place.Time))
+			s.estimates[t] = s.corrected(l, result, place, s.fit.unknownVariance(t, unknown))
 			if !(math.Abs(s.estimates[t].Value) < math.MaxFloat64) {
-				return nil, estimate.ErrOverflow
+				return nil, Refusal{estimate.ErrOverflow, note.MalformedRows}
 			}
 		}
 	}
 	return s.estimates, nil
 }
 
+// leapt returns how long ago an input that bears on a target last leapt, in the series of the row that the reader is on.
+func (s *Stream) leapt(place features.Place, target int) (steps float64) {
+	const leastShare = 0.05 // of the target's importance
+	for j, w := range s.watches.of(place.Series, s.journal.inputs) {
+		matters := func(input summary.Input) bool {
+			return input.Name == s.content.Plan.Inputs[j].Name && input.Importance >= leastShare
+		}
+		if w.leap.since > 0 && (steps == 0 || w.leap.since < steps) && slices.ContainsFunc(s.content.Summary.Targets[target].Inputs, matters) {
+			steps = w.leap.since
+		}
+	}
+	return steps
+}
+
 // corrected returns the estimate that a lane makes of the fit's result.
-func (s *Stream) corrected(l *lane, result model.Result, time float64) estimate.Estimate {
+func (s *Stream) corrected(l *lane, result model.Result, place features.Place, unknown float64) estimate.Estimate {
 	e, d, target := estimate.Of(result, 0), result.Distributions[0], s.fit.targets[l.target]
 	if l.adapts() {
-		mean, spread := l.bank.At(target.pointOf(time, result))
+		point := target.pointOf(s.onClock(place.Time), result, unknown)
+		point.Leapt = s.leapt(place, l.target)
+		mean, spread := l.bank.At(point)
 		e.Correction = target.Value(mean) - e.Value
 		e.Value = target.Value(mean)
 		if d.Target != nil {

@@ -27,17 +27,18 @@ type TrackOptions struct {
 // A tracker takes a table through a stream, and keeps the score.
 type tracker struct {
 	*feed
-	options TrackOptions
-	frozen  *Stream // in a backtest, a stream that is given no label
-	past    *Stream // in a backtest, one that answers the rows that the model has seen
-	seen    seenRows
-	scored  float64 // the time from which labels are scored
-	books   []scorebook
-	aside   map[note.Kind]*asideCount
-	sheet   map[[3]float64]float64 // the value at each time, series and target, when the lab's table was last read
-	started []float64              // the end of each series before the first row
-	rows    int64
-	notes   note.List
+	options     TrackOptions
+	frozen      *Stream // in a backtest, a stream that is given no label
+	past        *Stream // in a backtest, one that answers the rows that the model has seen
+	seen        seenRows
+	scored      float64 // the time from which labels are scored
+	books       []scorebook
+	aside       map[note.Kind]*asideCount
+	sheet       map[[3]float64]float64 // the value at each time, series and target, when the lab's table was last read
+	started     []float64              // the end of each series before the first row
+	rows        int64
+	lastRefused int64 // the number of that row
+	notes       note.List
 }
 
 type asideCount struct {
@@ -92,7 +93,7 @@ func CheckTurnaround(t model.Turnaround, plan *features.Plan) error {
 }
 
 func newTracker(j *job.Job, c model.Content, data table.Source, o TrackOptions) (t *tracker, err error) {
-	t = &tracker{options: o, scored: math.Inf(-1), aside: map[note.Kind]*asideCount{}, books: make([]scorebook, len(c.Summary.Targets))}
+	t = &tracker{options: o, scored: math.Inf(-1), lastRefused: -1, aside: map[note.Kind]*asideCount{}, books: make([]scorebook, len(c.Summary.Targets))}
 	starting := o.StreamOptions
 	starting.Follows = c.Plan.Calendar
 	if !o.Live {
@@ -143,16 +144,19 @@ func plainStream(j *job.Job, c model.Content, schema *table.Schema, o StreamOpti
 
 // takeBatch returns the output columns of a batch's rows, which are blank on those that are set aside.
 func (t *tracker) takeBatch(b *table.Batch) ([]table.Cells, error) {
+	if t.options.Checkpoint != nil { // all earlier rows have been written
+		if err := t.options.Checkpoint(t.Content); err != nil {
+			return nil, err
+		}
+	}
 	if err := t.readLab(); err != nil {
 		return nil, err
 	}
 	all, first := t.blankEstimates(b.Len), t.journal.next()
 	for i := range b.Len {
-		estimates, err := t.takeRow(b, i)
+		estimates, err := t.trackRow(b, i)
 		if refusal, refused := errors.AsType[Refusal](err); refused {
-			t.setAside(refusal.Reason, b.Where(i))
-		} else if errors.Is(err, estimate.ErrOverflow) {
-			t.setAside(note.MalformedRows, b.Where(i))
+			t.refused(refusal, b.Where(i))
 		} else if err != nil {
 			return nil, err
 		}
@@ -165,12 +169,16 @@ func (t *tracker) takeBatch(b *table.Batch) ([]table.Cells, error) {
 		last.Add(b.Slice(b.Len-int(t.journal.next()-first), b.Len))
 		t.content.Hashes = t.content.Closing().After(t.schema, last)
 	}
-	if t.options.Checkpoint != nil {
-		if err := t.options.Checkpoint(t.Content); err != nil {
-			return nil, err
-		}
-	}
 	return t.cells(all), nil
+}
+
+// refused counts a row that the stream has not taken. A live run tells of the first of several at once.
+func (t *tracker) refused(refusal Refusal, where string) {
+	t.setAside(refusal.Reason, where)
+	if t.options.Live && t.rows > t.lastRefused+1 {
+		t.report(features.Place{Time: latest, Series: -1}, note.New(refusal.Reason, "Set aside: {place}: {cause}.", where, refusal))
+	}
+	t.lastRefused = t.rows
 }
 
 func (t *tracker) setAside(reason note.Kind, where string) {
@@ -180,7 +188,7 @@ func (t *tracker) setAside(reason note.Kind, where string) {
 	t.aside[reason].rows++
 }
 
-func (t *tracker) takeRow(b *table.Batch, i int) ([]estimate.Estimate, error) {
+func (t *tracker) trackRow(b *table.Batch, i int) ([]estimate.Estimate, error) {
 	t.rows++
 	place := t.feed.rows.peek(b, i)
 	if t.isSeen(place, b) {
@@ -329,6 +337,11 @@ func (t *tracker) result(onData note.List) *Tracking {
 	r := &Tracking{Rows: t.rows, Refits: t.schedule.refits, Tunings: t.schedule.tunings, Backtest: !t.options.Live, Level: t.level, Events: t.Events()}
 	r.Events = r.Events[max(0, len(r.Events)-t.reported):]
 	r.Notes = onData.With(t.notes...)
+	for _, n := range onData {
+		if count, _ := n.Fields["count"].(float64); n.Kind == note.MalformedRows {
+			r.SetAside += int64(count)
+		}
+	}
 	for _, kind := range slices.Sorted(maps.Keys(t.aside)) {
 		r.Notes.Add(kind, asideNotes[kind], t.aside[kind].rows, t.aside[kind].first)
 		if kind != note.SeenRows {

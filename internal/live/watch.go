@@ -12,7 +12,7 @@ const (
 	// A level is compared as the mean of quickRows with that of slowRows. It has stepped if they differ by
 	// stepSizes times what is usual over watchMemory, for heldRows on end.
 	quickRows, slowRows, watchMemory = 8, 128, 2048
-	stepSizes, heldRows              = 4, 24
+	stepSizes, heldRows              = 6, 24
 	// An input has died after deadRows without a sound reading, unless the model allows it a longer gap.
 	deadRows = 12
 )
@@ -25,6 +25,32 @@ type watches [][]watch
 type watch struct {
 	dead, rows, beyond float64 // 1 while it is; the readings so far; those on end that have been beyond the limit
 	own, unexplained   contrast
+	leap               leap
+}
+
+// A leap is a change between two readings that is leapSizes times any other of the last watchMemory.
+type leap struct {
+	last, time, largest float64 // the last reading with its time, and the largest change
+	from, size          float64 // of the last leap
+	since               float64 // the steps since the row before that, or 0 once the reading has come back
+}
+
+const leapSizes = 5
+
+func (l *leap) see(x, time, rows float64) {
+	change, steps := math.Abs(x-l.last), time-l.time
+	switch {
+	case rows == 1:
+		change = 0
+	case rows > slowRows && l.largest > 0 && steps > 0 && change > leapSizes*l.largest*max(1, steps):
+		l.from, l.size, l.since = l.last, change, steps
+	case l.since > 0 && math.Abs(x-l.from) > l.size/2:
+		l.since += steps
+	default:
+		l.since = 0
+	}
+	l.last, l.time = x, time
+	l.largest = max(change/max(1, steps), l.largest*(1-1.0/watchMemory))
 }
 
 // A contrast compares a signal's recent mean with its earlier one.
@@ -51,10 +77,13 @@ func (c *contrast) settle() {
 }
 
 func (w *watch) cells() [watchCells]*float64 {
-	return [...]*float64{&w.dead, &w.rows, &w.beyond, &w.own.quick, &w.own.slow, &w.own.square, &w.unexplained.quick, &w.unexplained.slow, &w.unexplained.square}
+	return [...]*float64{
+		&w.dead, &w.rows, &w.beyond, &w.own.quick, &w.own.slow, &w.own.square, &w.unexplained.quick, &w.unexplained.slow, &w.unexplained.square,
+		&w.leap.last, &w.leap.time, &w.leap.largest, &w.leap.from, &w.leap.size, &w.leap.since,
+	}
 }
 
-const watchCells = 9
+const watchCells = 15
 
 // of returns a series' watches.
 func (all *watches) of(series, inputs int) []watch {
@@ -82,7 +111,7 @@ func (all *watches) see(r *features.Reader, place features.Place, report func(no
 		}
 		w.rows++
 		if input.Levels == nil {
-			w.see(r.Plan, j, readings)
+			w.see(r.Plan, j, readings, place.Time)
 			stepped = stepped || w.beyond >= heldRows
 		}
 	}
@@ -91,9 +120,10 @@ func (all *watches) see(r *features.Reader, place features.Place, report func(no
 	}
 }
 
-func (w *watch) see(plan *features.Plan, input int, readings []float64) {
+func (w *watch) see(plan *features.Plan, input int, readings []float64, time float64) {
 	const farthest = 1e100 // so that squares are finite
 	x := min(max(readings[input], -farthest), farthest)
+	w.leap.see(x, time, w.rows)
 	size := w.own.see(x, w.rows)
 	if e := plan.Inputs[input].Estimate; e != nil && len(e.Peers) > 0 {
 		var peers [features.MostPeers]float64

@@ -55,6 +55,7 @@ type Sample struct {
 	Retracts bool
 
 	// It is known once Wait more rows of its series have come, and no earlier than Due.
+	// Once it is known, Due is the time of its series' last row then.
 	Wait int
 	Due  float64
 

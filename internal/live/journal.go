@@ -38,9 +38,14 @@ const (
 	highCell
 	statusCell
 	offSpecCell
-	heldCell   // the last label that was known
-	frozenCell // the prediction without any label, in a backtest
+	unknownCell // the standardised variance that failed inputs added
+	leaptCell   // see [adapt.Point]
+	heldCell    // the last label that was known
+	frozenCell  // the prediction without any label, in a backtest
+	// These are of the row's label. The time from which it counts stays when that is withdrawn.
 	labelCell
+	sideCell
+	fromCell
 	entryCells
 )
 
