@@ -7,18 +7,15 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
 	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/internal/browsertest"
 	"github.com/mercer/mercer/report"
 	"github.com/mercer/mercer/table"
 )
@@ -32,29 +29,12 @@ type browser struct {
 }
 
 func newBrowser(t *testing.T) *browser {
-	names := []string{"chromium", "chromium-browser", "google-chrome"}
-	found := slices.IndexFunc(names, func(name string) bool {
-		_, err := exec.LookPath(name)
-		return err == nil
-	})
-	if found < 0 || testing.Short() {
-		t.Skip("this needs Chromium")
-	}
-	b := &browser{}
+	b := &browser{ctx: browsertest.Start(t)}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		b.requests.Add(1)
 		fmt.Fprint(w, b.page.Load())
 	}))
 	t.Cleanup(server.Close)
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(names[found]), chromedp.WindowSize(1100, 1000), chromedp.DisableGPU,
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.WSURLReadTimeout(time.Minute))
-	ctx, stop := context.WithTimeout(context.Background(), 3*time.Minute)
-	t.Cleanup(stop)
-	ctx, stop = chromedp.NewExecAllocator(ctx, options...)
-	t.Cleanup(stop)
-	b.ctx, stop = chromedp.NewContext(ctx)
-	t.Cleanup(stop)
 	b.url = server.URL
 	return b
 }
