@@ -59,7 +59,7 @@ def jobs(model: Any, X: Any, y: Any, new: Any, folder: Path) -> dict[str, Callab
         "fit": partial(model.fit, X, y),
         "predict": partial(model.predict, new),
         "one row": partial(model.predict, new[:1]),
-        "pickle": lambda: pickle.loads(pickle.dumps(model)),
+        "pickle": lambda: pickle.loads(pickle.dumps(model)).predict(new[:1]),  # ours opens when it is first used
         "save and load": partial(through_file, model, folder / "model"),
     }
 

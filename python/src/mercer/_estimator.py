@@ -240,7 +240,7 @@ class MercerRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             return None
         if type(X) is not np.ndarray or X.dtype.kind not in "fiub":
             return None
-        return self.model_._call.predict_row(X.astype(np.float64, copy=False), len(self.model_.targets))
+        return self.model_._call.predict_row(X.astype(np.float64, copy=False))
 
     def predict_interval(
         self, X: ArrayLike, level: float | None = None, *, groups: ArrayLike | None = None, continues: bool = False

@@ -105,8 +105,9 @@ class Call:
         columns = {block["names"][0]: _columns.decode(block, next(buffers)) for block in self._table["blocks"] or []}
         return Table(None if self._table["whole"] else rows, columns, self._table["dropped"] or [])
 
-    def predict_row(self, row: NDArray[np.float64], targets: int) -> NDArray[np.float64] | None:
+    def predict_row(self, row: NDArray[np.float64]) -> NDArray[np.float64] | None:
         """The short way to one row's values, where the call's model needs nothing else."""
+        targets = len(self.roles["targets"])
         values = (ctypes.c_double * targets)()
         return (
             np.frombuffer(values)
