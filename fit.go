@@ -18,54 +18,71 @@ import (
 
 // Fit learns the targets from the data, and estimates how well it has.
 func Fit(ctx context.Context, data table.Source, options Options) (*Model, error) {
-	options, err := options.settled()
+	models, err := fitLog(ctx, data, options, false)
 	if err != nil {
 		return nil, err
 	}
-	return job.Run(ctx, options.job(), func(j *job.Job) (*Model, error) {
+	return newModel(models.causal), nil
+}
+
+// fitted is a model and, if it was asked for and helps, one that also looks ahead in the finished log.
+type fitted struct {
+	causal    model.Content
+	hindsight *model.Content
+}
+
+func fitLog(ctx context.Context, data table.Source, options Options, looksAhead bool) (fitted, error) {
+	options, err := options.settled()
+	if err != nil {
+		return fitted{}, err
+	}
+	return job.Run(ctx, options.job(), func(j *job.Job) (f fitted, _ error) {
 		data, err := options.measured(ctx, data)
 		if err != nil {
-			return nil, err
+			return f, err
 		}
-		content, err := fit(j, data, options)
-		if err != nil {
-			return nil, err
+		if f, err = fit(j, data, options, looksAhead); err != nil {
+			return f, err
 		}
-		if err := live.CheckTurnaround(options.Turnaround, content.Plan); err != nil {
-			return nil, err
+		if err := live.CheckTurnaround(options.Turnaround, f.causal.Plan); err != nil {
+			return f, err
 		}
-		content.Turnaround = options.Turnaround
-		content, err = testGiveaways(j, data, options, live.Announce(content))
-		return newModel(content), err
+		f.causal.Turnaround = options.Turnaround
+		f.causal, err = testGiveaways(j, data, options, live.Announce(f.causal))
+		return f, err
 	})
 }
 
 // fit is the pipeline. Each stage passes a value to the next:
 //
 //	rows → survey → features → admitted labels → store → method → solver → model
-func fit(j *job.Job, data table.Source, options Options) (model.Content, error) {
+func fit(j *job.Job, data table.Source, options Options, looksAhead bool) (f fitted, _ error) {
 	// What is the log like?
 	found, err := survey.Read(j, data, options.roles())
 	if err != nil {
-		return model.Content{}, err
+		return f, err
 	}
 	// The method chooses features, has the labels admitted to stores, and tunes members for them.
 	task := train.Task{Job: j, Options: options.training(), Survey: found}
 	if err := j.Expect(task.Work()); err != nil { // a large fit may move to a GPU
-		return model.Content{}, err
+		return f, err
 	}
 	proposal, err := task.Method().Propose(task)
 	if err != nil {
-		return model.Content{}, err
+		return f, err
 	}
 	// A solver fits the members. Validation weighs them, and sets the errors and intervals.
 	fits := make([]train.Fitted, len(proposal.Candidates))
 	for i, candidate := range proposal.Candidates {
 		if fits[i], err = task.Finish(proposal, candidate); err != nil {
-			return model.Content{}, err
+			return f, err
 		}
 	}
-	return task.Assemble(proposal, fits, table.NotesOf(data).With(note.Remarks(options.Notes)...))
+	f.causal, err = task.Assemble(proposal, fits, table.NotesOf(data).With(note.Remarks(options.Notes)...))
+	if err == nil && looksAhead {
+		f.hindsight, err = task.Hindsight(proposal, fits)
+	}
+	return f, err
 }
 
 // testGiveaways fits a target again without the one or two inputs that all but reproduce it, and says what that costs.
@@ -78,11 +95,11 @@ func testGiveaways(j *job.Job, data table.Source, options Options, c model.Conte
 		options.Targets = []string{stated.Name}
 		options.Ignore = nil
 		options.Features = slices.DeleteFunc(slices.Clone(c.Summary.Features), func(name string) bool { return slices.Contains(stated.Giveaways, name) })
-		without, err := fit(j, data, options)
+		without, err := fit(j, data, options, false)
 		if err != nil {
 			return c, err
 		}
-		errors, later := without.Summary.Targets[0].Error, math.NaN()
+		errors, later := without.causal.Summary.Targets[0].Error, math.NaN()
 		if errors.Later != nil {
 			later = *errors.Later
 		}
@@ -119,10 +136,15 @@ func lookBack[T any](ctx context.Context, data table.Source, options Options, wo
 	if data, err = settled.measured(ctx, data); err != nil {
 		return none, err
 	}
-	m, err := Fit(ctx, data, options)
+	models, err := fitLog(ctx, data, options, true)
 	if err != nil {
 		return none, err
 	}
-	run.State = m.Start()
-	return apply(ctx, m, data, run, func(r *estimate.Run) (T, error) { return work(m, r, data) })
+	m := newModel(models.causal)
+	filler := m
+	if models.hindsight != nil {
+		m, filler = newModel(train.InHindsight(models.causal, *models.hindsight)), newModel(*models.hindsight)
+	}
+	run.State = filler.Start()
+	return apply(ctx, filler, data, run, func(r *estimate.Run) (T, error) { return work(m, r, data) })
 }

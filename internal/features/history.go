@@ -25,6 +25,7 @@ func (r *Reader) remember() {
 		return
 	}
 	r.follow(trace{s.Signals, s.History}, m)
+	r.runLoops(m)
 	if s.Doubt.isOpen() && len(r.Plan.Filters) > 0 {
 		r.spreadDoubt(m)
 	}
@@ -67,7 +68,7 @@ func (r *Reader) ringPlace(step int64) int {
 	return int((step%depth + depth) % depth)
 }
 
-// filter moves each average a towards its delayed channel x, by (1 − 2^(−gap/half-life))·(x − a).
+// filter moves each average a towards what feeds it, x, by its share of x − a.
 func (r *Reader) filter(t trace, step int64, gap float64) {
 	if gap != r.gap {
 		r.setShares(gap)
@@ -81,21 +82,29 @@ func (r *Reader) filter(t trace, step int64, gap float64) {
 			delay = f.Delay
 			delayed = r.slot(t, step-int64(delay))
 		}
-		averages[k] += r.shares[k] * (delayed[f.Channel] - averages[k])
+		switch x := delayed[f.Channel]; {
+		case f.Repeats > 0:
+			averages[k] += real(r.shares[k]) * (averages[k-1] - averages[k])
+		case f.Period == 0:
+			averages[k] += real(r.shares[k]) * (x - averages[k])
+		case f.Turned: // and with it the real part, which comes just before
+			a := complex(averages[k-1], averages[k]-averages[k-1])
+			a += r.shares[k] * (complex(x, 0) - a)
+			averages[k-1], averages[k] = real(a), real(a)+imag(a)
+		}
 	}
 }
 
 func (r *Reader) setShares(gap float64) {
 	r.gap = gap
+	var last Filter
 	for k, f := range r.Plan.Filters {
-		switch {
-		case f.HalfLife == 0:
-			r.shares[k] = 1
-		case k > 0 && f.HalfLife == r.Plan.Filters[k-1].HalfLife:
+		if k > 0 && f.HalfLife == last.HalfLife && f.Period == last.Period {
 			r.shares[k] = r.shares[k-1]
-		default:
-			r.shares[k] = 1 - math.Exp2(-gap/f.HalfLife)
+		} else {
+			r.shares[k] = f.share(gap)
 		}
+		last = f
 	}
 }
 

@@ -27,6 +27,7 @@ type Series struct {
 	Seen    []float64
 	Repeats []int // of each input's last value
 	Signals []float64
+	Looped  []float64 // the last values of each loop, the latest first
 	Depth   int
 	History []float64 // a ring of Depth steps, each with every channel
 	Doubt   Doubt
@@ -52,6 +53,7 @@ func (s *Series) reset(p *Plan) {
 	s.Values = refilled(s.Values, len(p.Inputs), 0)
 	s.Seen = refilled(s.Seen, len(p.Inputs), never)
 	s.Signals = refilled(s.Signals, len(p.Channels)+len(p.Filters), 0)
+	s.Looped = refilled(s.Looped, p.loopValues(), 0)
 	s.History = refilled(s.History, p.Depth*len(p.Channels), 0)
 	s.Depth = p.Depth
 	s.Run = Untold
@@ -84,6 +86,7 @@ func (s Series) clone() *Series {
 	s.Seen = slices.Clone(s.Seen)
 	s.Repeats = slices.Clone(s.Repeats)
 	s.Signals = slices.Clone(s.Signals)
+	s.Looped = slices.Clone(s.Looped)
 	s.History = slices.Clone(s.History)
 	s.Doubt = s.Doubt.clone()
 	s.Totals = slices.Clone(s.Totals)
@@ -108,7 +111,7 @@ func (m *Memory) Check(p *Plan) error {
 	}
 	for _, s := range m.Series {
 		hasInputs := len(s.Values) == len(p.Inputs) && len(s.Seen) == len(p.Inputs)
-		hasSignals := len(s.Signals) == len(p.Channels)+len(p.Filters)
+		hasSignals := len(s.Signals) == p.signals() && len(s.Looped) == p.loopValues()
 		hasHistory := s.Depth == p.Depth && len(s.History) == p.Depth*len(p.Channels)
 		hasTotals := !p.hasTotals() || len(s.Totals) == len(p.Inputs) && len(s.Totalled) == len(p.Inputs)
 		if s.Started && (!hasInputs || !hasSignals || !hasHistory || !hasTotals || !s.Doubt.fits(p, s)) {

@@ -45,7 +45,10 @@ type Plan struct {
 	Inputs   []Input
 	Channels []Channel
 	Filters  []Filter
+	Loops    []Loop
 	Features []Feature
+	// Future, which only a finished log has, is what features of the kind [Ahead] read. No file holds it.
+	Future *Future
 
 	Group   string
 	Weight  string
@@ -129,55 +132,6 @@ func (c *Channel) special(x float64) float64 {
 	return 0
 }
 
-// A Filter is a channel as it was Delay steps ago, under an exponential moving average if it has a HalfLife.
-type Filter struct {
-	Channel  int
-	Delay    int
-	HalfLife float64
-}
-
-// Reach is how much history the filter needs before its value means much.
-func (f Filter) Reach() float64 { return float64(f.Delay) + f.HalfLife }
-
-// A Kind says where a feature comes from.
-type Kind string
-
-// The kinds of feature.
-const (
-	Signal   Kind = "signal"   // signal A, less signal B if that is not −1
-	Clock    Kind = "clock"    // cos(2π·days/Period − Phase), on the wall clock
-	Cycle    Kind = "cycle"    // the same, of the time in steps
-	Elapsed  Kind = "elapsed"  // the time in steps, less Phase
-	Weekdays Kind = "weekdays" // 1 on the days A to B of the week, Monday being 0
-	Mark     Kind = "mark"     // the root of the share of input A's variance that is unknown
-	Code     Kind = "code"     // the number of input A's level
-)
-
-// Kinds lists every kind that a Reader computes.
-var Kinds = []Kind{Signal, Clock, Cycle, Elapsed, Weekdays, Mark, Code}
-
-// A Feature is a column that kernels read. Signals are numbered through the channels and then the filters.
-type Feature struct {
-	Name   string
-	Kind   Kind
-	A      int
-	B      int
-	Period float64
-	Phase  float64
-	Scale  float64
-	// Squash, if not 0, is a bound that the scaled value only approaches.
-	Squash float64
-}
-
-// Shaped applies the feature's scale, and its squash s as v/√(1 + v²/s²).
-func (f *Feature) Shaped(v float64) float64 {
-	v *= f.Scale
-	if f.Squash > 0 {
-		return v / math.Sqrt(1+v*v/(f.Squash*f.Squash))
-	}
-	return v
-}
-
 // Width is the length of a row of features.
 func (p *Plan) Width() int { return leading + len(p.Features) }
 
@@ -196,50 +150,6 @@ func Column(i int) int { return leading + i }
 // FeatureNames lists the features' distinct names.
 func (p *Plan) FeatureNames() []string { return slices.Compact(p.Names()[leading:]) }
 
-// Signal returns the number of a filter's signal, and adds the filter if it is new.
-func (p *Plan) Signal(f Filter) int {
-	if f.Reach() == 0 {
-		return f.Channel
-	}
-	i := slices.Index(p.Filters, f)
-	if i < 0 {
-		i = len(p.Filters)
-		p.Filters = append(p.Filters, f)
-		p.Depth = max(p.Depth, f.Delay+1)
-	}
-	return len(p.Channels) + i
-}
-
-// Filter is the inverse of Signal.
-func (p *Plan) Filter(signal int) Filter {
-	if signal < len(p.Channels) {
-		return Filter{Channel: signal}
-	}
-	return p.Filters[signal-len(p.Channels)]
-}
-
-// InputOf returns the input that a feature comes from, or −1 if it comes from the time.
-func (p *Plan) InputOf(f Feature) int {
-	switch f.Kind {
-	case Signal:
-		return p.Channels[p.Filter(f.A).Channel].Input
-	case Mark, Code:
-		return f.A
-	}
-	return -1
-}
-
-// Replacing returns a copy of some rows in which each has one input's features from another row.
-func (p *Plan) Replacing(x linalg.Rows[float64], input int, other func(i int) []float64) linalg.Rows[float64] {
-	replaced := x.Pick(linalg.Count(x.Count))
-	for k, f := range p.Features {
-		for i := 0; p.InputOf(f) == input && i < x.Count; i++ {
-			replaced.Row(i)[Column(k)] = other(i)[Column(k)]
-		}
-	}
-	return replaced
-}
-
 // NeedsCalendar reports whether some feature reads the wall clock.
 func (p *Plan) NeedsCalendar() bool {
 	return slices.ContainsFunc(p.Features, func(f Feature) bool { return f.Kind == Clock || f.Kind == Weekdays })
@@ -256,6 +166,7 @@ func (p *Plan) Clone() *Plan {
 	clone := *p
 	clone.Channels = slices.Clone(p.Channels)
 	clone.Filters = slices.Clone(p.Filters)
+	clone.Loops = slices.Clone(p.Loops)
 	clone.Features = slices.Clone(p.Features)
 	return &clone
 }
@@ -294,6 +205,12 @@ func (p *Plan) Identity() uint64 {
 	}
 	for _, f := range p.Filters {
 		filters = append(filters, fmt.Sprintf("{%d %d %v}", f.Channel, f.Delay, f.HalfLife))
+		if f.Repeats > 0 || f.Period > 0 {
+			filters = append(filters, fmt.Sprintf("{%d %v %v}", f.Repeats, f.Period, f.Turned))
+		}
+	}
+	for _, l := range p.Loops {
+		filters = append(filters, fmt.Sprintf("{%d %v %v}", l.Order, l.Drives, l.Terms))
 	}
 	text := fmt.Appendf(nil, "%v %v %d %v %d", inputs, filters, p.Origin, p.Step, p.Depth)
 	for _, c := range p.Channels {
@@ -316,7 +233,7 @@ const (
 
 // History returns how far back any feature reads, in steps.
 func (p *Plan) History() float64 {
-	var carried, filtered float64
+	var carried, filtered, looped float64
 	for _, input := range p.Inputs {
 		carried = max(carried, input.history())
 	}
@@ -325,9 +242,12 @@ func (p *Plan) History() float64 {
 	}
 	for _, f := range p.Filters {
 		// A delay reads steps that may have been drawn across a gap as long again.
-		filtered = max(filtered, longPause+2*float64(p.Depth)+forgottenAfter*f.HalfLife)
+		filtered = max(filtered, longPause+2*float64(p.Depth)+forgottenAfter*f.memory())
 	}
-	return carried + filtered
+	for _, l := range p.Loops {
+		looped = max(looped, float64(l.Memory))
+	}
+	return carried + filtered + looped
 }
 
 // history is how far back the value that an input has on a row can depend on.
@@ -349,10 +269,10 @@ func (in *Input) history() float64 {
 // MaxDepth is the most history that a plan may keep.
 const MaxDepth = 1 << 12
 
+func within(i, lo, end int) bool { return lo <= i && i < end }
+
 // Check reports a plan, read from a file, whose parts do not fit together.
 func (p *Plan) Check() error {
-	within := func(i, lo, end int) bool { return lo <= i && i < end }
-	signals := len(p.Channels) + len(p.Filters)
 	for _, input := range p.Inputs {
 		if input.Estimate != nil && !input.Estimate.fits(p.Inputs) {
 			return fmt.Errorf("input %q is invalid", input.Name)
@@ -368,15 +288,18 @@ func (p *Plan) Check() error {
 			return fmt.Errorf("channel %q is invalid", c.Name)
 		}
 	}
-	for _, f := range p.Filters {
-		if !within(f.Channel, 0, len(p.Channels)) || !within(f.Delay, 0, p.Depth) || f.HalfLife < 0 {
+	for k := range p.Filters {
+		if !p.hasSoundFilter(k) {
 			return errors.New("a filter is invalid")
 		}
 	}
+	for _, l := range p.Loops {
+		if !l.fits(p) {
+			return errors.New("a loop is invalid")
+		}
+	}
 	for _, f := range p.Features {
-		lacksSignal := f.Kind == Signal && (!within(f.A, 0, signals) || !within(f.B, -1, signals))
-		lacksInput := (f.Kind == Mark || f.Kind == Code) && !within(f.A, 0, len(p.Inputs))
-		if lacksSignal || lacksInput {
+		if !f.fits(p) {
 			return fmt.Errorf("feature %q is invalid", f.Name)
 		}
 	}

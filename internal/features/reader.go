@@ -42,11 +42,14 @@ type Reader struct {
 	lost     []float64 // the share of each input's variance that is unknown
 	unknown  []float64
 	signals  []float64
-	spare    []float64 // the signals, if it is excluded
-	beyond   []reading // its channels that are past their labelled ranges
-	counted  int       // its last input that counts as outside
-	gap      float64   // since the row before
-	shares   []float64 // what each filter takes of a new value after that gap
+	spare    []float64    // the signals, if it is excluded
+	beyond   []reading    // its channels that are past their labelled ranges
+	counted  int          // its last input that counts as outside
+	gap      float64      // since the row before
+	shares   []complex128 // what each filter takes of a new value after that gap
+	ahead    []float64    // its cells in the plan's future
+
+	variables []float64 // working memory
 }
 
 type reading struct {
@@ -71,10 +74,10 @@ func NewReader(plan *Plan, memory *Memory) *Reader {
 		beyond:   make([]reading, 0, len(plan.Channels)),
 		unknown:  make([]float64, len(plan.Features)),
 		gap:      math.NaN(),
-		shares:   make([]float64, len(plan.Filters)),
+		shares:   make([]complex128, len(plan.Filters)),
 	}
 	for _, f := range plan.Features {
-		if f != (Feature{Name: f.Name, Kind: Signal, A: r.copied, B: -1, Scale: 1}) {
+		if !f.isChannel(r.copied) {
 			break
 		}
 		r.copied++
@@ -145,6 +148,7 @@ func (r *Reader) enter(raw *Raw) *Series {
 	r.raw = *raw
 	r.current = s
 	r.signals = s.Signals
+	r.ahead = r.Plan.Future.at(raw.Place)
 	return s
 }
 
@@ -219,6 +223,14 @@ func (r *Reader) Features(dst []float64) {
 			if f.B >= 0 {
 				v -= r.signals[f.B]
 			}
+		case Bent: // which tames a channel better than its limits do
+			v = f.bend(r.unlimited(f.A))
+		case Above, Mix:
+			v = f.Of(r.signals[:len(r.Plan.Channels)])
+		case Fed:
+			v = r.loopValue(f.A)
+		case Ahead:
+			v = f.among(r.ahead)
 		case Mark:
 			v = math.Sqrt(r.lost[f.A])
 		case Code:
@@ -243,6 +255,16 @@ func (r *Reader) Features(dst []float64) {
 		}
 		dst[leading+i] = f.Shaped(v)
 	}
+}
+
+// unlimited returns the last row's value of a numeric channel, without its floor and ceiling.
+func (r *Reader) unlimited(c int) float64 {
+	channel := &r.Plan.Channels[c]
+	x := r.filled[channel.Input]
+	if math.IsNaN(x) {
+		return r.signals[c]
+	}
+	return min(max((x-channel.Centre)/channel.Scale, -Farthest), Farthest)
 }
 
 func wave(turns, phase float64) float64 { return math.Cos(2*math.Pi*(turns-math.Floor(turns)) - phase) }

@@ -60,7 +60,7 @@ const (
 // linger is how long a failure leaves any filter unknown.
 func (p *Plan) linger() (steps float64) {
 	for _, f := range p.Filters {
-		steps = max(steps, float64(f.Delay)+1+lingering*f.HalfLife)
+		steps = max(steps, float64(f.Delay)+1+lingering*f.memory())
 	}
 	return steps
 }
@@ -106,23 +106,48 @@ func (r *Reader) root(signal int) float64 {
 	return 0
 }
 
-// unknownShare returns a feature's. A band is as unknown as either of its averages, or as their difference.
-func (r *Reader) unknownShare(f *Feature) float64 {
-	if f.Kind == Code {
-		return r.lost[f.A]
+// unknownShare returns a feature's.
+func (r *Reader) unknownShare(f *Feature) (share float64) {
+	switch f.Kind {
+	case Code, Bent, Above:
+		share = r.lost[r.Plan.InputOf(*f)]
+	case Signal:
+		share = r.signalShare(f)
+	case Fed:
+		share = r.loopShare(&r.Plan.Loops[f.A])
+	case Ahead:
+		if r.ahead != nil {
+			share = math.Pow(r.ahead[f.A*FutureWidth+Bands], 2)
+		}
+	case Mix:
+		for c, w := range f.Weights {
+			share += w * w * f.Scale * f.Scale * r.lost[r.Plan.Channels[c].Input]
+		}
 	}
-	if f.Kind != Signal {
+	if share < negligible {
 		return 0
 	}
+	return min(1, share)
+}
+
+// signalShare is that of a signal. A band is as unknown as either of its averages, or as their difference.
+func (r *Reader) signalShare(f *Feature) float64 {
 	root := r.root(f.A)
 	if f.B >= 0 {
 		other := r.root(f.B)
 		root = max(root, other, f.Scale*math.Abs(root-other))
 	}
-	if root*root < negligible {
-		return 0
+	return root * root
+}
+
+// isAheadUnknown reports whether the last row is shortly before a failed reading or a pause.
+func (r *Reader) isAheadUnknown() bool {
+	for at := Bands; at < len(r.ahead); at += FutureWidth {
+		if r.ahead[at]*r.ahead[at] >= negligible {
+			return true
+		}
 	}
-	return min(1, root*root)
+	return false
 }
 
 // reachesStale reports whether some feature is still largely unknown through a reading that was stale.
@@ -134,6 +159,9 @@ func (r *Reader) reachesStale() bool {
 	for i := range p.Features {
 		f := &p.Features[i]
 		if f.Kind == Signal && (r.isStale(f.A) || f.B >= 0 && r.isStale(f.B)) {
+			return true
+		}
+		if f.Kind == Fed && slices.ContainsFunc(p.Loops[f.A].Witnesses, func(w Witness) bool { return r.isStale(w.Signal) }) {
 			return true
 		}
 	}
@@ -149,7 +177,7 @@ func (r *Reader) isStale(signal int) bool {
 // Unknown returns, for each feature of the last row, the share of its variance that failed readings
 // leave unknown. It returns nil if they leave none, and its result lasts until the next row.
 func (r *Reader) Unknown() []float64 {
-	if len(r.failed) == 0 && !r.current.Doubt.isOpen() {
+	if len(r.failed) == 0 && !r.current.Doubt.isOpen() && !r.isAheadUnknown() {
 		return nil
 	}
 	var total float64

@@ -79,3 +79,14 @@ func (m *Matrix[T]) addProducts(at block, alpha T, a, b *Matrix[T], from, to int
 func (m *Matrix[T]) upcoming(p, col int) *T {
 	return &m.data[min(max(m.start[p]+col*m.k.height, 0), len(m.data)-1)]
 }
+
+// Products returns a·bᵀ as plain rows.
+func Products[T Float](team parallel.Team, a, b *Matrix[T]) (Rows[T], error) {
+	c := New[T](Full, a.Rows, b.Rows)
+	err := Product(team, c, 1, a, b)
+	products := NewRows[T](a.Rows, b.Rows)
+	for i := range a.Rows {
+		c.Row(products.Row(i), i, 0)
+	}
+	return products, err
+}

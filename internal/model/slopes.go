@@ -48,17 +48,17 @@ func (m *Member) Costs(names []string) labels.Costs {
 	return costs
 }
 
-// Sensitivity shares each input's variance among the columns of its features, in given proportions.
+// Sensitivity shares each source's variance among the columns of its features, in given proportions.
 func Sensitivity(plan *features.Plan, variances, proportions []float64) []float64 {
-	totals, shared := make([]float64, len(variances)), make([]float64, plan.Width())
+	totals, shared := make([]float64, plan.Sources()), make([]float64, plan.Width())
 	for i, f := range plan.Features {
-		if input := plan.InputOf(f); input >= 0 {
-			totals[input] += proportions[features.Column(i)]
+		if source := plan.SourceOf(f); source >= 0 {
+			totals[source] += proportions[features.Column(i)]
 		}
 	}
 	for i, f := range plan.Features {
-		if input := plan.InputOf(f); input >= 0 && totals[input] > 0 {
-			shared[features.Column(i)] = variances[input] * (proportions[features.Column(i)] / totals[input])
+		if source := plan.SourceOf(f); source >= 0 && totals[source] > 0 {
+			shared[features.Column(i)] = variances[source] * (proportions[features.Column(i)] / totals[source])
 		}
 	}
 	return shared

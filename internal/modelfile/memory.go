@@ -20,6 +20,7 @@ type seriesFile struct {
 	Seen     []float64    `json:"seen"`
 	Repeats  []int        `json:"repeats,omitempty"`
 	Signals  []float64    `json:"signals"`
+	Looped   []float64    `json:"looped,omitempty"`
 	Depth    int          `json:"depth"`
 	History  []float64    `json:"-"`
 	Doubt    *doubtFile   `json:"doubt,omitempty"`
@@ -42,7 +43,7 @@ func saveSeries(s *features.Series) seriesFile {
 		doubt = new(doubtFile(s.Doubt))
 	}
 	return seriesFile{
-		s.Name, s.Started, s.Next, s.Base, s.Zone, s.Start, s.Time, s.Values, s.Seen, s.Repeats, s.Signals, s.Depth, s.History,
+		s.Name, s.Started, s.Next, s.Base, s.Zone, s.Start, s.Time, s.Values, s.Seen, s.Repeats, s.Signals, s.Looped, s.Depth, s.History,
 		doubt, s.Totals, s.Totalled, s.Run,
 	}
 }
@@ -50,7 +51,7 @@ func saveSeries(s *features.Series) seriesFile {
 func (s seriesFile) load() *features.Series {
 	series := &features.Series{
 		Name: s.Name, Started: s.Started, Next: s.Next, Base: s.Base, Zone: s.Zone, Start: s.Start, Time: s.Time,
-		Values: s.Values, Seen: s.Seen, Repeats: s.Repeats, Signals: s.Signals, Depth: s.Depth, History: s.History,
+		Values: s.Values, Seen: s.Seen, Repeats: s.Repeats, Signals: s.Signals, Looped: s.Looped, Depth: s.Depth, History: s.History,
 		Totals: s.Totals, Totalled: s.Totalled, Run: s.Run,
 	}
 	if s.Doubt != nil {

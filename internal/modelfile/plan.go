@@ -8,6 +8,7 @@ type planFile struct {
 	Inputs      []inputFile    `json:"inputs"`
 	Channels    []channelFile  `json:"channels"`
 	Filters     []filterFile   `json:"filters,omitempty"`
+	Loops       []loopFile     `json:"loops,omitempty"`
 	Features    []featureFile  `json:"features"`
 	Group       string         `json:"group,omitempty"`
 	Weight      string         `json:"weight,omitempty"`
@@ -108,17 +109,58 @@ type filterFile struct {
 	Channel  int     `json:"channel"`
 	Delay    int     `json:"delay,omitempty"`
 	HalfLife float64 `json:"half_life,omitempty"`
+	Repeats  int     `json:"repeats,omitempty"`
+	Period   float64 `json:"period,omitempty"`
+	Turned   bool    `json:"turned,omitempty"`
+}
+
+type loopFile struct {
+	Order     int           `json:"order"`
+	Drives    []int         `json:"drives"`
+	Terms     []productFile    `json:"terms"`
+	Bounds    [][2]float64  `json:"bounds"`
+	Low       float64       `json:"low"`
+	High      float64       `json:"high"`
+	Memory    int           `json:"memory"`
+	Witnesses []witnessFile `json:"witnesses"`
+}
+
+type productFile struct {
+	Weight  float64 `json:"weight"`
+	Factors [3]int  `json:"factors"`
+}
+
+type witnessFile struct {
+	Signal int     `json:"signal"`
+	Share  float64 `json:"share"`
+}
+
+func saveLoop(l features.Loop) loopFile {
+	return loopFile{
+		l.Order, l.Drives, each(l.Terms, func(t features.Term) productFile { return productFile(t) }), l.Bounds, l.Low, l.High, l.Memory,
+		each(l.Witnesses, func(w features.Witness) witnessFile { return witnessFile(w) }),
+	}
+}
+
+func (l loopFile) load() features.Loop {
+	return features.Loop{
+		Order: l.Order, Drives: l.Drives, Bounds: l.Bounds, Low: l.Low, High: l.High, Memory: l.Memory,
+		Terms:     each(l.Terms, func(t productFile) features.Term { return features.Term(t) }),
+		Witnesses: each(l.Witnesses, func(w witnessFile) features.Witness { return features.Witness(w) }),
+	}
 }
 
 type featureFile struct {
-	Name   string        `json:"name"`
-	Kind   features.Kind `json:"kind"`
-	A      int           `json:"a"`
-	B      int           `json:"b"`
-	Period float64       `json:"period,omitempty"`
-	Phase  float64       `json:"phase,omitempty"`
-	Scale  float64       `json:"scale"`
-	Squash float64       `json:"squash,omitempty"`
+	Name    string        `json:"name"`
+	Kind    features.Kind `json:"kind"`
+	A       int           `json:"a"`
+	B       int           `json:"b"`
+	Period  float64       `json:"period,omitempty"`
+	Phase   float64       `json:"phase,omitempty"`
+	Weights []float64     `json:"weights,omitempty"`
+	Centre  float64       `json:"centre,omitempty"`
+	Scale   float64       `json:"scale"`
+	Squash  float64       `json:"squash,omitempty"`
 }
 
 func savePlan(p features.Plan) planFile {
@@ -126,6 +168,7 @@ func savePlan(p features.Plan) planFile {
 		each(p.Inputs, saveInput),
 		each(p.Channels, func(c features.Channel) channelFile { return channelFile(c) }),
 		each(p.Filters, func(f features.Filter) filterFile { return filterFile(f) }),
+		each(p.Loops, saveLoop),
 		each(p.Features, func(f features.Feature) featureFile { return featureFile(f) }),
 		p.Group, p.Weight, p.Exclude, p.Timed, p.Calendar, p.Independent, p.Origin, p.Step, p.Pause, p.Depth,
 		each(p.Landmarks, func(l features.Landmark) landmarkFile { return landmarkFile{l.Time, l.Series, l.Inputs, l.Values} }),
@@ -138,6 +181,7 @@ func (p planFile) load() features.Plan {
 		Inputs:   each(p.Inputs, inputFile.load),
 		Channels: each(p.Channels, func(c channelFile) features.Channel { return features.Channel(c) }),
 		Filters:  each(p.Filters, func(f filterFile) features.Filter { return features.Filter(f) }),
+		Loops:    each(p.Loops, loopFile.load),
 		Features: each(p.Features, func(f featureFile) features.Feature { return features.Feature(f) }),
 		Group:    p.Group, Weight: p.Weight, Exclude: p.Exclude,
 		Timed: p.Timed, Calendar: p.Calendar, Independent: p.Independent,

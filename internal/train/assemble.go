@@ -3,6 +3,8 @@ package train
 import (
 	"slices"
 
+	"github.com/mercer/mercer/internal/train/views"
+
 	"github.com/mercer/mercer/internal/exclude"
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/labels"
@@ -62,10 +64,13 @@ func (t Task) summarise(p *Proposal, fits []Fitted, onData note.List) summary.Su
 	return s
 }
 
-// withoutUnread drops the features that no member reads.
+// withoutUnread drops the features that no member reads, but for those that tuning again would start from.
 func withoutUnread(plan *features.Plan, fits []Fitted) (kept *features.Plan, ensembles []model.Ensemble) {
 	read := map[string]bool{}
 	for _, f := range fits {
+		for _, feature := range plan.Features {
+			read[feature.Name] = read[feature.Name] || Renews(f.Ensemble) && views.IsPlain(feature)
+		}
 		for _, m := range f.Ensemble.Members {
 			m.Kernel.Map(func(leaf kernel.Kernel) kernel.Kernel {
 				for _, column := range leaf.Columns {

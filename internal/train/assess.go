@@ -41,7 +41,7 @@ func (a assessment) assess(stated []summary.Target) (_ model.Ensemble, err error
 		return a.Ensemble, err
 	}
 	for k := range stated {
-		stated[k].Inputs = ranked(a.features, a.candidate.Lags, influence.moves.Row(k))
+		stated[k].Inputs = ranked(a.features, a.candidate.Lags, influence.byInput(a.features, k))
 	}
 	if len(a.plan.Folds) == 0 {
 		return a.Ensemble, nil

@@ -15,6 +15,8 @@ type Fitted struct {
 	Ensemble model.Ensemble
 	Stated   []summary.Target // for each of its targets
 	Notes    note.List
+
+	solved fit // before it was weighed
 }
 
 // Finish finds a candidate's coefficients and, from the same work, its weights, errors and intervals.
@@ -24,12 +26,18 @@ func (t Task) Finish(p *Proposal, c Candidate) (Fitted, error) {
 	if err != nil {
 		return Fitted{}, err
 	}
+	return t.conclude(p, c, f)
+}
+
+// conclude weighs and validates a candidate's solved members.
+func (t Task) conclude(p *Proposal, c Candidate, solved fit) (_ Fitted, err error) {
+	f, names := solved, p.Plan.Names()
 	a := assessment{team: t.Team, features: p.Plan, candidate: c}
 	if f.Members[0].View == views.Plain {
 		a.plain = f.outcomes[0].heldOut.Row(0)
 	}
 	if t.Level != 0 { // before pruning, which may drop the member that judges
-		if a.trends, err = f.trends(t.Job, s.names); err != nil {
+		if a.trends, err = f.trends(t.Job, names); err != nil {
 			return Fitted{}, err
 		}
 	}
@@ -44,7 +52,7 @@ func (t Task) Finish(p *Proposal, c Candidate) (Fitted, error) {
 			return Fitted{}, err
 		}
 	}
-	residuals, err := f.firstResiduals(t.Job, s.names, c.isIndependent())
+	residuals, err := f.firstResiduals(t.Job, names, c.isIndependent())
 	if err != nil {
 		return Fitted{}, err
 	}
@@ -52,7 +60,7 @@ func (t Task) Finish(p *Proposal, c Candidate) (Fitted, error) {
 	for k := range f.Targets {
 		notes = notes.With(t.describe(&stated[k], p, c, f, residuals, k)...)
 	}
-	return Fitted{f.Ensemble, stated, notes}, nil
+	return Fitted{f.Ensemble, stated, notes, solved}, nil
 }
 
 // layout describes a candidate's labels, or some of them.

@@ -15,47 +15,61 @@ import (
 
 // An influence is how the leading member's predictions depend on the inputs. Each has a row for each target.
 type influence struct {
-	// moves is, for each input, how far they move in mean square when its features are shuffled among the rows.
+	// moves is, for each source of features, how far they move in mean square when its features are shuffled among the rows.
 	moves rows
-	// shares is, for each column of a row, its part in its input's move.
+	// shares is, for each column of a row, its part in its source's move.
 	shares rows
 }
 
 func measureInfluence(team parallel.Team, e *model.Ensemble, plan *features.Plan) (influence, error) {
 	const flops, leastRows, mostRows = 1e10, 8, 200 // which keep it a small part of a fit
-	set, m, names, inputs := e.Store.Set(), e.Leader(), plan.Names(), len(plan.Inputs)
-	centres := e.Points(m, names)
-	rowCost := float64(max(1, inputs)*centres.Count) * cpu.Compile[float64](m.Kernel, names, set.X.Row(0)).Cost()
+	set, m, names := e.Store.Set(), e.Leader(), plan.Names()
+	centres, read := e.Points(m, names), columnsRead(plan, m.Slopes(names))
+	sources := slices.DeleteFunc(linalg.Count(plan.Sources()), func(source int) bool { return read[source] == nil })
+	rowCost := float64(max(1, len(sources))*centres.Count) * cpu.Compile[float64](m.Kernel, names, set.X.Row(0)).Cost()
 	x := set.X.Pick(linalg.Spread(set.Len(), int(min(mostRows, max(leastRows, flops/rowCost)))))
 	plain, err := centres.Predict(team, m.Coefficients, x)
 	if err != nil {
 		return influence{}, err
 	}
-	found := influence{linalg.NewRows[float64](len(e.Targets), inputs), linalg.NewRows[float64](len(e.Targets), plan.Width())}
-	order, read := rand.New(rand.NewPCG(1, 1)).Perm(x.Count), columnsRead(plan, m.Slopes(names))
+	found := influence{linalg.NewRows[float64](len(e.Targets), plan.Sources()), linalg.NewRows[float64](len(e.Targets), plan.Width())}
+	order := rand.New(rand.NewPCG(1, 1)).Perm(x.Count)
 	scratch, coefficients := make([]cpu.Scratch[float64], team.Size()), cpu.NewCoefficients(m.Coefficients)
-	return found, team.For(inputs, func(worker, input int) {
-		shuffled := plan.Replacing(x, input, func(i int) []float64 { return x.Row(order[i]) })
+	return found, team.For(len(sources), func(worker, task int) {
+		source := sources[task]
+		shuffled := plan.Replacing(x, source, func(i int) []float64 { return x.Row(order[i]) })
 		moved := linalg.NewRows[float64](plain.Count, x.Count)
 		centres.Evaluate(moved, coefficients, shuffled, &scratch[worker])
-		changes := shuffled.PickColumns(read[input]).Transposed()
-		linalg.Axpy(changes.Data, -1, x.PickColumns(read[input]).Transposed().Data)
+		changes := shuffled.PickColumns(read[source]).Transposed()
+		linalg.Axpy(changes.Data, -1, x.PickColumns(read[source]).Transposed().Data)
 		for t := range e.Targets {
 			linalg.Axpy(moved.Row(t), -1, plain.Row(t))
-			found.moves.Row(t)[input] = linalg.Dot(moved.Row(t), moved.Row(t)) / float64(x.Count)
+			found.moves.Row(t)[source] = linalg.Dot(moved.Row(t), moved.Row(t)) / float64(x.Count)
 			for k, share := range attribute(moved.Row(t), changes.Clone()) {
-				found.shares.Row(t)[read[input][k]] = share
+				found.shares.Row(t)[read[source][k]] = share
 			}
 		}
 	})
 }
 
-// columnsRead lists, for each input, the columns of its features that have a slope.
-func columnsRead(plan *features.Plan, slopes []float64) [][]int {
-	read := make([][]int, len(plan.Inputs))
+// byInput returns a target's moves, with that of the features of several inputs shared among those.
+func (in influence) byInput(plan *features.Plan, target int) []float64 {
+	moves := slices.Clone(in.moves.Row(target))
+	moves, mixed := moves[:len(plan.Inputs)], moves[len(plan.Inputs)]
 	for i, f := range plan.Features {
-		if input := plan.InputOf(f); input >= 0 && slopes[features.Column(i)] > 0 {
-			read[input] = append(read[input], features.Column(i))
+		if blend := plan.Blend(f); blend != nil {
+			linalg.Axpy(moves, mixed*in.shares.Row(target)[features.Column(i)], blend)
+		}
+	}
+	return moves
+}
+
+// columnsRead lists, for each source, the columns of its features that have a slope.
+func columnsRead(plan *features.Plan, slopes []float64) [][]int {
+	read := make([][]int, plan.Sources())
+	for i, f := range plan.Features {
+		if source := plan.SourceOf(f); source >= 0 && slopes[features.Column(i)] > 0 {
+			read[source] = append(read[source], features.Column(i))
 		}
 	}
 	return read

@@ -42,6 +42,9 @@ func (byLikelihood) Propose(t Task) (*Proposal, error) {
 		return nil, err
 	}
 	studies, team := make([]*views.Study, len(firsts)), t.Stage("tuning")
+	if err := bank.Derive(team, reading.Plan.Names(), firsts[0].Store.Set().X, firsts[0].Blanks); err != nil {
+		return nil, err
+	}
 	for i, first := range firsts {
 		own := bank.For(t.Survey.Target(first.Targets[0].Name))
 		studies[i], err = own.Begin(team.Part(i, len(firsts)), first.Store.Set(), reading.Plan.Names(), histories[i].Without(first.Slips))
@@ -78,6 +81,7 @@ func (t Task) readApart(plan *features.Plan, designs []labels.Design) (reading *
 
 func (t Task) finishStudy(team parallel.Team, study *views.Study, c Candidate, names []string) (Candidate, error) {
 	first := c.First
+	c.study = study
 	c.Dependence = study.Dependence
 	c.Lags = study.Lags()
 	if err := study.TuneLearned(team, first.Store.Set()); err != nil {

@@ -106,6 +106,8 @@ type Candidate struct {
 	// Freedom is, for each view, how many parameters these same labels have tuned.
 	Freedom map[string]float64
 	Lags    map[int]views.Lag // by input
+
+	study *views.Study // that tuned the members, if the method has one
 }
 
 func (t Task) source() labels.Source {

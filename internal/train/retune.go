@@ -26,11 +26,15 @@ func (r Renewal) retune(j *job.Job, c model.Content, renewings []*renewing) (mod
 	t := &retuning{Renewal: r, job: j, content: c, renewings: renewings}
 	histories := t.draft()
 	studies, team := make([]*views.Study, len(renewings)), j.Stage("tuning")
+	names := t.content.Plan.Names()
+	if err := t.bank.Derive(team, names, renewings[0].set.X, rows{}); err != nil {
+		return c, err
+	}
 	for i, g := range renewings {
 		_, set := g.afresh()
 		own := t.bank.Like(g.Members, c.Plan)
 		var err error
-		if studies[i], err = own.Begin(team.Part(i, len(renewings)), set, t.content.Plan.Names(), histories[i]); err != nil {
+		if studies[i], err = own.Begin(team.Part(i, len(renewings)), set, names, histories[i]); err != nil {
 			return c, err
 		}
 	}

@@ -161,7 +161,7 @@ func TestImportanceIsAnInputsShareOfTheVariance(t *testing.T) {
 	m.Coefficients = linalg.Stack([]float64{1})
 	e := missing(0).Ensemble
 	e.Members[0] = m
-	inputs := ranked(threeInputs(), nil, oracle.Must(measureInfluence(parallel.NewTeam(t.Context(), 1), &e, threeInputs())).moves.Row(0))
+	inputs := ranked(threeInputs(), nil, oracle.Must(measureInfluence(parallel.NewTeam(t.Context(), 1), &e, threeInputs())).byInput(threeInputs(), 0))
 	if inputs[0].Name != "b" || !(math.Abs(inputs[0].Importance-0.9) < 0.05) || inputs[2].Importance != 0 {
 		t.Errorf("the inputs of a + 3b rank as %+v", inputs)
 	}

@@ -4,8 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/linalg"
+
+	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/validate"
 	"gonum.org/v1/gonum/floats"
 )
@@ -31,6 +32,7 @@ func (f fit) weighed(freedom map[string]float64) fit {
 		// Tuning flatters every member's error, but not the mean's, which therefore gains what the best has.
 		// The powers were chosen with the usual flattery, so that counts for nothing, and twice as much in full.
 		for _, losses := range [][]float64{gaps, later} {
+			f.charge(losses, freedom)
 			best := f.Members[floats.MinIdx(losses[:count])]
 			flattery := f.flattery(freedom[best.View])
 			losses[count] -= flattery * min(1, max(0, flattery/usualFlattery-1))
@@ -44,6 +46,16 @@ func (f fit) weighed(freedom map[string]float64) fit {
 		f.Members[k].Later = inLater[k]
 	}
 	return f
+}
+
+// charge adds to each member's loss how much more its tuning has flattered it than the least flattered.
+func (f fit) charge(losses []float64, freedom map[string]float64) {
+	flatteries := make([]float64, len(f.Members))
+	for k, m := range f.Members {
+		flatteries[k] = f.flattery(freedom[m.View])
+	}
+	floats.AddConst(-slices.Min(flatteries), flatteries)
+	floats.Add(losses[:len(flatteries)], flatteries)
 }
 
 // logLosses returns ln(RMSE · mean absolute miss) for each member and then the mean. The absolute misses

@@ -3,7 +3,6 @@ package views
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/features"
@@ -22,7 +21,7 @@ type Log struct {
 // NewBank returns the bank that a first fit would draft on the plan's channels. Its features have yet to be Rescaled.
 func (l Log) NewBank() *Bank {
 	plan := l.Plan.Clone()
-	plan.Filters, plan.Features = nil, nil
+	plan.Filters, plan.Loops, plan.Features = nil, nil, nil
 	b := &Bank{Plan: plan, byName: map[string]features.Feature{}, dependence: survey.DependenceOf(plan), span: max(1, l.Span), series: l.Series}
 	b.draft(survey.InputLengthOf(plan), l.cycle)
 	b.inherit(l.Plan)
@@ -43,6 +42,7 @@ func (l Log) cycle() float64 {
 func (l Log) HeldBank() *Bank {
 	b := l.NewBank()
 	b.Plan = l.Plan.Clone()
+	b.held = true
 	b.byName = map[string]features.Feature{}
 	for _, f := range b.Plan.Features {
 		b.byName[f.Name] = f
@@ -54,24 +54,14 @@ func (l Log) HeldBank() *Bank {
 	return b
 }
 
-// Recall takes up the lags that were learned before, whose features the plan has.
+// Recall takes up the features that were learned before, which the plan has.
 func (s *Study) Recall() {
-	var lagged, delayed []string
-	for _, name := range s.bank.Plan.FeatureNames() {
-		switch f := s.bank.byName[name]; {
-		case strings.HasPrefix(name, "@lag "):
-			lagged = append(lagged, name)
-			s.lags = append(s.lags, Lag{Filter: s.bank.Plan.Filter(f.A)})
-		case strings.HasPrefix(name, "@delay "):
-			delayed = append(delayed, name)
-		}
+	b := s.bank
+	found := learnings{lagged: b.named(lagPrefix), delayed: b.named(delayPrefix), steps: b.named(stepPrefix), fed: b.named(fedPrefix)}
+	for _, name := range found.lagged {
+		s.lags = append(s.lags, Lag{Filter: b.Plan.Filter(b.byName[name].A)})
 	}
-	if lagged != nil {
-		s.await(view{name: learnedName, inputs: slices.Concat(s.bank.plain, lagged)})
-	}
-	if delayed != nil {
-		s.pending = append(s.pending, view{name: delayedName, inputs: delayed})
-	}
+	s.await(found)
 }
 
 // Drifts reports a member whose noise fades with time, as it does only where rows depend on each other.

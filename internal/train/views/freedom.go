@@ -23,7 +23,7 @@ const (
 )
 
 // Freedom returns, for each view, the number p of parameters for which tuning on the n labels lowers
-// their held-out squared errors by the factor exp(2p/n). A lag counts as two.
+// their held-out squared errors by the factor exp(2p/n).
 func (s *Study) Freedom(team parallel.Team, set *labels.Set) (map[string]float64, error) {
 	n, best, scale := float64(set.Len()), s.likeliest(), 1.0
 	if counted := 2 * best.Freedom() / n; counted > measuredFrom && set.Len() >= leastNested && set.Len() <= firstSample {
@@ -36,10 +36,7 @@ func (s *Study) Freedom(team parallel.Team, set *labels.Set) (map[string]float64
 	}
 	freedom := map[string]float64{}
 	for _, c := range s.candidates {
-		freedom[c.name] = scale * c.Freedom()
-		if len(s.pending) > 0 && slices.Equal(c.inputs, s.pending[0].inputs) {
-			freedom[c.name] += 2 * float64(len(s.lags))
-		}
+		freedom[c.name] = scale*c.Freedom() + c.learned
 	}
 	return freedom, nil
 }
@@ -85,7 +82,7 @@ func (s *Study) crossValidate(team parallel.Team, c *candidate, set *labels.Set,
 		tuned, tuner := c, tune.Tuner{Device: s.bank.Device}
 		defer tuner.Close()
 		if afresh {
-			tuned = s.bank.candidate(c.view, s.Dependence.Rows())
+			tuned = s.candidate(c.view)
 			errs[f] = tuner.Maximise(team.Share(folds), &tuned.Process, s.names, []tune.Block{kept}, firstSteps)
 		}
 		sums[f] = s.misses(team.Share(folds), &tuner, tuned, kept, out)

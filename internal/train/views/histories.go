@@ -1,6 +1,7 @@
 package views
 
 import (
+	"math"
 	"slices"
 
 	"github.com/mercer/mercer/internal/features"
@@ -62,4 +63,19 @@ func (h *Histories) Without(removed []int) *Histories {
 		left.past = append(left.past, past.Pick(kept))
 	}
 	return left
+}
+
+// spread returns a filter's root mean square at the labels.
+func (h *Histories) spread(f features.Filter) float64 {
+	past := h.past[f.Channel]
+	taps := f.Taps(past.Length)
+	var squares float64
+	for i := range h.labels {
+		var v float64
+		for lag, tap := range taps {
+			v += tap * float64(past.Row(i)[lag])
+		}
+		squares += v * v
+	}
+	return math.Sqrt(squares / float64(len(h.labels)))
 }

@@ -50,6 +50,9 @@ func (b *Bank) Like(members []model.Member, plan *features.Plan) *Bank {
 		if read[f.Name] {
 			target.Unfit = slices.DeleteFunc(target.Unfit, func(j int) bool { return j == plan.InputOf(f) })
 		}
+		if read[f.Name] && plan.Blend(f) != nil { // which any input could have joined
+			target.Unfit = nil
+		}
 		if read[f.Name] && f.Kind == features.Mark {
 			target.Patchy = append(target.Patchy, f.A)
 		}

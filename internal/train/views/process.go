@@ -17,16 +17,20 @@ type candidate struct {
 	view
 	tune.Process
 	warp   *model.Warp
+	shaped int   // the first so many terms read all of its inputs
 	drifts []int // which terms
+	padded int   // the labels for which it gets [padding], or 0
 }
 
 // The prior's centre for each term's variance, as a share of the target's.
 const (
 	shapeShare     = 0.5
 	linearShare    = 0.3
-	detailShare    = 0.02 // a smooth view's finer shape
+	detailShare    = 0.02 // a finer copy of a shape
+	addedShare     = 0.3  // the shapes of single inputs, together
 	patternShare   = 0.1  // a calendar pattern that fades
 	fastShare      = 0.1
+	smoothShare    = 0.05
 	slowShare      = 0.05
 	levelShare     = 0.1  // of each series
 	departureShare = 0.03 // of each series from the common shape
@@ -37,6 +41,7 @@ const (
 // The prior's centres for time scales, in steps, and its widths on their logarithms.
 const (
 	fastSteps, fastWidth = 10, 2
+	smoothSteps          = 20
 	// Slow drift lasts a twentieth of the log or slowSteps, whichever is longer, but from leastSlowSteps to a quarter of the log.
 	slowSteps, leastSlowSteps, slowWidth = 500, 50, 1
 	patternWidth                         = 1.5 // about the whole log
@@ -48,6 +53,7 @@ const (
 	inputLength                   = 2
 	calendarLength, calendarWidth = 4, 1 // in a shape with the inputs
 	patternLength                 = 2
+	addedLength                   = 1.5
 )
 
 // widths are those of the prior on some lengthscales' logarithms: of a shift common to all, of one for
@@ -58,26 +64,28 @@ var (
 	logWidths       = widths{common: 0.5, byInput: 0.5, byKind: 0.4, own: 0.7}
 	tableWidths     = widths{common: 0.5, byInput: 0.5, byKind: 0.4, own: 1.5} // a table's columns differ more than a log's sensors do
 	slopeWidths     = widths{byInput: 0.6, byKind: 0.4, own: 0.9}
-	detailWidths    = widths{common: 0.7, own: 0.3} // about half of the shape's lengthscales
+	detailWidths    = widths{common: 0.7, own: 0.3} // about a fixed share of the shape's lengthscales
 	patternWidths   = widths{own: 1}
 	departureWidths = widths{common: 0.7, own: 0.5}
 )
 
 // candidate returns a view's process at its prior:
 //
-//	shape(inputs, calendar) + linear(inputs, calendar) + fading × shape(calendar) + drifts + noise
-func (b *Bank) candidate(v view, drifting bool) *candidate {
-	c := &candidate{view: v}
-	if len(v.inputs)+len(b.calendar) > 0 {
-		b.addShapes(c)
+//	shape(inputs, calendar) + fading × shape(calendar) + drifts + noise
+func (s *Study) candidate(v view) *candidate {
+	b, c := s.bank, &candidate{view: v}
+	calendar := b.calendar
+	if v.timeless && !b.Plan.Calendar {
+		calendar = nil
 	}
-	if drifting && len(b.calendar) > 0 { // a daily pattern changes with the seasons
-		c.Add(c.variance(patternShare), matern(b.calendar, b.lengthscales(c, b.calendar, patternLength, patternWidths)), fading(c.Free(b.span, patternWidth)))
+	if v.warp {
+		c.warp = s.warp
 	}
-	if drifting {
-		slow := max(leastSlowSteps, min(b.span/4, max(slowSteps, b.span/20)))
-		c.addDrift(c.variance(fastShare), c.Free(fastSteps, fastWidth))
-		c.addDrift(c.variance(slowShare), c.Free(slow, slowWidth))
+	if len(v.inputs)+len(calendar) > 0 {
+		b.addShape(c, calendar)
+	}
+	if s.Dependence.Rows() {
+		s.addDrifts(c, calendar)
 	}
 	if b.series > 1 {
 		c.addDrift(c.variance(levelShare), tune.Param{Centre: forever})
@@ -92,36 +100,35 @@ func (b *Bank) candidate(v view, drifting bool) *candidate {
 	return c
 }
 
-func (c *candidate) addDrift(variance, scale tune.Param) {
-	c.drifts = append(c.drifts, c.Add(variance, fading(scale)))
+// addDrifts adds what changes with time. Where the labels are crowded, a wary view gets more noise in the
+// end. Where they are few and scattered, the other views get a smooth drift too.
+func (s *Study) addDrifts(c *candidate, calendar []string) {
+	b := s.bank
+	if len(calendar) > 0 { // a daily pattern changes with the seasons
+		c.Add(c.variance(patternShare), b.pattern(c, calendar), fading(c.Free(b.span, patternWidth)))
+	}
+	if !s.crowded && !c.wary && s.labels <= mostSmoothed {
+		swell := fading(c.Free(smoothSteps, fastWidth))
+		swell.Kernel = kernel.Matern32().On(swell.Kernel.Columns...)
+		c.Add(c.variance(smoothShare), swell)
+	}
+	slow := max(leastSlowSteps, min(b.span/4, max(slowSteps, b.span/20)))
+	c.addDrift(c.variance(fastShare), c.Free(fastSteps, fastWidth))
+	c.addDrift(c.variance(slowShare), c.Free(slow, slowWidth))
+	if s.crowded && c.wary {
+		c.padded = s.labels
+	}
 }
 
-// addShapes adds a Matérn and a linear term or, for a smooth view, Gaussians of two sizes.
-func (b *Bank) addShapes(c *candidate) {
-	columns := slices.Concat(c.inputs, b.calendar)
-	size := math.Sqrt(float64(b.width(columns)))
-	prior := logWidths
-	if !b.dependence.Inputs {
-		prior = tableWidths
-	}
-	scales := b.lengthscales(c, c.inputs, inputLength*size, prior)
-	for range b.calendar {
-		scales = append(scales, c.Free(calendarLength, calendarWidth))
-	}
-	if !c.smooth {
-		c.Add(c.variance(shapeShare), matern(columns, scales))
-		slopes := b.lengthscales(c, columns, size, slopeWidths)
-		c.Add(c.variance(linearShare), tune.Factor{Kernel: kernel.Linear().On(columns...), Lengthscales: slopes})
-		return
-	}
-	gaussian := kernel.Gaussian().On(columns...)
-	c.Add(c.variance(shapeShare), tune.Factor{Kernel: gaussian, Lengthscales: scales})
-	common := c.Shift(detailWidths.common)
-	finer := make([]tune.Param, len(scales))
-	for i, scale := range scales {
-		finer[i] = tune.Param{Centre: scale.Centre / 2, Shifts: append(slices.Clip(scale.Shifts), common, c.Shift(detailWidths.own))}
-	}
-	c.Add(c.variance(detailShare), tune.Factor{Kernel: gaussian, Lengthscales: finer})
+// mostSmoothed is the most labels with a smooth drift. It is no Markov term, so only an exact solve carries it.
+const mostSmoothed = 5000
+
+func (b *Bank) pattern(c *candidate, calendar []string) tune.Factor {
+	return matern(calendar, b.lengthscales(c, calendar, patternLength, patternWidths))
+}
+
+func (c *candidate) addDrift(variance, scale tune.Param) {
+	c.drifts = append(c.drifts, c.Add(variance, fading(scale)))
 }
 
 func (c *candidate) variance(centre float64) tune.Param { return c.Free(centre, varianceWidth) }
@@ -183,11 +190,22 @@ func (b *Bank) member(c *candidate) model.Member {
 			parts = append(parts, term)
 		}
 	}
+	if c.padded > 0 {
+		m.Noise += padding(m.Drift[0], c.padded)
+	}
 	if len(c.inputs) > 0 {
-		m.Reach = b.reach(c.Terms()[:2]) // those of addShapes
+		m.Reach = b.reach(c.Terms()[:c.shaped]) // those of addShapes
 	}
 	m.Kernel = kernel.Sum(parts...)
 	return m
+}
+
+// padding is the noise that a wary view adds for a drift of the variance v and the time scale τ, on n
+// labels: v·√(τn/2400). Successive labels differ so little that a fit on them learns from their differences, and leaves the
+// level to the drift. That serves between them, but far from them the inputs must give the level too.
+func padding(t drift.Term, labels int) float64 {
+	const usualLabels = 2400
+	return t.Variance * math.Sqrt(t.Scale*float64(labels)/usualLabels)
 }
 
 // reach is the history that the terms of a shape need: twice that of their columns, each weighted by its
@@ -210,10 +228,10 @@ func (b *Bank) reach(terms []kernel.Kernel) (reach float64) {
 	}
 	for _, name := range terms[0].Parts[0].Columns {
 		f := b.byName[name]
-		if f.Kind != features.Signal {
+		filter, remembers := b.Plan.Slowest(f)
+		if !remembers {
 			continue
 		}
-		filter := b.Plan.Filter(max(f.A, f.B))
 		mean += filter.Reach() * shares[name] / total
 		if shares[name] > total/mostIgnored {
 			reach = max(reach, float64(filter.Delay))

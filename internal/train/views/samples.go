@@ -5,16 +5,18 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mercer/mercer/internal/labels"
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/mercer/mercer/internal/linalg"
+
+	"github.com/mercer/mercer/internal/labels"
 )
 
 const (
 	// runLength is how many successive labels a sample takes together, so that it shows short-lived noise.
 	runLength = 4
-	// The second tuning of a log is on up to mostBlocks samples. Longer runs than blockRun would have
-	// the inputs' kernel learn what holds only for a while.
-	mostBlocks, blockRun = 5, 3
+	// The second tuning of a log is on up to mostBlocks samples.
+	mostBlocks = 5
 	// That of independent rows is on up to mostNeighbourhoods of so many rows.
 	mostNeighbourhoods, neighbourhood = 3, 1000
 )
@@ -38,9 +40,41 @@ func runs(n, most, length int, phase float64) (picked []int) {
 	return picked
 }
 
-func firstRows(set *labels.Set) []int {
+// firstRows returns the sample of the first tuning. That of rows which seem independent has runs, in which
+// any dependence of their noise will show.
+func (s *Study) firstRows(set *labels.Set) []int {
 	all := set.ForTuning()
-	return linalg.Pick(all, runs(len(all), firstSample, runLength, 0))
+	if !s.Dependence.Rows() {
+		return linalg.Pick(all, runs(len(all), firstSample, runLength, 0))
+	}
+	return linalg.Pick(all, runs(len(all), s.sampleSize(len(all)), 1, 0))
+}
+
+// sampleSize is how many of a log's n labels are tuned on together. Crowded ones are thinned, since on
+// successive labels a kernel learns to interpolate, at the cost of what holds far from them.
+func (s *Study) sampleSize(n int) int {
+	const thinning, leastThinned = 3, 100
+	if !s.crowded {
+		return firstSample
+	}
+	return min(firstSample, max(leastThinned, n/thinning))
+}
+
+// areCrowded reports labels that mostly follow each other step by step, or come in tight campaigns.
+func areCrowded(set *labels.Set) bool {
+	const successive = 1.5 // steps
+	const tight = 0.25     // the median spacing over the mean, which is 0.69 for labels at random
+	var spacings []float64
+	last := map[int]float64{} // by series
+	for i := range set.Len() {
+		at := set.Slip(i).Place
+		if before, has := last[at.Series]; has {
+			spacings = append(spacings, at.Time-before)
+		}
+		last[at.Series] = at.Time
+	}
+	slices.Sort(spacings)
+	return len(spacings) > 0 && spacings[len(spacings)/2] < max(successive, tight*stat.Mean(spacings, nil))
 }
 
 // secondRows returns the blocks of the second tuning.
@@ -51,7 +85,7 @@ func (s *Study) secondRows(set *labels.Set) (blocks [][]int) {
 	case s.Dependence.Rows():
 		count := min(mostBlocks, max(1, (n+firstSample/2)/firstSample))
 		for k := range count {
-			blocks = append(blocks, runs(n, firstSample, blockRun, float64(k)/float64(count)))
+			blocks = append(blocks, runs(n, s.sampleSize(n), 1, float64(k)/float64(count)))
 		}
 	case n <= 3*neighbourhood/2:
 		blocks = append(blocks, linalg.Count(n))

@@ -23,6 +23,8 @@ type Study struct {
 	lags       []Lag
 	pending    []view // that wait for features which those rows lack
 	warp       *model.Warp
+	labels     int
+	crowded    bool // see [areCrowded]
 }
 
 const (
@@ -36,10 +38,11 @@ const (
 	leastResiduals = 30
 )
 
-// Begin tunes the views that are known beforehand, and looks for dead times.
+// Begin tunes the views that are known beforehand, and looks for dead times, thresholds and a loop.
 func (b *Bank) Begin(team parallel.Team, set *labels.Set, names []string, histories *Histories) (*Study, error) {
+	set, names = b.widened(set, names)
 	y := set.Y.Row(0)
-	s := &Study{Dependence: b.dependence.Given(y), bank: b, names: names, warp: warpFor(set)}
+	s := &Study{Dependence: b.dependence.Given(y), bank: b, names: names, warp: warpFor(set), labels: set.Len(), crowded: areCrowded(set)}
 	views := b.known(set.Len(), s.warp != nil)
 	if err := s.tuneViews(team, set, views); err != nil {
 		return nil, err
@@ -50,10 +53,10 @@ func (b *Bank) Begin(team parallel.Team, set *labels.Set, names []string, histor
 			return nil, err
 		}
 	}
-	if histories == nil || len(histories.labels) < leastHistories {
+	if b.held {
 		return s, nil
 	}
-	return s, s.findLags(team, set, histories)
+	return s, s.learn(team, set, histories)
 }
 
 // findsDependentNoise looks at what the plain view leaves of the labels, since strong inputs can hide it.
@@ -64,37 +67,12 @@ func (s *Study) findsDependentNoise(team parallel.Team, set *labels.Set) bool {
 	plain := s.candidates[0]
 	tuner := tune.Tuner{Device: s.bank.Device}
 	defer tuner.Close()
-	evidence, err := tuner.Evidence(team, &plain.Process, s.names, plain.block(set, firstRows(set)))
+	evidence, err := tuner.Evidence(team, &plain.Process, s.names, plain.block(set, s.firstRows(set)))
 	if err != nil {
 		return false // there is no fit to judge by
 	}
 	s.Dependence = s.Dependence.Given(evidence.Coefficients)
 	return s.Dependence.Rows()
-}
-
-func (s *Study) findLags(team parallel.Team, set *labels.Set, histories *Histories) error {
-	search, err := histories.newSearch(team, s.bank.member(s.candidates[0]), set, s.names)
-	if search == nil || err != nil {
-		return err
-	}
-	delay := search.commonDelay()
-	s.lags, err = search.learnFilters(team)
-	if len(s.lags) == 0 {
-		return err
-	}
-	s.await(s.bank.learned(s.lags))
-	if shareDelay(s.lags, delay) && len(s.bank.plain) > 1 {
-		s.pending = append(s.pending, s.bank.delayed(delay))
-	}
-	return nil
-}
-
-// await makes the view of the learned lags the first that is pending, with its unskewed twin.
-func (s *Study) await(learned view) {
-	s.pending = []view{learned}
-	if s.warp != nil {
-		s.pending = append(s.pending, view{name: learned.name + ", unskewed", inputs: learned.inputs, warp: true})
-	}
 }
 
 func (c *candidate) block(set *labels.Set, which []int) tune.Block {
@@ -108,14 +86,10 @@ func (c *candidate) block(set *labels.Set, which []int) tune.Block {
 func (s *Study) tuneViews(team parallel.Team, set *labels.Set, views []view) error {
 	var fresh []*candidate
 	for _, v := range views {
-		c := s.bank.candidate(v, s.Dependence.Rows())
-		if v.warp {
-			c.warp = s.warp
-		}
-		fresh = append(fresh, c)
+		fresh = append(fresh, s.candidate(v))
 	}
 	s.candidates = append(s.candidates, fresh...)
-	return s.tune(team, set, fresh, [][]int{firstRows(set)}, firstSteps)
+	return s.tune(team, set, fresh, [][]int{s.firstRows(set)}, firstSteps)
 }
 
 // tune maximises each candidate's likelihood on the samples, the widest candidates first.
@@ -162,7 +136,7 @@ func (s *Study) Retune(team parallel.Team, set *labels.Set) error {
 	if set.Len() >= secondFrom {
 		return nil
 	}
-	return s.tune(team, set, s.candidates, [][]int{firstRows(set)}, firstSteps)
+	return s.tune(team, set, s.candidates, [][]int{s.firstRows(set)}, firstSteps)
 }
 
 // Refine tunes the views on more labels, if there are enough.

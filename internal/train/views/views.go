@@ -10,23 +10,33 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mercer/mercer/internal/linalg"
+
 	"github.com/mercer/mercer/internal/device"
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/survey"
 )
 
-// A view is the features that one member reads, by name.
+// A view is the features that one member reads, by name, and the kind of kernel that it has on them.
 type view struct {
 	name   string
 	inputs []string
-	smooth bool // its shape is Gaussian, not Matérn
+	shape  shape
 	warp   bool // it is of the unskewed target
+	wary   bool // it is made for rows far from the labels; see [Study.addDrifts]
+	// timeless leaves out a cycle that only the inputs showed, and that rows of another log cannot be placed in.
+	timeless bool
+	// learned is the number of parameters that the labels chose before its kernel was tuned.
+	learned float64
 }
 
 // Plain names the view of the inputs as they are.
 const Plain = "plain"
 
-const learnedName, delayedName = "learned lags", "delayed"
+const learnedName, delayedName, steppedName, fedName = "learned lags", "delayed", "steps", "fed back"
+
+// The names of features start so.
+const nowPrefix, lagPrefix, delayPrefix, stepPrefix = "@now: ", "@lag ", "@delay ", "@above "
 
 // A Bank is a draft of the plan, with the features of all the views that any target may use.
 type Bank struct {
@@ -38,15 +48,17 @@ type Bank struct {
 	calendar   []string
 	memories   []view
 	dependence survey.Dependence
-	squash     float64 // of an input
 	span       float64 // of the log, in steps
 	series     int
 	patchy     []int // inputs, for one target
+	held       bool  // the rows cannot be read again, so the plan gets no new feature
 }
 
 const (
 	// mostRemembered is the most channels for which every one gets a memory. Beyond it only learned ones do.
 	mostRemembered = 40
+	// mostCascaded is the most for which a view of lags in series is tried. Among more it gained nothing.
+	mostCascaded = 3
 	// horizon is the longest dead time that is looked for, in steps, if that is under a quarter of the log.
 	horizon = 512
 	// historyCells bounds the past values that are held, of all series or at all labels, unless that is under leastDepth steps.
@@ -74,9 +86,6 @@ func NewBank(found *survey.Survey) (*Bank, error) {
 
 // draft adds the features of the known views, for inputs with a correlation length and perhaps a cycle.
 func (b *Bank) draft(length float64, cycle func() float64) {
-	if b.dependence.Inputs {
-		b.squash = inputSquash
-	}
 	b.plain = b.each("now", func(c int) features.Feature { return b.signal(features.Filter{Channel: c}) })
 	b.addCalendar(cycle)
 	channels := len(b.Plan.Channels)
@@ -89,9 +98,12 @@ func (b *Bank) draft(length float64, cycle func() float64) {
 	slow := max(1, math.Exp2(math.Round(math.Log2(length/usualLength))))
 	b.memories = []view{ // the numbers are half-lives, in steps
 		{name: "averages", inputs: slices.Concat(b.plain, b.average(2), b.average(6), b.average(18))},
-		{name: "bands", inputs: b.bands(1, 4, 16, 64)},
+		{name: "bands", inputs: b.bands(1, 4, 16, 64), wary: true},
 		{name: "bands, unskewed", inputs: b.bands(1, 3, 9, 27), warp: true},
-		{name: "slow bands", inputs: b.bands(4*slow, 16*slow, 64*slow, 256*slow)},
+		{name: "slow bands", inputs: b.bands(4*slow, 16*slow, 64*slow, 256*slow), wary: true},
+	}
+	if channels <= mostCascaded {
+		b.memories = append(b.memories, view{name: "lags in series", inputs: b.cascades(6, 18, 54), wary: true, timeless: true})
 	}
 }
 
@@ -111,7 +123,19 @@ func scaleBand(f *features.Feature, spread float64) {
 }
 
 func (b *Bank) signal(f features.Filter) features.Feature {
-	return features.Feature{Kind: features.Signal, A: b.Plan.Signal(f), B: -1, Scale: 1, Squash: b.squash}
+	signal := features.Feature{Kind: features.Signal, A: b.Plan.Signal(f), B: -1, Scale: 1}
+	if b.dependence.Inputs && !b.trends(f.Channel) {
+		signal.Squash = inputSquash
+	}
+	return signal
+}
+
+// trends reports a channel that changes so slowly that the log has seen only a few of its levels, as
+// a battery's charge or a catalyst's age does. It is bound to leave their range, which is no fault.
+func (b *Bank) trends(channel int) bool {
+	const fewLevels, leastLength = 8, 100
+	length := b.Plan.Inputs[b.Plan.Channels[channel].Input].CorrelationLength
+	return length > max(leastLength, b.span/fewLevels)
 }
 
 // add gives the plan features under one name, unless it has that name already.
@@ -145,6 +169,18 @@ func (b *Bank) average(halfLife float64) []string {
 	return b.each(fmt.Sprint("average ", halfLife), func(c int) features.Feature {
 		return b.signal(features.Filter{Channel: c, HalfLife: halfLife})
 	})
+}
+
+// cascades are the inputs, some of their averages, and the like averages of those.
+func (b *Bank) cascades(halfLives ...float64) []string {
+	names := slices.Clone(b.plain)
+	for _, halfLife := range halfLives {
+		twice := b.each(fmt.Sprint("average twice ", halfLife), func(c int) features.Feature {
+			return b.signal(features.Filter{Channel: c, HalfLife: halfLife, Repeats: 1})
+		})
+		names = slices.Concat(names, b.average(halfLife), twice)
+	}
+	return names
 }
 
 // bands are the inputs, their slowest average, and the differences between successive averages.
@@ -203,44 +239,71 @@ func (b *Bank) addCalendar(cycle func() float64) {
 // Width is the most columns that a row of features will have, with some room for learned ones.
 func (b *Bank) Width() int { return b.Plan.Width() + 2*mostLearned }
 
+// channels lists those that the bank's target may use.
+func (b *Bank) channels() []int {
+	return slices.DeleteFunc(linalg.Count(len(b.Plan.Channels)), func(c int) bool {
+		return !slices.Contains(b.plain, nowPrefix+b.Plan.Channels[c].Name)
+	})
+}
+
 // known returns the views that need nothing from the labels but their number, and whether they are skewed.
 func (b *Bank) known(labels int, skewed bool) []view {
 	const leastToCompare = 12 // labels
 	views := []view{{name: Plain, inputs: b.plain}}
-	switch {
-	case labels < leastToCompare || len(b.plain) == 0:
+	if labels < leastToCompare || len(b.plain) == 0 {
 		return views
-	case b.memories != nil:
+	}
+	if directions := b.named(directionPrefix); directions != nil {
+		principal := []view{
+			{name: "principal", inputs: directions},
+			{name: "principal, smooth", inputs: directions, shape: smooth},
+			{name: "principal, linear", inputs: directions, shape: straight},
+		}
+		if b.areSpectra() {
+			return principal
+		}
+		views = append(views, principal[0])
+	}
+	if b.memories != nil {
 		return append(views, b.memories...)
 	}
-	views = append(views, view{name: "plain, smooth", inputs: b.plain, smooth: true})
+	bent, richest := b.bent(b.plain), additive
+	if len(bent) > mostAdded {
+		richest = rough
+	}
+	views = append(views, view{name: "smooth", inputs: bent, shape: smooth})
+	if richest == additive || !slices.Equal(bent, b.plain) {
+		views = append(views, view{name: "detailed", inputs: bent, shape: richest})
+	}
 	if skewed {
-		views = append(views, view{name: "plain, unskewed", inputs: b.plain, warp: true})
+		views = append(views, view{name: "unskewed", inputs: bent, shape: richest, warp: true})
 	}
 	return views
 }
 
-// learned adds the lags' filters to the plan, and returns the view that has them beside the inputs.
-func (b *Bank) learned(lags []Lag) view {
+// addLags gives the plan the features of some lags, and returns their names.
+func (b *Bank) addLags(lags []Lag, h *Histories) (names []string) {
 	const leastLength = 0.5 // steps: that of white noise
-	v := view{name: learnedName, inputs: slices.Clone(b.plain)}
 	for _, lag := range lags {
 		channel := b.Plan.Channels[lag.Channel]
-		name := fmt.Sprintf("@lag %d, average %g: %s (%d)", lag.Delay, lag.HalfLife, channel.Name, lag.Channel)
-		f := b.signal(lag.Filter)
-		// Averaging shrinks an input that changes faster than the average does.
+		// Averaging shrinks an input that changes faster than the average does, and ringing may swell it.
 		length := max(leastLength, b.Plan.Inputs[channel.Input].CorrelationLength)
-		f.Scale = math.Sqrt(1 + lag.HalfLife/math.Ln2/length)
-		if !slices.Contains(v.inputs, name) {
-			v.inputs = append(v.inputs, b.add(name, f))
+		shrunk := 1 / math.Sqrt(1+(lag.Reach()-float64(lag.Delay))/math.Ln2/length)
+		for _, filter := range phases(lag.Filter) {
+			f := b.signal(filter)
+			f.Scale = 1 / max(shrunk, h.spread(filter))
+			name := fmt.Sprintf("%s%v: %s", lagPrefix, filter, channel.Name)
+			if !slices.Contains(names, name) {
+				names = append(names, b.add(name, f))
+			}
 		}
 	}
-	return v
+	return names
 }
 
-// delayed adds to the plan, and returns, the view of every input as it was so many steps ago.
-func (b *Bank) delayed(delay int) view {
-	return view{name: delayedName, inputs: b.each(fmt.Sprint("delay ", delay), func(c int) features.Feature {
+// delayed gives the plan every input as it was so many steps ago, and returns their names.
+func (b *Bank) delayed(delay int) []string {
+	return b.each(fmt.Sprint("delay ", delay), func(c int) features.Feature {
 		return b.signal(features.Filter{Channel: c, Delay: delay})
-	})}
+	})
 }

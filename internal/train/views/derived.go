@@ -1,0 +1,101 @@
+package views
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/labels"
+	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/parallel"
+)
+
+// columnsOf returns, for each filter that some rows have as a feature, its place among the plan's.
+func (b *Bank) columnsOf(names []string) map[features.Filter]int {
+	places := map[features.Filter]int{}
+	for i, f := range b.Plan.Features {
+		if features.Column(i) < len(names) && f.Name == names[features.Column(i)] && f.Kind == features.Signal && f.B < 0 {
+			places[b.Plan.Filter(f.A)] = i
+		}
+	}
+	return places
+}
+
+// signalOf returns the signal behind feature i on some rows.
+func (b *Bank) signalOf(x linalg.Rows[float64], i int) []float64 {
+	f, values := b.Plan.Features[i], x.Column(features.Column(i))
+	for r, v := range values {
+		values[r] = unsquashed(f, v) / f.Scale
+	}
+	return values
+}
+
+// channelsOf returns the channels of some rows whose columns have the given names, with a row for each channel.
+func (b *Bank) channelsOf(x linalg.Rows[float64], names []string) (values linalg.Rows[float64]) {
+	places := b.columnsOf(names)
+	for c := range b.Plan.Channels {
+		values.Append(b.signalOf(x, places[features.Filter{Channel: c}]))
+	}
+	return values
+}
+
+// Derive gives the plan the features that the inputs' own distribution calls for: bends and principal
+// directions. They come from labelled and blank rows alike.
+func (b *Bank) Derive(team parallel.Team, names []string, labelled, blank linalg.Rows[float64]) error {
+	const mostRows = 4000
+	if len(b.Plan.Channels) == 0 || b.held {
+		return nil
+	}
+	x := labelled.Pick(linalg.Spread(labelled.Count, mostRows))
+	for i := range blank.Count {
+		x.Append(blank.Row(i))
+	}
+	values := b.channelsOf(x, names)
+	if err := b.addDirections(team, values); err != nil || b.areSpectra() || b.memories != nil {
+		return err
+	}
+	b.addBends(values)
+	return nil
+}
+
+// areSpectra reports channels that are so many, and so alike, that their principal directions replace them.
+func (b *Bank) areSpectra() bool {
+	return len(b.Plan.Channels) > mostRemembered && b.named(directionPrefix) != nil
+}
+
+// named lists the plan's features whose names start so.
+func (b *Bank) named(prefix string) (names []string) {
+	for _, name := range b.Plan.FeatureNames() {
+		if strings.HasPrefix(name, prefix) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// widened returns a set with the bends and directions that its rows lack, as the next reading will have
+// them, and the names of its columns.
+func (b *Bank) widened(set *labels.Set, names []string) (*labels.Set, []string) {
+	added := slices.DeleteFunc(slices.Clone(b.Plan.Features[len(names)-features.Column(0):]), func(f features.Feature) bool {
+		return f.Kind != features.Bent && f.Kind != features.Mix
+	})
+	if len(added) == 0 {
+		return set, names
+	}
+	wider, channels := *set, b.channelsOf(set.X, names).Transposed()
+	wider.X = linalg.NewRows[float64](set.Len(), len(names)+len(added))
+	for i := range set.Len() {
+		row := wider.X.Row(i)
+		copy(row, set.X.Row(i))
+		for k := range added {
+			row[len(names)+k] = added[k].Shaped(added[k].Of(channels.Row(i)))
+		}
+	}
+	for _, f := range added {
+		names = append(slices.Clip(names), f.Name)
+	}
+	return &wider, names
+}
+
+// IsPlain reports a feature of the plain view that is an input as it stands.
+func IsPlain(f features.Feature) bool { return strings.HasPrefix(f.Name, nowPrefix) }

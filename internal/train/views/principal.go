@@ -1,0 +1,136 @@
+package views
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/parallel"
+)
+
+const (
+	// Directions are looked for among at least leastMixed channels, and on at most mostMixRows rows.
+	leastMixed, mostMixRows = 12, 1000
+	// At most mostDirections are kept, and one for every rowsPerDirection rows and channelsPerDirection channels.
+	mostDirections, rowsPerDirection, channelsPerDirection = 20, 3, 2
+	// They serve if they hold this share of the channels' variance.
+	leastHeld = 0.95
+	// A direction with a smaller spread than this, beside the first's, is rounding.
+	leastDirection  = 1e-6
+	directionPrefix = "@direction "
+)
+
+// addDirections gives the plan the principal directions of the channels, each scaled to the spread 1,
+// if a few of them hold nearly all. values has a row for each channel.
+func (b *Bank) addDirections(team parallel.Team, values linalg.Rows[float64]) error {
+	x := values.PickColumns(linalg.Spread(values.Length, mostMixRows))
+	count := min(mostDirections, x.Length/rowsPerDirection, x.Count/channelsPerDirection)
+	if x.Count < leastMixed || count < 2 {
+		return nil
+	}
+	means := make([]float64, x.Count)
+	for c := range means {
+		means[c] = stat.Mean(x.Row(c), nil)
+		floats.AddConst(-means[c], x.Row(c))
+	}
+	directions, sizes, err := principal(team, x, count)
+	if err != nil || !(linalg.Dot(sizes, sizes) > leastHeld*linalg.Dot(x.Data, x.Data)) {
+		return err
+	}
+	// Scaled alike, a channel that is mostly noise would count as much as a clean one.
+	noises := noisesOf(x, directions)
+	for c, noise := range noises {
+		linalg.Scale(x.Row(c), 1/noise)
+	}
+	if directions, sizes, err = principal(team, x, count); err != nil {
+		return err
+	}
+	for k, size := range sizes {
+		if size > leastDirection*sizes[0] {
+			weights := directions.Row(k)
+			floats.Div(weights, noises)
+			f := features.Feature{Kind: features.Mix, Weights: weights, Centre: linalg.Dot(weights, means), Scale: math.Sqrt(float64(x.Length)) / size, Squash: bandSquash}
+			b.add(fmt.Sprint(directionPrefix, k+1), f)
+		}
+	}
+	return nil
+}
+
+// principal returns x's first left singular vectors and values, by subspace iteration. It starts from
+// columns of x, so that it needs no chance and follows the signs of the rows.
+func principal(team parallel.Team, x linalg.Rows[float64], count int) (directions linalg.Rows[float64], sizes []float64, err error) {
+	const spare, rounds = 8, 2 // which bring the last direction that is kept near enough
+	byColumn := x.Transposed()
+	packed, transposed := linalg.Pack(x), linalg.Pack(byColumn)
+	basis := orthonormal(byColumn.Pick(linalg.Spread(byColumn.Count, min(count+spare, x.Count))))
+	var scores linalg.Rows[float64]
+	for round := 0; err == nil; round++ {
+		if scores, err = linalg.Products(team, linalg.Pack(basis), transposed); err != nil || round == rounds {
+			break
+		}
+		basis, err = linalg.Products(team, linalg.Pack(orthonormal(scores)), packed)
+		basis = orthonormal(basis)
+	}
+	var small mat.SVD
+	if err != nil || !small.Factorize(mat.NewDense(scores.Count, scores.Length, scores.Data), mat.SVDThinU) {
+		return directions, nil, err
+	}
+	var turn mat.Dense
+	small.UTo(&turn)
+	directions = linalg.NewRows[float64](count, x.Count)
+	for k := range count {
+		for j := range basis.Count {
+			linalg.Axpy(directions.Row(k), turn.At(j, k), basis.Row(j))
+		}
+	}
+	return directions, small.Values(nil)[:count], nil
+}
+
+// orthonormal makes some rows so, by Gram and Schmidt's method twice over. A row that the others span becomes 0.
+func orthonormal(rows linalg.Rows[float64]) linalg.Rows[float64] {
+	const spanned = 1e-24 // of its square
+	for i := range rows.Count {
+		row := rows.Row(i)
+		before := linalg.Dot(row, row)
+		for j := range 2 * i {
+			linalg.Axpy(row, -linalg.Dot(row, rows.Row(j%i)), rows.Row(j%i))
+		}
+		if left := linalg.Dot(row, row); left > spanned*before {
+			linalg.Scale(row, 1/math.Sqrt(left))
+		} else {
+			clear(row)
+		}
+	}
+	return rows
+}
+
+// noisesOf returns how much some directions leave of each channel, beside the median channel's 1.
+func noisesOf(x, directions linalg.Rows[float64]) []float64 {
+	const leastNoise = 0.3 // since a direction may have been made for one channel alone
+	rounding := leastDirection * math.Sqrt(float64(x.Length))
+	scores := linalg.NewRows[float64](directions.Count, x.Length)
+	for k := range directions.Count {
+		for c, weight := range directions.Row(k) {
+			linalg.Axpy(scores.Row(k), weight, x.Row(c))
+		}
+	}
+	noises := make([]float64, x.Count)
+	for c := range noises {
+		left := slices.Clone(x.Row(c))
+		for k := range directions.Count {
+			linalg.Axpy(left, -directions.Row(k)[c], scores.Row(k))
+		}
+		noises[c] = floats.Norm(left, 2)
+	}
+	median := slices.Sorted(slices.Values(noises))[len(noises)/2]
+	for c, noise := range noises {
+		noises[c] = max(leastNoise, (noise+rounding)/(median+rounding))
+	}
+	return noises
+}
