@@ -1,6 +1,9 @@
 """Every type of column, through every pair of interfaces."""
 
+import contextlib
+import http.client
 import io
+import json
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -142,3 +145,24 @@ def test_durations_are_not_taken_for_the_minutes_of_a_model():
     log = typed_log(TIMES["minutes"][1], "time (min)")
     model, durations = mercer.fit(log, "y", group="unit"), pd.to_timedelta(log["time (min)"], unit="min")
     assert model.predict(log.assign(**{"time (min)": durations})).equals(model.predict(log))
+
+
+def test_every_type_means_the_same_over_http(tmp_path):
+    logs = {time: typed_log(TIMES[time][1], TIMES[time][0]) for time in ("zoned", "local", "minutes", "unix")}
+    models = {time: mercer.fit(log[:200], "y", group="unit") for time, log in logs.items()}
+    for time, model in models.items():
+        model.save(tmp_path / f"{time}.mercer")
+    serve = ["mercer", "serve", *tmp_path.glob("*.mercer"), "--store", tmp_path / "store", "--listen=127.0.0.1:0"]
+    with subprocess.Popen(serve, stderr=subprocess.PIPE) as server:
+        try:
+            address = json.loads(server.stderr.readline())["url"].removeprefix("http://")
+            for time, log in logs.items():
+                later = log[200:].drop(columns="y")
+                rows = later.assign(wait=later["wait"].dt.total_seconds()).astype({"single": str})
+                body = rows.to_json(orient="records", date_format="iso")  # which moves zoned times to UTC
+                with contextlib.closing(http.client.HTTPConnection(address)) as connection:
+                    connection.request("POST", f"/v1/models/{time}/rows", body, {"Content-Type": "application/json"})
+                    got = [row["y_pred"] for row in json.load(connection.getresponse())]
+                assert_allclose(got, models[time].predict(later)["y_pred"], rtol=0, atol=1e-9, err_msg=time)
+        finally:
+            server.terminate()
