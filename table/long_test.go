@@ -244,3 +244,12 @@ func TestALongStreamKeepsLateLabelsApart(t *testing.T) {
 	equal(t, dump(t, must(stream.Late(t.Context()))), "time: 03-04T00:01; y: 5.5")
 	equal(t, table.NotesOf(stream).Has(note.ReadingsUnused), false)
 }
+
+func TestANewSeriesMayJustMissARow(t *testing.T) {
+	flows := minutely("A flow", 0, "1", "2", "3", "4", "5", "6")
+	like := modelOf(openText(t, longLog("time,site,tag,value", slices.Concat(flows, minutely("A temp", 20, "1", "2", "3", "4", "5", "6"))...),
+		table.Options{Pivot: []string{"tag,value"}, Group: "site"}))
+	live := longLog("time,site,tag,value", "0 A flow 1", "60 A flow 2", "10 B flow 7", "70 B flow 8")
+	stream := must(table.NewStream(t.Context(), table.Options{Like: like, Stdin: strings.NewReader(live)}))
+	equal(t, dump(t, stream), "time: 03-04T00:00 03-04T00:00 03-04T00:01 03-04T00:01; site: A|B|A|B; flow: 1 7 2 8; temp: NaN NaN NaN NaN")
+}

@@ -96,6 +96,7 @@ func (l *Live) place(s *series, t *tag, start int) bool {
 	case at < l.last-int64(l.Step):
 		return false
 	case at >= t.time || !t.seen:
+		s.last = max(s.last, l.last-1) // a new series starts no earlier than the others' last row
 		l.use(s, t, one)
 	}
 	return true
