@@ -179,6 +179,10 @@ func TestWrongTotalsAreRefused(t *testing.T) {
 			t.Errorf("per %q and times %q: %v", o.Per, o.Times, err)
 		}
 	}
+	scattered := measuredAt([]float64{0, 1, 3, 9, 10, 14, 15, 30}, func(minute float64) float64 { return minute })
+	if _, _, err := mercer.Total(t.Context(), scattered, mercer.TotalOptions{Options: quickRidge(), Per: "1ns"}); note.KindOf(err) != note.TooLarge {
+		t.Errorf("periods without end: %v", err)
+	}
 }
 
 func TestScoresOfSeriesAndPeriodsMatchTheirDefinitions(t *testing.T) {

@@ -66,6 +66,13 @@ def labelled(frame: pd.DataFrame, rows: np.ndarray) -> str:
     return str(frame.assign(y=frame["y"].iloc[rows]).to_csv(index=False))
 
 
+def campaigns(random: np.random.Generator, rows: int, labels: int) -> np.ndarray:
+    """The rows of a few runs of labels, one in each part of the log."""
+    length, part = labels // CAMPAIGNS, rows // CAMPAIGNS
+    starts = np.arange(CAMPAIGNS) * part + random.integers(part - length, size=CAMPAIGNS)
+    return np.add.outer(starts, np.arange(length)).ravel()
+
+
 def gap_errors(mercer: str, given: pd.DataFrame, *choices: np.ndarray) -> list[float]:
     """The error with each choice of labelled rows, on the rows that none of them has."""
     truth = given["y"].to_numpy(float, copy=True)
@@ -98,9 +105,7 @@ def advice_row(mercer: str, frame: pd.DataFrame, seed: int) -> Row:
     gain = 1 - doubled / now
     cost = halving_cost(mercer, scattered, later, np.sort(random.choice(len(later), LABELS // 3, replace=False)))
 
-    length = LABELS // CAMPAIGNS
-    starts = np.arange(CAMPAIGNS) * (count // CAMPAIGNS) + random.integers(count // CAMPAIGNS - length, size=CAMPAIGNS)
-    runs = np.add.outer(starts, np.arange(length)).ravel()
+    runs = campaigns(random, count, LABELS)
     said = run(
         mercer, "diagnose", "-", "--target", "y", "--lambda", 0.01, "--lengthscale", 2, table=labelled(given, runs)
     )

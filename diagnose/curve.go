@@ -32,8 +32,7 @@ var forecastFactors = []int64{2, 4}
 
 // newCurve fits a power law to one of the errors at the last levels, and may carry it on.
 // doubt is a further spread of the errors' logarithm, for a log that is not stationary.
-// The curve is nil unless there are two levels,
-// and every error is known and above 0.
+// The curve is nil unless there are two levels, and every error is known and above 0.
 func newCurve(levels []level, pick func(mercer.Errors) *float64, optimism, doubt float64, forecasts bool) *Curve {
 	if len(levels) < 2 {
 		return nil

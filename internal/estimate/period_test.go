@@ -17,7 +17,8 @@ func FuzzPer(f *testing.F) {
 			return
 		}
 		at := stamp{instant: int64(second) * int64(time.Second), offset: int64(time.Hour), row: 7}
-		if p, wall := per.of(at, true), at.instant+at.offset; per.isTimed() && !(p.start <= wall && wall < p.end) {
+		p, wall := per.of(at, true), at.instant+at.offset
+		if per.isTimed() && (wall < p.start || wall >= p.end) {
 			t.Errorf("%q puts %d in %+v", text, wall, p)
 		}
 	})

@@ -1,6 +1,7 @@
 package estimate
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -83,6 +84,7 @@ type totaller struct {
 	ledgers       []ledger
 	reach         float64 // of an interval, in spreads
 	series        []*seriesTotals
+	listed        int // periods so far, of all series
 	// These count rows, for the notes.
 	excluded, factorless, tied, doubted int64
 }
@@ -113,7 +115,17 @@ func (r *Run) Totals(data table.Source, what Totalling) (_ *Totals, _ note.List,
 		s.finish()
 		totals.Periods = append(totals.Periods, s.periods...)
 	}
-	return totals, t.notes(totals), totals.checkFinite()
+	return totals, t.notes(totals), cmp.Or(t.checkSize(), totals.checkFinite())
+}
+
+// mostPeriods bounds the memory, since all periods are held until they can be put in order.
+const mostPeriods = 1_000_000
+
+func (t *totaller) checkSize() error {
+	if t.listed > mostPeriods {
+		return note.Fail(note.TooLarge, "there would be more than {most:period}; give a longer {@Per}", mostPeriods)
+	}
+	return nil
 }
 
 // persistences returns the targets in the order of results, and how the errors of each persist.
@@ -158,14 +170,15 @@ func (t *totaller) take(b *table.Batch) error {
 		}
 		for k, result := range results {
 			row.terms[k] = t.termOf(b, i, k, result)
-			if e := &row.terms[k]; e.exact && !math.IsNaN(row.factor) && t.ledgers[k].isSlip(features.Place{Time: row.time, Series: series}, e.label) {
+			e, place := &row.terms[k], features.Place{Time: row.time, Series: series}
+			if e.exact && !math.IsNaN(row.factor) && t.ledgers[k].isSlip(place, e.label) {
 				e.instead = result.Value[i] - e.label
 				t.doubted++
 			}
 		}
 		s.push(row)
 	}
-	return nil
+	return t.checkSize()
 }
 
 func (t *totaller) seriesAt(series int) *seriesTotals {

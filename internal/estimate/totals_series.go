@@ -123,7 +123,7 @@ func (s *seriesTotals) release() {
 	s.queue = s.queue[1:]
 	s.measure(row)
 	at, left := row.stamp, s.steps
-	for first := true; first || left > 0; first = false {
+	for first := true; first || left > 0 && s.listed <= mostPeriods; first = false {
 		s.enter(at)
 		steps, next := left, s.current.end-at.offset
 		if !s.steady && s.per.isTimed() && len(s.queue) > 0 && next < s.queue[0].instant {
@@ -160,6 +160,7 @@ func (s *seriesTotals) enter(at stamp) {
 		s.sums = append(s.sums, runningSum{errors: s.persistence[k].newSum()})
 	}
 	s.current = now
+	s.listed++
 	p := Period{Group: s.name, First: at.row + 1, Targets: make([]Total, len(s.targets))}
 	if s.per.isTimed() {
 		at.instant = now.start - at.offset

@@ -11,8 +11,8 @@ import (
 // elapsedUnits are those of times that count from a start, by their roles in a schema.
 var elapsedUnits = map[string]time.Duration{"milliseconds": time.Millisecond, "minutes": time.Minute, "hours": time.Hour, "days": day}
 
-// Fields returns the columns that [Totals.Write] writes.
-func (t *Totals) Fields() (fields []table.Field) {
+// fields returns the columns that [Totals.Write] writes.
+func (t *Totals) fields() (fields []table.Field) {
 	numbers := func(name string, of func(*Period) float64) {
 		field := table.Field{Name: name, Numbers: make([]float64, len(t.Periods))}
 		for i := range t.Periods {
@@ -71,7 +71,7 @@ func (t *Totals) Fields() (fields []table.Field) {
 // Write writes a row for each period: start, end, any group, rows, labelled, steps and absent, and for
 // each target COL the columns COL_mean and COL_sum, each with _low and _high.
 func (t *Totals) Write(ctx context.Context, to table.Destination) error {
-	periods, err := table.New(t.Fields()...)
+	periods, err := table.New(t.fields()...)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -20,15 +21,18 @@ const (
 	mostBounded = 100
 	// slowerBy is how many times as long a second regressor's memory is, which stands for a tail that the model may have missed.
 	slowerBy = 4
+	// shapeShare is the error of a gain that comes of the model having only some lags to make a response from.
+	// It was chosen on the plants of bench/answers.py, with another seed.
+	shapeShare = 0.04
 )
 
 // bound gives the gains their intervals, by asking how much gain the model's held-out misses still show.
 //
 // The misses are regressed on two lags of each input, and the sum c of those coefficients corrects its
-// gain g. The interval spans g and g + c ± t·s, where s² has four parts: the jackknife over stretches of
+// gain g. The interval spans g and g + c ± t·s, where s² has five parts: the jackknife over stretches of
 // the log, which allows for noise that persists; what the labels cannot determine of a prior, by which
 // one spread of an input moves the target by about its own; half of c, since the folds' fits are not
-// the final one; and the sampling of operating points.
+// the final one; a share of g; and the sampling of operating points.
 func (s *study) bound(effects []effect) {
 	tested := s.tested()
 	if len(tested) < 2*blocks {
@@ -61,7 +65,7 @@ func (s *study) bound(effects []effect) {
 			if e.MovesWith != nil { // only what they leave of it tells it from them, whatever lags the model has of each
 				spread = max(spread, 1/math.Sqrt(1+s.worth*float64(len(tested))*e.alone/fit.noise))
 			}
-			centre, margin := *e.Gain+unit*correction, reach*math.Hypot(unit*math.Hypot(spread, correction/2), e.sampled)
+			centre, margin := *e.Gain+unit*correction, reach*floats.Norm([]float64{unit * spread, unit * correction / 2, shapeShare * *e.Gain, e.sampled}, 2)
 			if low, high := min(*e.Gain, centre-margin), max(*e.Gain, centre+margin); finite(high-low) != nil {
 				e.GainLow, e.GainHigh = &low, &high
 			}

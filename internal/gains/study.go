@@ -109,7 +109,8 @@ func (s *study) loosen(plan *features.Plan) {
 		s.squashes[k].Squash, s.plan.Features[i].Squash = f.Squash, 0
 		for label := 0; f.Squash > 0 && label < s.x.Count; label++ {
 			v := &s.loose.Row(label)[k]
-			*v /= math.Sqrt(max(nearest, 1-math.Pow(*v/f.Squash, 2)))
+			share := *v / f.Squash
+			*v /= math.Sqrt(max(nearest, 1-share*share))
 		}
 	}
 }
