@@ -87,6 +87,13 @@ func TestAJoinNeedsEvidence(t *testing.T) {
 	}
 }
 
+func TestASampleFindsItsSeriesWithoutAGroup(t *testing.T) {
+	values := strings.Fields("1 2 3 4 5 6 7 8 9 10")
+	log := openText(t, longLog("time,unit,a", slices.Concat(minutely("A", 0, values...), minutely("B", 0, values...))...), table.Options{})
+	joined := must(table.JoinLabels(t.Context(), log, saved(t, "lab.csv", longLog("time,unit,y", "0 A 5", "60 B 6")), table.LabelOptions{Columns: []string{"y"}}))
+	equal(t, fmt.Sprint(must(table.Collect(t.Context(), joined)).All().Columns[3].Numbers[:4]), "[5 NaN NaN 6]")
+}
+
 func TestJoinReportsAndWrites(t *testing.T) {
 	log, options := openText(t, "time;a\n2024-03-05;1,5\n2024-03-04;2\n", table.Options{}), table.LabelOptions{Columns: []string{"y"}}
 	labels := saved(t, "lab.csv", "time,y\n2024-03-01,1\n2024-03-05,2.25\n2024-03-05,2.25\n")

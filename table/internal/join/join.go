@@ -13,6 +13,7 @@ import (
 
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table/internal/frame"
+	"github.com/mercer/mercer/table/internal/measured"
 	"github.com/mercer/mercer/table/internal/recognise"
 	"github.com/mercer/mercer/table/internal/settings"
 )
@@ -45,6 +46,12 @@ type Options struct {
 func Labels(ctx context.Context, log frame.Source, path string, options Options) (*Joined, error) {
 	if len(options.Columns) == 0 {
 		return nil, frame.BadOption("Labels", path, "name the column of labels with {@Targets}")
+	}
+	if options.Group == "" { // a time alone would not say which of several rows is meant
+		var err error
+		if options.Group, err = measured.SeriesColumn(ctx, log, options.Columns); err != nil {
+			return nil, err
+		}
 	}
 	lab, err := readSheet(ctx, log, path, options)
 	if err != nil {

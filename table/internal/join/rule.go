@@ -110,6 +110,9 @@ func (r *rule) byTime(ctx context.Context, log frame.Source, lab *sheet, options
 	if r.followsPace && !r.isDaily {
 		r.words += " or the local step"
 	}
+	if frame.Has(lab.schema, r.group) {
+		r.words += fmt.Sprintf(", in its own %q", r.group)
+	}
 	if options.Delay != 0 {
 		r.words += ", after a delay of " + frame.Spoken(options.Delay)
 	}

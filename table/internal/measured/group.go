@@ -20,38 +20,45 @@ const (
 	namesPerRunning = 2
 )
 
-// findGroup looks among the first rows, if their times often repeat, for the column that tells apart
-// the rows of each time. Of several, it prefers words, and then a name such as "batch".
-func (s *Source) findGroup(ctx context.Context, taken []string) error {
-	if !s.schema.HasTime() {
-		return nil
+// findGroup gives the schema the log's [SeriesColumn].
+func (s *Source) findGroup(ctx context.Context, taken []string) (err error) {
+	s.schema.FoundGroup, err = SeriesColumn(ctx, s.log, taken)
+	if s.schema.FoundGroup != "" {
+		s.notes.Add(note.GroupFound, "Each {column:quoted} has its own run of the same times, so it was taken as the {@Group}.", s.schema.FoundGroup)
+	}
+	return err
+}
+
+// SeriesColumn looks among the first rows, if their times often repeat, for the column that tells apart
+// the rows of each time, and returns "" if none does. Of several, it prefers words, and then a name such as "batch".
+func SeriesColumn(ctx context.Context, log frame.Source, taken []string) (string, error) {
+	if !log.Schema().HasTime() {
+		return "", nil
 	}
 	var head *frame.Batch
-	err := s.log.Scan(ctx, func(b *frame.Batch) error {
+	err := log.Scan(ctx, func(b *frame.Batch) error {
 		head = b
 		return errEnough
 	})
 	if !errors.Is(err, errEnough) {
-		return err
+		return "", err
 	}
 	repeated := head.Len - len(slices.Compact(slices.Clone(head.Time)))
 	if !timeline.OftenRepeats(int64(repeated), int64(head.Len)) {
-		return nil
+		return "", nil
 	}
 	var found []frame.Column
-	for j, column := range s.schema.Columns {
+	for j, column := range log.Schema().Columns {
 		if (column.Type == frame.Category || column.Type == frame.Number) && !frame.Has(frame.Naming(taken), column.Name) && marksSeries(head, j) {
 			found = append(found, column)
 		}
 	}
 	if found == nil {
-		return nil
+		return "", nil
 	}
-	s.schema.FoundGroup = slices.MinFunc(found, func(a, b frame.Column) int {
+	return slices.MinFunc(found, func(a, b frame.Column) int {
 		return cmp.Or(rankAsGroup(a)-rankAsGroup(b), strings.Compare(a.Name, b.Name))
-	}).Name
-	s.notes.Add(note.GroupFound, "Each {column:quoted} has its own run of the same times, so it was taken as the {@Group}.", s.schema.FoundGroup)
-	return nil
+	}).Name, nil
 }
 
 func rankAsGroup(c frame.Column) int {
