@@ -1,4 +1,4 @@
-"""Nine regression problems from public sensor logs. docs/theory.md says where the files come from."""
+"""Regression problems from public sensor logs. docs/accuracy.md says where the files come from."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -38,3 +38,18 @@ def problems(folder: Path) -> Iterator[tuple[str, pd.DataFrame]]:
 
     beijing = pd.read_csv(folder / "beijing.csv")
     yield "beijing", problem(beijing.loc[:, "DEWP":], beijing["pm2.5"], pd.to_datetime(beijing.loc[:, "year":"hour"]))
+
+
+def flux_year(folder: Path) -> pd.DataFrame:
+    year = pd.read_csv(folder / "tharandt.txt", sep="\t", skiprows=[1], na_values=["-9999"])
+    elapsed = pd.to_timedelta(year["DoY"] - 1, "D") + pd.to_timedelta(year["Hour"], "h")
+    return year.assign(time=pd.Timestamp("1998") + elapsed)
+
+
+def field_problems(folder: Path) -> Iterator[tuple[str, pd.DataFrame]]:
+    year = flux_year(folder)
+    yield "forest", problem(year[["Rg", "Tair", "Tsoil", "rH", "VPD"]], year["NEE"], year["time"])
+    for name, target in (("school", "load"), ("windfarm", "power"), ("runoff", "runoff"), ("battery", "Voltage")):
+        log = pd.read_csv(folder / f"{name}.csv.gz")
+        time = pd.to_datetime(log.pop("time")) if "time" in log else None
+        yield name, problem(log.drop(columns=target), log[target], time)

@@ -1,7 +1,8 @@
 """The peer of bench/serve: KernelRidge behind FastAPI, which keeps nothing on disk and does not learn.
 
-    python peer.py LOG.csv MODELS PORT
+python peer.py LOG.csv MODELS PORT
 """
+
 import csv
 import sys
 
@@ -16,7 +17,9 @@ inputs = [name for name in labelled[0] if name not in ("time", "purity")]
 x = np.array([[float(row[name]) for name in inputs] for row in labelled])
 y = np.array([float(row["purity"]) for row in labelled])
 centre, scale, mean = x.mean(axis=0), x.std(axis=0), y.mean()
-models = {f"m{k}": KernelRidge(kernel="rbf", alpha=0.1).fit((x - centre) / scale, y - mean) for k in range(int(sys.argv[2]))}
+models = {
+    f"m{k}": KernelRidge(kernel="rbf", alpha=0.1).fit((x - centre) / scale, y - mean) for k in range(int(sys.argv[2]))
+}
 app = FastAPI()
 
 
