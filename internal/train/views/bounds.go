@@ -15,7 +15,7 @@ import (
 
 // TuneAgain takes every view a few steps further, for labels whose values follow the tuning.
 func (s *Study) TuneAgain(team parallel.Team, set *labels.Set) error {
-	return s.tune(team, set, s.candidates, [][]int{s.firstRows(set)}, secondSteps)
+	return s.tune(team, set, s.candidates, secondSteps)
 }
 
 // warpFor is [unskew] for labels of which some may be bounds. Those pile up at their limits, which is

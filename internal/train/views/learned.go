@@ -58,7 +58,7 @@ func (s *Study) searchAgain(team parallel.Team, set *labels.Set, histories *Hist
 	rest := *set.Pick(histories.labels)
 	rest.Y = linalg.Stack(first.left())
 	c := s.candidate(s.candidates[0].view)
-	if err := s.tune(team, &rest, []*candidate{c}, [][]int{s.firstRows(&rest)}, steps); err != nil {
+	if err := s.tune(team, &rest, []*candidate{c}, steps); err != nil {
 		return nil, err
 	}
 	again, err := histories.searchLags(team, s.bank.member(c), set, s.names, first.lags)

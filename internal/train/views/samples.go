@@ -53,11 +53,11 @@ func (s *Study) firstRows(set *labels.Set) []int {
 // sampleSize is how many of a log's n labels are tuned on together. Crowded ones are thinned, since on
 // successive labels a kernel learns to interpolate, at the cost of what holds far from them.
 func (s *Study) sampleSize(n int) int {
-	const thinning, leastThinned = 3, 100
+	const thinning, leastThinned, mostThinned = 3, 100, 400
 	if !s.crowded {
 		return firstSample
 	}
-	return min(firstSample, max(leastThinned, n/thinning))
+	return min(mostThinned, max(leastThinned, n/thinning))
 }
 
 // areCrowded reports labels that mostly follow each other step by step, or come in tight campaigns.
@@ -77,15 +77,19 @@ func areCrowded(set *labels.Set) bool {
 	return len(spacings) > 0 && spacings[len(spacings)/2] < max(successive, tight*stat.Mean(spacings, nil))
 }
 
-// secondRows returns the blocks of the second tuning.
-func (s *Study) secondRows(set *labels.Set) (blocks [][]int) {
+// secondRows returns the blocks of the second tuning, for a wary view or for another.
+func (s *Study) secondRows(set *labels.Set, wary bool) (blocks [][]int) {
 	all := set.ForTuning()
 	set = set.Pick(all)
 	switch n := set.Len(); {
 	case s.Dependence.Rows():
 		count := min(mostBlocks, max(1, (n+firstSample/2)/firstSample))
 		for k := range count {
-			blocks = append(blocks, runs(n, s.sampleSize(n), 1, float64(k)/float64(count)))
+			length := 1
+			if k == mostBlocks/2 && !wary { // scattered labels cannot tell noise from the drift that fills a short gap
+				length = runLength
+			}
+			blocks = append(blocks, runs(n, s.sampleSize(n), length, float64(k)/float64(count)))
 		}
 	case n <= 3*neighbourhood/2:
 		blocks = append(blocks, linalg.Count(n))

@@ -89,18 +89,24 @@ func (s *Study) tuneViews(team parallel.Team, set *labels.Set, views []view) err
 		fresh = append(fresh, s.candidate(v))
 	}
 	s.candidates = append(s.candidates, fresh...)
-	return s.tune(team, set, fresh, [][]int{s.firstRows(set)}, firstSteps)
+	return s.tune(team, set, fresh, firstSteps)
 }
 
-// tune maximises each candidate's likelihood on the samples, the widest candidates first.
-func (s *Study) tune(team parallel.Team, set *labels.Set, candidates []*candidate, samples [][]int, steps int) error {
+// tune is tuneEach on the first sample.
+func (s *Study) tune(team parallel.Team, set *labels.Set, candidates []*candidate, steps int) error {
+	first := [][]int{s.firstRows(set)}
+	return s.tuneEach(team, set, candidates, steps, func(*candidate) [][]int { return first })
+}
+
+// tuneEach maximises each candidate's likelihood on its samples, the widest candidates first.
+func (s *Study) tuneEach(team parallel.Team, set *labels.Set, candidates []*candidate, steps int, samples func(*candidate) [][]int) error {
 	candidates = slices.SortedStableFunc(slices.Values(candidates), func(a, b *candidate) int { return cmp.Compare(len(b.inputs), len(a.inputs)) })
 	tuners := linalg.Filled(team.Size(), tune.Tuner{Device: s.bank.Device})
 	errs := make([]error, len(candidates))
 	err := team.For(len(candidates), func(worker, i int) {
 		c := candidates[i]
 		var blocks []tune.Block
-		for _, sample := range samples {
+		for _, sample := range samples(c) {
 			blocks = append(blocks, c.block(set, sample))
 		}
 		errs[i] = tuners[worker].Maximise(team.Share(len(candidates)), &c.Process, s.names, blocks, steps)
@@ -136,7 +142,7 @@ func (s *Study) Retune(team parallel.Team, set *labels.Set) error {
 	if set.Len() >= secondFrom {
 		return nil
 	}
-	return s.tune(team, set, s.candidates, [][]int{s.firstRows(set)}, firstSteps)
+	return s.tune(team, set, s.candidates, firstSteps)
 }
 
 // Refine tunes the views on more labels, if there are enough.
@@ -148,7 +154,13 @@ func (s *Study) Refine(team parallel.Team, set *labels.Set) error {
 	if s.isLargeTable(set) {
 		steps = largeTableSteps
 	}
-	return s.tune(team, set, s.candidates, s.secondRows(set), steps)
+	near := s.secondRows(set, false)
+	return s.tuneEach(team, set, s.candidates, steps, func(c *candidate) [][]int {
+		if c.wary {
+			return s.secondRows(set, true)
+		}
+		return near
+	})
 }
 
 func (s *Study) isLargeTable(set *labels.Set) bool {
