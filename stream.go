@@ -29,7 +29,7 @@ func (o StreamOptions) streaming() live.StreamOptions {
 }
 
 // An Event is something that a person should look at: an input that died or stepped, a shift in a target, a doubtful
-// lab value. It has a Kind and a sentence, as a [note.Note] does, and says When and in which Group it was seen.
+// lab value. It has a Kind and Fields, as a note does, and a Text, and says When and in which Group it was seen.
 type Event = model.Event
 
 // A Row is one reading of the sensors.

@@ -3,9 +3,7 @@ package mercer_test
 import (
 	"bytes"
 	"math"
-	"os"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -18,7 +16,6 @@ import (
 type replay struct {
 	model *mercer.Model
 	rows  []mercer.Row
-	truth []float64
 }
 
 func plantLog(b *testing.B, seed uint64) *table.File {
@@ -45,7 +42,7 @@ func newReplay(b *testing.B, file *table.File, target string, options mercer.Opt
 	if all.Time != nil {
 		fields = append(fields, table.Field{Name: "time", Times: all.Time[:cut]})
 	}
-	r.model, r.truth = sure(mercer.Fit(b.Context(), sure(table.New(fields...)), options)), y[cut:2*cut]
+	r.model = sure(mercer.Fit(b.Context(), sure(table.New(fields...)), options))
 	columns := r.stream().Columns()
 	for i := cut; i < 2*cut; i++ {
 		var row mercer.Row
@@ -79,56 +76,4 @@ func BenchmarkStreamRow(b *testing.B) {
 	}
 	b.ReportMetric(float64(best)/100, "best-ns/op")
 	b.ReportMetric(float64(len(r.model.Summary().Targets[0].Views)), "views")
-}
-
-// BenchmarkStreamCorrection reports the RMSE with labels as a share of that without, and the coverage
-// of the corrected intervals. Every twelfth row's label arrives four rows late.
-func BenchmarkStreamCorrection(b *testing.B) {
-	const air = "PT08.S1(CO),PT08.S2(NMHC),PT08.S3(NOx),PT08.S4(NO2),PT08.S5(O3),T,RH,AH"
-	for i, c := range []struct{ file, target, inputs string }{
-		{"", "purity", ""}, {"", "purity", ""}, {"", "purity", ""},
-		{"air.csv", "NO2(GT)", air}, {"air.csv", "CO(GT)", air},
-		{"debutanizer.txt", "y", ""},
-		{"sru.txt", "6.0", "1.0,2.0,3.0,4.0,5.0"},
-		{"gt_2013.csv", "NOX", "AT,AP,AH,AFDP,GTEP,TIT,TAT,TEY,CDP"},
-		{"bike.csv", "cnt", "workingday,weathersit,temp,hum,windspeed"},
-		{"beijing.csv", "pm2.5", "DEWP,TEMP,PRES,Iws,Is,Ir"},
-	} {
-		for _, method := range []mercer.Method{mercer.Auto, mercer.Ridge} {
-			b.Run(string(method)+"/"+c.file+":"+c.target, func(b *testing.B) {
-				path, file, options := "../shared/data/logs/"+c.file, plantLog(b, uint64(i+1)), mercer.Options{Method: method}
-				if c.file != "" {
-					if _, err := os.Stat(path); err != nil {
-						b.Skip("the public logs are not here")
-					}
-					file = sure(table.Open(b.Context(), []string{path}, table.Options{}))
-				}
-				if c.inputs != "" {
-					options.Features = strings.Split(c.inputs, ",")
-				}
-				for r := newReplay(b, file, c.target, options); b.Loop(); {
-					r.measure(b)
-				}
-			})
-		}
-	}
-}
-
-func (r replay) measure(b *testing.B) {
-	const every, late = 12, 4
-	var plain, corrected, covered, count float64
-	stream := r.stream()
-	for i, row := range r.rows {
-		if e, y := sure(stream.Predict(row))[0], r.truth[i]; !math.IsNaN(y) {
-			plain, corrected, count = plain+squared(e.Value-e.Correction-y), corrected+squared(e.Value-y), count+1
-			if e.Low <= y && y <= e.High {
-				covered++
-			}
-		}
-		if i%every == late {
-			_ = stream.Label(mercer.Label{Ago: late, Value: r.truth[i-late]}) // a blank or a stale row is refused
-		}
-	}
-	b.ReportMetric(math.Sqrt(corrected/plain), "with/without")
-	b.ReportMetric(covered/count, "coverage")
 }

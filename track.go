@@ -22,9 +22,10 @@ type TrackOptions struct {
 	StreamOptions
 	// Turnaround is by default that of the fit.
 	Turnaround *Turnaround
-	// Labels is asked before each batch of rows for a table of lab values with their times and groups, and
-	// returns nil if it has no news. It may return values that it has returned before. In a backtest only
-	// those count that are for rows which the model had seen.
+	// Late holds lab values with their times and groups, for rows that the model has seen.
+	Late table.Source
+	// Labels is for a live run. It is asked before each batch of rows for a table of lab values with their times and groups, and
+	// returns nil if it has no news. It may return values that it has returned before.
 	Labels func() (table.Source, error)
 	// Checkpoint is called before each batch. Calling current gives the model as it stands.
 	Checkpoint func(current func() *Model) error
@@ -59,6 +60,11 @@ func (m *Model) Track(ctx context.Context, data table.Source, to table.Destinati
 		return nil, nil, err
 	}
 	tracking := live.TrackOptions{StreamOptions: options.streaming(), Turnaround: options.Turnaround, Live: isLive}
+	if options.Late != nil && options.Late.Schema().HasTime() { // others have no row to find
+		if tracking.Late, err = m.Measured(ctx, options.Late); err != nil {
+			return nil, nil, err
+		}
+	}
 	if options.Labels != nil {
 		tracking.Labels = func() (table.Source, error) {
 			sheet, err := options.Labels()

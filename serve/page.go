@@ -36,19 +36,11 @@ func page() []byte {
 	return text.Bytes()
 }
 
-// An eventView is an event with its sentence.
-type eventView struct {
-	mercer.Event
-	Text string `json:"text"`
-}
-
 // events returns the latest, the newest first.
 func (m *sensor) events() any {
-	views := []eventView{}
-	for _, event := range slices.Backward(m.stream.Events()) {
-		views = append(views, eventView{event, event.Note.String()})
-	}
-	return views
+	events := m.stream.Events()
+	slices.Reverse(events)
+	return events
 }
 
 // A recentView is what the page shows of a model.

@@ -119,7 +119,7 @@ func (m *sensor) newReaders(inputs []string) {
 
 func (m *sensor) tell(event model.Event) {
 	if m.isLive {
-		m.log.Warn("event", "kind", event.Kind, "when", event.When, "group", event.Group, "text", event.Note.String())
+		m.log.Warn("event", "kind", event.Kind, "when", event.When, "group", event.Group, "text", event.Text)
 		m.server.metrics.events.WithLabelValues(m.name, string(event.Kind)).Inc()
 	}
 }

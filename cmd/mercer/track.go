@@ -126,12 +126,7 @@ func (f *trackFlags) backtest(c *cobra.Command, model *mercer.Model, paths []str
 		return nil, nil, err
 	}
 	defer in.file.Close()
-	if late := in.unmatched(); late != nil && late.Schema().HasTime() {
-		f.options.Labels = func() (sheet table.Source, _ error) {
-			sheet, late = late, nil
-			return sheet, nil
-		}
-	}
+	f.options.Late = in.unmatched()
 	return model.Track(c.Context(), in.Source, table.Destination{Path: f.output, Writer: c.Root().OutOrStdout()}, f.options)
 }
 

@@ -15,14 +15,14 @@ import (
 const mostEvents = 200
 
 // Events returns a copy of the latest, the oldest first.
-func (s *Stream) Events() []model.Event { return slices.Clone(s.events) }
+func (s *Stream) Events() []model.Event { return append([]model.Event{}, s.events...) }
 
 // report adds an event at a place. The series −1 is for one that concerns them all.
 func (s *Stream) report(place features.Place, n note.Note) {
 	if math.IsInf(place.Time, 0) {
 		place.Time = s.reader.Memory.Series[0].End()
 	}
-	event := model.Event{At: s.at(place.Time), When: s.moment(place.Time), Note: n}
+	event := model.Event{At: s.at(place.Time), When: s.moment(place.Time), Note: n, Text: n.String()}
 	if place.Series >= 0 {
 		event.Group = s.reader.Memory.Series[place.Series].Name
 	}

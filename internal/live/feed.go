@@ -189,6 +189,15 @@ func averaged(samples []sheetSample) (means []sheetSample) {
 // OutputColumns lists those that are written for each row, beside its time and group.
 func (s *Stream) OutputColumns() []table.Column { return s.layout.Columns() }
 
+// annotation says what is written for the rows of the schema that the stream is reading.
+func (s *Stream) annotation(schema *table.Schema) table.Annotation {
+	a := table.Annotation{Keep: schema.TimeColumns(), Add: s.OutputColumns()}
+	if s.rows.GroupColumn >= 0 {
+		a.Keep = append(a.Keep, s.rows.GroupColumn)
+	}
+	return a
+}
+
 // cells returns the output columns, from each target's estimates.
 func (s *Stream) cells(estimates [][]estimate.Estimate) (cells []table.Cells) {
 	for t, own := range estimates {

@@ -1,6 +1,10 @@
 // Package live is a model that goes on after its log: it takes the rows that follow, and labels that
 // come after their rows. A [Stream] answers each row and learns from each label, [Track] takes a table
 // through one, an [Update] fits again, and [Summarize] only sums.
+//
+// In a stream a row is checked (order.go), enters the memory and the journal, and is answered by the fit
+// and its series' lane. A label is located in the journal, given its features by a replay, and is then pending
+// in its lane until the next refit absorbs it.
 package live
 
 import (

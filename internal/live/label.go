@@ -82,7 +82,7 @@ func (s *Stream) locate(sample model.Sample, ago int) (model.Sample, error) {
 // rowsIn lists the places in the journal of a located sample's rows.
 func (s *Stream) rowsIn(sample model.Sample) []int {
 	last := s.journal.index(sample.Row)
-	if last < 0 {
+	if last < 0 || s.journal.Place(last).Series != sample.Series { // it has gone, or was taken back
 		return nil
 	}
 	rows := []int{last}

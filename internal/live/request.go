@@ -1,6 +1,7 @@
 package live
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"math"
@@ -56,6 +57,26 @@ func (s *Stream) CheckRows(schema *table.Schema, b *table.Batch) (take func() ([
 		}
 		return s.cells(all), nil
 	}, nil
+}
+
+// Write takes a table whole or not at all, and writes what [Track] does.
+func (s *Stream) Write(ctx context.Context, data table.Source, to table.Destination) error {
+	whole, err := table.Collect(ctx, data)
+	if err != nil {
+		return err
+	}
+	if _, err := s.CheckRows(whole.Schema(), whole.All()); err != nil {
+		return err
+	}
+	a := s.annotation(data.Schema())
+	a.Compute = func(b *table.Batch) ([]table.Cells, error) {
+		take, err := s.CheckRows(whole.Schema(), b)
+		if err != nil {
+			return nil, err
+		}
+		return take()
+	}
+	return table.Annotate(context.WithoutCancel(ctx), data, to, a)
 }
 
 func (f *feed) checkRow(b *table.Batch, i int, last map[string]int) error {

@@ -120,9 +120,7 @@ func (s *Stream) fits(t *model.Track) bool {
 	}
 	end := t.First + int64(t.Rows.Count)
 	isForeign := func(sample model.Sample) bool {
-		last := int(sample.Row - t.First)
-		return !within(float64(sample.Target), 0, len(s.estimates)) || !c.Memory.Has(sample.Series) || sample.Row >= end ||
-			sample.Row >= t.First && t.Rows.Row(last)[seriesCell] != float64(sample.Series)
+		return !within(float64(sample.Target), 0, len(s.estimates)) || !c.Memory.Has(sample.Series) || sample.Row >= end
 	}
 	lacksFeatures := func(sample model.Sample) bool {
 		return !sample.Retracts && (len(sample.X) != c.Plan.Width() || sample.Unknown != nil && len(sample.Unknown) != len(c.Plan.Features))

@@ -215,13 +215,11 @@ func (s *Stream) enter(b *table.Batch, i int) error {
 		s.begun = append(s.begun, false)
 	}
 	s.begun[raw.Series] = true
-	if s.reader.Restarts > restarts {
+	if s.reader.Restarts > restarts && !s.content.Plan.Independent { // the series has begun again, before the log's end
 		s.journal.void(raw.Series, 0)
 		s.journal.cut = true
 	}
-	if !s.otherRun && s.reader.Foreign > 0 {
-		s.otherRun = true
-	}
+	s.otherRun = s.otherRun || s.reader.Foreign > 0
 	s.replay.makeRoom(s.journal)
 	s.journal.add(raw)
 	s.count(1)

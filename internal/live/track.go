@@ -20,6 +20,7 @@ type TrackOptions struct {
 	StreamOptions
 	Turnaround *model.Turnaround
 	Live       bool
+	Late       table.Source
 	Labels     func() (table.Source, error)
 	Checkpoint func(current func() model.Content) error
 }
@@ -60,10 +61,11 @@ func Track(j *job.Job, m *model.Model, data table.Source, to table.Destination, 
 	if err != nil {
 		return nil, c, err
 	}
-	a := table.Annotation{Keep: data.Schema().TimeColumns(), Add: t.OutputColumns(), OmitBlank: o.Live}
-	if t.feed.rows.GroupColumn >= 0 {
-		a.Keep = append(a.Keep, t.feed.rows.GroupColumn)
+	if err := t.takeLate(); err != nil {
+		return nil, c, err
 	}
+	a := t.annotation(data.Schema())
+	a.OmitBlank = o.Live
 	count := j.Counting("tracking", data)
 	a.Compute = func(b *table.Batch) ([]table.Cells, error) {
 		count(b)
@@ -292,6 +294,18 @@ func (t *tracker) takeOld(sample model.Sample) {
 	}
 }
 
+// takeLate takes the lab values that were given for the model's own rows.
+func (t *tracker) takeLate() error {
+	if t.options.Late == nil || !t.content.Plan.Timed {
+		return nil
+	}
+	samples, err := t.readSheet(t.options.Late)
+	for _, sample := range samples {
+		t.takeOld(sample.Sample)
+	}
+	return err
+}
+
 // readLab takes the samples that are new or changed in the lab's table.
 func (t *tracker) readLab() error {
 	if t.options.Labels == nil {
@@ -314,7 +328,6 @@ func (t *tracker) readLab() error {
 		case had && value == sample.Value:
 		case sample.Series >= 0 && sample.Series < len(t.started) && sample.To <= t.started[sample.Series]+t.tolerance && !t.isEarly(sample.Sample):
 			t.takeOld(sample.Sample)
-		case !t.options.Live: // the join has found it no row
 		case t.isEarly(sample.Sample):
 			t.await(sample.Sample)
 		default:
@@ -352,7 +365,7 @@ func (t *tracker) result(onData note.List) *Tracking {
 		r.SetAside += t.schedule.strays
 		r.Notes.Add(note.StrayRows, "Set aside: {count:row} whose time was ahead of those that followed.", t.schedule.strays)
 	}
-	if t.columns.Lacking != nil && t.options.Labels == nil {
+	if t.columns.Lacking != nil && t.options.Labels == nil && t.options.Late == nil {
 		r.Notes.Add(note.NoLabels, "The rows have no labels: {cause}.", t.columns.Lacking)
 	}
 	if !refits(t.content) {

@@ -81,12 +81,13 @@ type Event struct {
 	When  string  `json:"when"`
 	Group string  `json:"group,omitempty"`
 	note.Note
+	Text string `json:"text"` // the note's sentence
 }
 
 // String gives the event on one line.
 func (e Event) String() string {
 	if e.Group != "" {
-		return e.When + ", " + e.Group + ": " + e.Note.String()
+		return e.When + ", " + e.Group + ": " + e.Text
 	}
-	return e.When + ": " + e.Note.String()
+	return e.When + ": " + e.Text
 }

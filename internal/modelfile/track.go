@@ -92,7 +92,7 @@ func saveTrack(t model.Track) trackFile {
 func (t trackFile) load() model.Track {
 	sample := func(s sampleFile) model.Sample { return model.Sample(s) }
 	event := func(e eventFile) model.Event {
-		return model.Event{At: e.At, When: e.When, Group: e.Group, Note: e.Note.load()}
+		return model.Event{At: e.At, When: e.When, Group: e.Group, Note: e.Note.load(), Text: e.Note.load().String()}
 	}
 	return model.Track{
 		Rows: t.rows, First: t.First, Anchor: optional(t.Anchor, memoryFile.load), Cut: t.Cut, Fitted: t.Fitted, Offset: t.Offset,

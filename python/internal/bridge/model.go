@@ -22,6 +22,7 @@ func init() {
 type Model struct {
 	*mercer.Model
 	streams func() *sync.Pool // nil unless a row of numbers alone decides a prediction
+	stream  *stream           // nil unless Python holds the model for one
 }
 
 func (m *Model) content() model.Content { return (*model.Model)(m.Model).Content() }
@@ -65,7 +66,7 @@ func describe(r *request, _ none, _ *Reply) (any, error) {
 
 func (m *Model) newStreams() *sync.Pool {
 	schema := m.Like(false)
-	if m.History() > 0 || len(schema.Columns) != len(m.content().Summary.Features) ||
+	if m.History() > 0 || m.content().Track != nil || len(schema.Columns) != len(m.content().Summary.Features) ||
 		slices.ContainsFunc(schema.Columns, func(c table.Column) bool { return c.Type != table.Number }) {
 		return nil
 	}

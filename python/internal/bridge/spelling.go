@@ -23,6 +23,7 @@ var keywords = map[string]string{
 	"Delay":              "label_delay",
 	"Span":               "label_span",
 	"Tolerance":          "label_tolerance",
+	"Turnaround":         "turnaround",
 	"DetectionLimit":     "detection_limit",
 	"Exclude":            "exclude",
 	"Range":              "limits",

@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING
 
 from mercer._diagnose import Diagnosis, diagnose
 from mercer._gains import Gains
-from mercer._model import Model, Report, fill, fit
+from mercer._model import Backtest, Model, Report, fill, fit
 from mercer._notes import MercerError, MercerWarning
 from mercer._options import Options
 from mercer._parts import fit_summed
-from mercer._results import Scores, Summary, TargetSummary
+from mercer._results import Scores, Summary, TargetSummary, Tracking
+from mercer._stream import Stream
 from mercer._totals import totals
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Backtest",
     "Diagnosis",
     "Gains",
     "MercerError",
@@ -26,8 +28,10 @@ __all__ = [
     "Options",
     "Report",
     "Scores",
+    "Stream",
     "Summary",
     "TargetSummary",
+    "Tracking",
     "diagnose",
     "fill",
     "fit",

@@ -12,8 +12,19 @@ from mercer import _notes, _options
 from mercer._frames import AnyFrame, Frame, FrameT
 from mercer._gains import Gains
 from mercer._native import Call
-from mercer._options import FillOptions, Labelled, Options, PredictOptions, Resources, ScoreOptions, UpdateOptions
-from mercer._results import Scores, Summary
+from mercer._options import (
+    FillOptions,
+    Labelled,
+    Options,
+    PredictOptions,
+    Resources,
+    ScoreOptions,
+    StreamOptions,
+    TrackOptions,
+    UpdateOptions,
+)
+from mercer._results import Scores, Summary, Tracking
+from mercer._stream import Stream
 
 
 @dataclass(frozen=True)
@@ -25,6 +36,23 @@ class Report:
     def _repr_html_(self) -> str:
         # The frame keeps the page's style and the notebook's apart.
         return f'<iframe srcdoc="{html.escape(self.html)}" style="width:100%;height:50em;border:0"></iframe>'
+
+
+@dataclass(frozen=True, repr=False)
+class Backtest(Report):
+    """Prints as `mercer track` does, and shows in a notebook as the page of its `--report`.
+
+    Attributes:
+        summary: what `mercer track --json` prints.
+        model: what `--save` writes, with all that has been learned.
+    """
+
+    summary: Tracking
+    model: "Model" = field(compare=False)
+    _text: str = field(compare=False)
+
+    def __repr__(self) -> str:
+        return self._text
 
 
 class Model:
@@ -90,6 +118,25 @@ class Model:
         """Compares the predictions with the labels, as `mercer score --json` does."""
         rows = _options.rows(Frame.of(frame), options)
         return Call("score", self._call, rows, _options.for_go(options, ScoreOptions)).value
+
+    def track(self, frame: FrameT, **options: Unpack[TrackOptions]) -> FrameT:
+        """Returns what `predict` does, and learns from each label once it is known: a `turnaround` after its row.
+
+        That is a duration or a number of rows, and by default the fit's. In pandas, `attrs["summary"]` has the errors.
+        """
+        given = Frame.of(frame)
+        call = Call("track", self._call, _options.rows(given, options), _options.for_go(options, TrackOptions))
+        return given.beside(call.table(), summary=call.value["summary"])
+
+    def backtest(self, frame: AnyFrame, **options: Unpack[TrackOptions]) -> Backtest:
+        """Runs as `track` does, and returns the errors, the report and the model that has learned."""
+        go = _options.for_go(options, TrackOptions) | {"report": True}
+        call = Call("track", self._call, _options.rows(Frame.of(frame), options), go)
+        return Backtest(call.file().decode(), call.value["summary"], type(self)(call), call.value["text"])
+
+    def stream(self, **options: Unpack[StreamOptions]) -> Stream:
+        """Starts live use: a stream predicts rows as they come, and learns from each lab value when it arrives."""
+        return Stream(Call("stream", self._call, options=_options.for_go(options, StreamOptions)), type(self))
 
     def explain(self, step: Mapping[str, float | str] | None = None, **options: Unpack[Resources]) -> Gains:
         """Each input's gain, dead time and time constant, and the nearest linear formula.

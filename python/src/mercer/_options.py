@@ -58,6 +58,20 @@ class ScoreOptions(Labelled, total=False):
     level: float | None
 
 
+class StreamOptions(Resources, total=False):
+    spec: Spec | None
+    continues: bool
+    level: float | None
+
+
+class TrackOptions(Labelled, total=False):
+    spec: Spec | None
+    continues: bool
+    level: float | None
+    turnaround: Duration | int | None
+    exclude: Sequence[str] | None
+
+
 class UpdateOptions(Labelled, total=False):
     exclude: Sequence[str] | None
 
@@ -72,6 +86,7 @@ class Options(Labelled, total=False):
     exclude: Sequence[str] | None
     limits: Limits | None
     detection_limit: float | None
+    turnaround: Duration | int | None
     independent: bool
     method: Method | None
     kernel: Kernel | None
@@ -126,6 +141,9 @@ def for_go(options: Mapping[str, Any], known: type) -> dict[str, Any]:
     go |= {name: names(go[name]) for name in ("features", "ignore", "exclude") if name in go}
     if "spec" in go:
         go["spec"] = _spec(go["spec"])
+    if "turnaround" in go:
+        in_rows = isinstance(go["turnaround"], int | np.integer)
+        go["turnaround"] = {"rows": go["turnaround"]} if in_rows else {"duration": nanoseconds(go, "turnaround")}
     if isinstance(go.get("per"), datetime.timedelta):
         go["per"] = f"{nanoseconds(go, 'per')}ns"
     return go | {name: str(go[name]) for name in ("group", "weight", "per", "times") if name in go}

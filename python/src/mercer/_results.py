@@ -110,6 +110,38 @@ class Scores(Noted):
     targets: list[Score]
 
 
+class TrackedErrors(TypedDict):
+    live: float | None
+    frozen: float | None
+    hold: float | None
+
+
+class Tracked(TypedDict):
+    name: str
+    labelled: int
+    error: TrackedErrors
+    coverage: float | None
+    expected: float | None
+
+
+class Event(Note):
+    at: float
+    when: str
+    group: NotRequired[str]
+    text: str
+
+
+class Tracking(Noted):
+    backtest: bool
+    rows: int
+    set_aside: int
+    refits: int
+    tunings: int
+    level: NotRequired[float]
+    targets: list[Tracked]
+    events: list[Event]
+
+
 class Point(TypedDict):
     labels: int
     error: float
