@@ -32,7 +32,7 @@ async def health() -> dict[str, str]:
 async def predict(name: str, rows: list[dict[str, float | str]]) -> list[dict[str, float | str]]:
     given = np.array([[row[column] for column in inputs] for row in rows], dtype=float)
     values = mean + models[name].predict((given - centre) / scale)
-    return [{"time": row["time"], "purity_pred": float(value)} for row, value in zip(rows, values)]
+    return [{"time": row["time"], "purity_pred": float(value)} for row, value in zip(rows, values, strict=True)]
 
 
 uvicorn.run(app, host="127.0.0.1", port=int(sys.argv[3]), log_level="warning", access_log=False)

@@ -22,6 +22,7 @@ var (
 // Those that would run for minutes or for ever are cut short.
 func commandsOf(page string) (lines []string) {
 	shorter := strings.NewReplacer("go run ./cmd/mercer ", "mercer ", "tail -n 0 -f ", "tail -n 5 ",
+		" --follow ", " --help --follow ", "mercer serve ", "mercer serve --help ", // these never end
 		"rates contest ", "rates contest --help ") // slow at any size, so only its flags are checked
 	for _, block := range shellBlock.FindAllStringSubmatch(shorter.Replace(page), -1) {
 		var found []string
