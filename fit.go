@@ -114,6 +114,7 @@ func testGiveaways(j *job.Job, data table.Source, options Options, c model.Conte
 // was. For each target COL it adds the columns COL_filled, COL_low, COL_high and COL_status. On a
 // labelled row, the interval and the status are those of the model's own prediction. What
 // [table.Measured] takes for a blank is filled too, and an earlier fill's columns are replaced.
+// The estimates may also read the inputs after a row; the model that is returned never does.
 // With a Spec it adds COL_p_outside, which is 0 or 1 on a row that was measured.
 func Fill(ctx context.Context, data table.Source, to table.Destination, options Options) (*Model, error) {
 	return lookBack(ctx, data, options, func(m *Model, r *estimate.Run, data table.Source) (*Model, error) {

@@ -169,3 +169,16 @@ func TestATrendingInputIsFollowedBeyondItsRange(t *testing.T) {
 		t.Errorf("the error is %g", rmse)
 	}
 }
+
+func TestManySensorsThatMoveTogetherKeepWhatIsTheirOwn(t *testing.T) {
+	base := tableOf(240, func(_, b, _, _ float64) float64 { return b })
+	l, random := testLog{truth: base.truth}, rand.New(rand.NewPCG(7, 7))
+	for sensor := range 60 {
+		l = l.with("s"+strconv.Itoa(sensor), func(i int) float64 { return base.column("a")[i] + 0.2*random.NormFloat64() })
+	}
+	l = l.with("s0", func(i int) float64 { return base.column("a")[i] + 0.1*base.column("b")[i] })
+	l = l.with("s1", func(i int) float64 { return base.column("a")[i] }).with("y", func(i int) float64 { return l.truth[i] })
+	if rmse, _ := l.laterError(t); rmse > 0.3 {
+		t.Errorf("the error is %g", rmse)
+	}
+}

@@ -145,7 +145,7 @@ func (t Task) describeSchedule(stated *summary.Target) (notes note.List) {
 func ranked(plan *features.Plan, lags map[int]views.Lag, moves []float64) (inputs []summary.Input) {
 	total := floats.Sum(moves)
 	for j, move := range moves {
-		input := summary.Input{Name: plan.Inputs[j].Name, Delay: lags[j].Delay, HalfLife: lags[j].HalfLife}
+		input := summary.Input{Name: plan.Inputs[j].Name, Delay: lags[j].Delay, HalfLife: lags[j].Reach() - float64(lags[j].Delay)}
 		if total > 0 && !math.IsInf(total, 1) {
 			input.Importance = move / total
 		}

@@ -23,7 +23,8 @@ const (
 // Hindsight returns a model that serves only for the finished log's own rows: beside the fitted members
 // it has some that also read the inputs after a row. It returns nil if none of those helps.
 func (t Task) Hindsight(p *Proposal, fits []Fitted) (*model.Content, error) {
-	if !t.canLookAhead(p) {
+	isUnweighed := func(f Fitted) bool { return len(f.solved.plan.Folds) == 0 }
+	if !t.canLookAhead(p) || slices.ContainsFunc(fits, isUnweighed) {
 		return nil, nil
 	}
 	future, err := t.readFuture(p.Plan)

@@ -16,13 +16,14 @@ import (
 // byLikelihood is the default method: for each target, a member for each view of the inputs.
 type byLikelihood struct{}
 
-// Propose reads the log once and, where it finds dead times, once more for the features that they call for.
+// Propose reads the log once and, where its rows or labels call for more features, once more for those.
 func (byLikelihood) Propose(t Task) (*Proposal, error) {
 	bank, err := views.NewBank(t.Survey)
 	if err != nil {
 		return nil, err
 	}
 	bank.Device = t.Device()
+	bank.OnCentres = t.Solver == solve.Nystrom
 	designs, err := t.source().Designs(bank.Width())
 	if err != nil {
 		return nil, err

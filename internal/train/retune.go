@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/mercer/mercer/internal/solve"
+
 	"github.com/mercer/mercer/internal/job"
 	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/model"
@@ -12,7 +14,7 @@ import (
 )
 
 // A retuning makes a first fit's choices again, for every ensemble that holds its rows. While the tail
-// has the whole log, those include the features and the dead times.
+// has the whole log, those include the features.
 type retuning struct {
 	Renewal
 	job       *job.Job
@@ -77,6 +79,7 @@ func (t *retuning) draft() []*views.Histories {
 		t.bank = log.HeldBank()
 	}
 	t.bank.Device = t.job.Device()
+	t.bank.OnCentres = c.Solver == solve.Nystrom
 	c.Plan = t.bank.Plan
 	for i, g := range t.renewings {
 		if t.rereads {

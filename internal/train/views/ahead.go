@@ -14,8 +14,9 @@ import (
 
 const aheadSuffix = ", ahead"
 
-// CanLookAhead reports whether the study's inputs persist, and are few enough for each to have bands.
-func (s *Study) CanLookAhead() bool { return s.bank.memories != nil }
+// CanLookAhead reports whether the study's inputs persist and are few enough for each to have bands, and
+// whether it has the labels to compare views.
+func (s *Study) CanLookAhead() bool { return s.bank.memories != nil && s.labels >= leastToCompare }
 
 // Foreseeing returns a copy of a plan that also has the bands of a future.
 func Foreseeing(plan *features.Plan, future *features.Future) *features.Plan {

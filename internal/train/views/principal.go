@@ -19,8 +19,9 @@ const (
 	leastMixed, mostMixRows = 12, 1000
 	// At most mostDirections are kept, and one for every rowsPerDirection rows and channelsPerDirection channels.
 	mostDirections, rowsPerDirection, channelsPerDirection = 20, 3, 2
-	// They serve if they hold this share of the channels' variance.
-	leastHeld = 0.95
+	// They serve if they hold leastHeld of the channels' variance. To replace many channels they must hold all
+	// but noise, since a target may hang on the little that is one sensor's own.
+	leastHeld, leastToReplace = 0.95, 0.995
 	// A direction with a smaller spread than this, beside the first's, is rounding.
 	leastDirection  = 1e-6
 	directionPrefix = "@direction "
@@ -40,7 +41,8 @@ func (b *Bank) addDirections(team parallel.Team, values linalg.Rows[float64]) er
 		floats.AddConst(-means[c], x.Row(c))
 	}
 	directions, sizes, err := principal(team, x, count)
-	if err != nil || !(linalg.Dot(sizes, sizes) > leastHeld*linalg.Dot(x.Data, x.Data)) {
+	holds := func(share float64) bool { return linalg.Dot(sizes, sizes) > share*linalg.Dot(x.Data, x.Data) }
+	if err != nil || !holds(leastHeld) {
 		return err
 	}
 	// Scaled alike, a channel that is mostly noise would count as much as a clean one.
@@ -48,7 +50,8 @@ func (b *Bank) addDirections(team parallel.Team, values linalg.Rows[float64]) er
 	for c, noise := range noises {
 		linalg.Scale(x.Row(c), 1/noise)
 	}
-	if directions, sizes, err = principal(team, x, count); err != nil {
+	directions, sizes, err = principal(team, x, count)
+	if err != nil || x.Count > mostRemembered && !holds(leastToReplace) {
 		return err
 	}
 	for k, size := range sizes {

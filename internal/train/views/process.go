@@ -107,7 +107,7 @@ func (s *Study) addDrifts(c *candidate, calendar []string) {
 	if len(calendar) > 0 { // a daily pattern changes with the seasons
 		c.Add(c.variance(patternShare), b.pattern(c, calendar), fading(c.Free(b.span, patternWidth)))
 	}
-	if !s.crowded && !c.wary && s.labels <= mostSmoothed {
+	if !s.crowded && !c.wary && s.labels <= mostSmoothed && !b.OnCentres {
 		swell := fading(c.Free(smoothSteps, fastWidth))
 		swell.Kernel = kernel.Matern32().On(swell.Kernel.Columns...)
 		c.Add(c.variance(smoothShare), swell)

@@ -42,6 +42,8 @@ const nowPrefix, lagPrefix, delayPrefix, stepPrefix = "@now: ", "@lag ", "@delay
 type Bank struct {
 	Plan   *features.Plan
 	Device device.Device // that its studies tune on; nil for the processors
+	// OnCentres says that the members will be solved on fewer centres than labels.
+	OnCentres bool
 
 	byName     map[string]features.Feature
 	plain      []string
@@ -59,6 +61,8 @@ const (
 	mostRemembered = 40
 	// mostCascaded is the most for which a view of lags in series is tried. Among more it gained nothing.
 	mostCascaded = 3
+	// leastToCompare is the labels from which there is more than the plain view.
+	leastToCompare = 12
 	// horizon is the longest dead time that is looked for, in steps, if that is under a quarter of the log.
 	horizon = 512
 	// historyCells bounds the past values that are held, of all series or at all labels, unless that is under leastDepth steps.
@@ -248,7 +252,6 @@ func (b *Bank) channels() []int {
 
 // known returns the views that need nothing from the labels but their number, and whether they are skewed.
 func (b *Bank) known(labels int, skewed bool) []view {
-	const leastToCompare = 12 // labels
 	views := []view{{name: Plain, inputs: b.plain}}
 	if labels < leastToCompare || len(b.plain) == 0 {
 		return views
