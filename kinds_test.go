@@ -182,3 +182,18 @@ func TestManySensorsThatMoveTogetherKeepWhatIsTheirOwn(t *testing.T) {
 		t.Errorf("the error is %g", rmse)
 	}
 }
+
+func TestABlankChannelDoesNotThrowASpectrumOff(t *testing.T) {
+	l := spectra(160)
+	model, later := l.cut(0, 120).fit(t, mercer.Options{}), l.cut(120, 160)
+	later = later.with("nm24", func(i int) float64 { return onlyIf(i == 0, later.column("nm24")[0]) })
+	predicted, covered := later.predicted(t, model), 0
+	for i, y := range later.truth {
+		if predicted.Low[i] <= y && y <= predicted.High[i] {
+			covered++
+		}
+	}
+	if rmse := later.errorOf(t, model); rmse > 1.2 || covered < 32 { // the target's spread is 1.1
+		t.Errorf("the error is %g, and %d of 40 intervals hold", rmse, covered)
+	}
+}

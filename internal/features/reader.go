@@ -225,8 +225,11 @@ func (r *Reader) Features(dst []float64) {
 			}
 		case Bent: // which tames a channel better than its limits do
 			v = f.bend(r.unlimited(f.A))
-		case Above, Mix:
+		case Above:
+			v = f.Of(r.signals)
+		case Mix: // which falls back to its centre as far as it is unknown
 			v = f.Of(r.signals[:len(r.Plan.Channels)])
+			v -= (v - f.Centre) * r.mixShare(f)
 		case Fed:
 			v = r.loopValue(f.A)
 		case Ahead:

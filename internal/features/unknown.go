@@ -120,9 +120,7 @@ func (r *Reader) unknownShare(f *Feature) (share float64) {
 			share = math.Pow(r.ahead[f.A*FutureWidth+Bands], 2)
 		}
 	case Mix:
-		for c, w := range f.Weights {
-			share += w * w * f.Scale * f.Scale * r.lost[r.Plan.Channels[c].Input]
-		}
+		share = r.mixShare(f)
 	}
 	if share < negligible {
 		return 0
@@ -138,6 +136,18 @@ func (r *Reader) signalShare(f *Feature) float64 {
 		root = max(root, other, f.Scale*math.Abs(root-other))
 	}
 	return root * root
+}
+
+// mixShare is that of a mix of the variance 1, to which failed readings add an error of the variance e: e/(1 + e).
+func (r *Reader) mixShare(f *Feature) float64 {
+	if len(r.failed) == 0 {
+		return 0
+	}
+	var added float64
+	for c, w := range f.Weights {
+		added += w * w * f.Scale * f.Scale * r.lost[r.Plan.Channels[c].Input]
+	}
+	return added / (1 + added)
 }
 
 // isAheadUnknown reports whether the last row is shortly before a failed reading or a pause.

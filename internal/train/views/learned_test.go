@@ -146,3 +146,15 @@ func TestWhichLabelsAreCrowded(t *testing.T) {
 		}
 	}
 }
+
+func TestDirectionsOfMereNoiseLieUnderTheEdge(t *testing.T) {
+	random := rand.New(rand.NewPCG(6, 6))
+	x, signal := linalg.Stack(oracle.Normal(random, 200, 120)...), oracle.Normal(random, 1, 120)[0]
+	for c := range x.Count {
+		linalg.Axpy(x.Row(c), 0.3, signal)
+	}
+	_, sizes, err := principal(parallel.NewTeam(t.Context(), 1), x, 10)
+	if edge := noiseEdge(x, sizes); err != nil || sizes[0] < edge || sizes[1] > edge {
+		t.Errorf("the sizes are %.3g, and the edge %.3g: %v", sizes, edge, err)
+	}
+}

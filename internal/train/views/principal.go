@@ -23,7 +23,9 @@ const (
 	// but noise, since a target may hang on the little that is one sensor's own.
 	leastHeld, leastToReplace = 0.95, 0.995
 	// A direction with a smaller spread than this, beside the first's, is rounding.
-	leastDirection  = 1e-6
+	leastDirection = 1e-6
+	// A direction is squashed only far out, since a target is often all but linear in it.
+	directionSquash = 30
 	directionPrefix = "@direction "
 )
 
@@ -54,15 +56,25 @@ func (b *Bank) addDirections(team parallel.Team, values linalg.Rows[float64]) er
 	if err != nil || x.Count > mostRemembered && !holds(leastToReplace) {
 		return err
 	}
+	least := max(leastDirection*sizes[0], noiseEdge(x, sizes))
 	for k, size := range sizes {
-		if size > leastDirection*sizes[0] {
+		if size > least {
 			weights := directions.Row(k)
 			floats.Div(weights, noises)
-			f := features.Feature{Kind: features.Mix, Weights: weights, Centre: linalg.Dot(weights, means), Scale: math.Sqrt(float64(x.Length)) / size, Squash: bandSquash}
+			f := features.Feature{Kind: features.Mix, Weights: weights, Centre: linalg.Dot(weights, means), Scale: math.Sqrt(float64(x.Length)) / size, Squash: directionSquash}
 			b.add(fmt.Sprint(directionPrefix, k+1), f)
 		}
 	}
 	return nil
+}
+
+// noiseEdge is a little more than the largest singular value, σ(√rows + √columns), that white noise gives
+// (Marchenko and Pastur 1967). σ is what the first few leave of x.
+func noiseEdge(x linalg.Rows[float64], sizes []float64) float64 {
+	const margin = 1.1
+	left := max(0, linalg.Dot(x.Data, x.Data)-linalg.Dot(sizes, sizes))
+	noise := math.Sqrt(left / float64((x.Count-len(sizes))*(x.Length-len(sizes))))
+	return margin * noise * (math.Sqrt(float64(x.Count)) + math.Sqrt(float64(x.Length)))
 }
 
 // principal returns x's first left singular vectors and values, by subspace iteration. It starts from

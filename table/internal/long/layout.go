@@ -208,7 +208,8 @@ func (t Table) named(words []string, fits func(j int) bool) int {
 
 // values returns the column of the readings, or -1: one that is named so, or else the only one of numbers.
 func (t Table) values(names int, group string) int {
-	isFree := func(j int) bool { return j != names && j != frame.Index(t.Schema, group) }
+	grouping := frame.Index(t.Schema, group)
+	isFree := func(j int) bool { return j != names && j != grouping }
 	isNumber := func(j int) bool { return isFree(j) && t.Columns[j].Type == frame.Number }
 	if j := t.named(valueWords, isNumber); j >= 0 {
 		return j
@@ -233,8 +234,9 @@ func (t Table) measures(fits func(j int) bool) (columns []int) {
 // Suspect returns the columns of a table that is long by their names alone, or nil. Its only
 // measurement has a name such as "value", beside a column such as "tag" that has several.
 func (t Table) Suspect(group string) *frame.Pivot {
+	grouping := frame.Index(t.Schema, group)
 	varies := func(j int) bool {
-		return t.Columns[j].Type == frame.Category && len(t.Words[j]) > 1 && j != frame.Index(t.Schema, group) && !frame.Says(t.Columns[j].Name, qualityWords)
+		return t.Columns[j].Type == frame.Category && len(t.Words[j]) > 1 && j != grouping && !frame.Says(t.Columns[j].Name, qualityWords)
 	}
 	names := t.named(nameWords, varies)
 	if j := frame.Index(t.Schema, "name"); names < 0 && j >= 0 && varies(j) {
