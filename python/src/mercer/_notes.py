@@ -27,7 +27,7 @@ class MercerWarning(UserWarning):
 ROUTINE = frozenset(
     {
         *("absent-steps", "date-order", "no-dates", "rows-sorted", "rows-inserted", "times-mended", "beyond-limit"),
-        *("pivoted", "sums-of-steps", "gain-of-rate", "rewound"),
+        *("pivoted", "sums-of-steps", "gain-of-rate", "rewound", "hindsight"),
         *("samples-joined", "samples-repeated", "samples-averaged", "own-values-kept", "shared-labels"),
         *("bound-labels", "composite-labels", "earlier-estimates", "excluded-rows", "seen-rows", "added-labels"),
         *("approximation", "device", "earlier-errors", "remark", "retuned", "theorem", "warming-up"),
