@@ -49,7 +49,7 @@ func TestServedAsTrackedAcrossKillsAndStops(t *testing.T) {
 		t.Errorf("the service gave %v, and the backtest %v", values, tracked())
 	}
 	s := startPlant(t, Options{Store: store})
-	if got := s.summary("m"); got.Rows != lastRow || got.Targets[0].Labelled != lastRow/labelEvery {
+	if got := s.summary(); got.Rows != lastRow || got.Targets[0].Labelled != lastRow/labelEvery {
 		t.Errorf("the model has %d rows and %d labels", got.Rows, got.Targets[0].Labelled)
 	}
 	if saved := oracle.Must(mercer.Unmarshal([]byte(s.must("GET", "m/file", "")))); saved.Summary().Rows != lastRow {
@@ -174,7 +174,7 @@ func TestWithoutTimesAKeyMakesARequestCountOnce(t *testing.T) {
 	s = start(t, models, options)
 	s.must("POST", "m/labels", `{"ago":2,"y":50.5}`)
 	s.header.Set("Idempotency-Key", "one")
-	if again := s.must("POST", "m/rows", rowsJSON(fittedRows, fittedRows+3)); again != first || s.summary("m").Rows != fittedRows+3 {
+	if again := s.must("POST", "m/rows", rowsJSON(fittedRows, fittedRows+3)); again != first || s.summary().Rows != fittedRows+3 {
 		t.Errorf("the request gave %s, and at first %s", again, first)
 	}
 	if status, _ := s.ask("POST", "m/rows", rowsJSON(fittedRows, fittedRows+2)); status != http.StatusUnprocessableEntity {
@@ -191,7 +191,7 @@ func TestAFullStoreLosesNothingThatWasAcknowledged(t *testing.T) {
 		status, answer = s.ask("POST", "m/rows", rowsJSON(next, next+step))
 	}
 	next -= step
-	if rows := s.summary("m").Rows; status != http.StatusInsufficientStorage || rows != int64(next) || next == fittedRows {
+	if rows := s.summary().Rows; status != http.StatusInsufficientStorage || rows != int64(next) || next == fittedRows {
 		t.Fatalf("after %d rows the model has %d, and the answer is %d: %s", next, rows, status, answer)
 	}
 	s.kill()
@@ -214,7 +214,7 @@ func TestAnotherModelOfTheSameNameNeedsReplace(t *testing.T) {
 		t.Errorf("another model gave %v", err)
 	}
 	options.Replace = true
-	if got := start(t, other, options).summary("m"); got.Rows != fittedRows || got.Targets[0].Method != mercer.Ridge {
+	if got := start(t, other, options).summary(); got.Rows != fittedRows || got.Targets[0].Method != mercer.Ridge {
 		t.Errorf("the model is %+v", got)
 	}
 }

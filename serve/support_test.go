@@ -155,8 +155,8 @@ func (s *service) run(name string, from, to int) (values []float64) {
 	return values
 }
 
-func (s *service) summary(name string) (summary mercer.Summary) {
-	if err := json.Unmarshal([]byte(s.must("GET", name, "")), &summary); err != nil {
+func (s *service) summary() (summary mercer.Summary) {
+	if err := json.Unmarshal([]byte(s.must("GET", "m", "")), &summary); err != nil {
 		s.t.Fatal(err)
 	}
 	return summary

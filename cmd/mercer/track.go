@@ -101,7 +101,7 @@ func (f *trackFlags) run(c *cobra.Command, args []string) error {
 		defer cancel()
 		c.SetContext(ctx)
 		run = func(c *cobra.Command, model *mercer.Model, paths []string) (*mercer.Tracking, *mercer.Model, error) {
-			return f.live(c, reading, model, paths[0])
+			return f.live(reading, c, model, paths[0])
 		}
 	}
 	result, learned, err := run(c, model, paths)

@@ -26,7 +26,7 @@ import (
 const saveEvery = time.Minute
 
 // live tracks rows as they arrive, until the context of the reading ends.
-func (f *trackFlags) live(c *cobra.Command, reading context.Context, model *mercer.Model, path string) (*mercer.Tracking, *mercer.Model, error) {
+func (f *trackFlags) live(reading context.Context, c *cobra.Command, model *mercer.Model, path string) (*mercer.Tracking, *mercer.Model, error) {
 	read, to := f.read, table.Destination{Path: f.output, Writer: c.Root().OutOrStdout()}
 	read.Like = model.Like(true)
 	read.SetAside = func(cause error) { f.tell(c, "Set aside: "+note.Spell(cause, asFlag)) }

@@ -86,9 +86,8 @@ type standing struct {
 }
 
 func (s *standing) set(to *standing) {
-	filters := append(s.filters[:0], to.filters...)
-	*s = *to
-	s.filters = filters
+	s.filters = append(s.filters[:0], to.filters...)
+	s.time, s.label, s.spacing = to.time, to.label, to.spacing
 }
 
 // New returns a bank that has a record, and knows nothing of the misses as they now are.

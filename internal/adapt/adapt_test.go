@@ -68,8 +68,8 @@ type trial struct {
 
 const noise = 0.1
 
-func newTrial(turnaround float64) *trial {
-	prior := Prior{Variance: noise * noise, Spacing: 1, Turnaround: turnaround}
+func newTrial() *trial {
+	prior := Prior{Variance: noise * noise, Spacing: 1}
 	return &trial{Bank: New(prior, NewRecord(prior)), random: rand.New(rand.NewPCG(2, 2))}
 }
 
@@ -95,13 +95,13 @@ func (tr *trial) calm() *trial {
 
 func TestAShiftIsFollowedWithinAFewLabelsAndASlipIsNot(t *testing.T) {
 	for _, size := range []float64{1, -3, 30} {
-		shifted := newTrial(0).calm()
+		shifted := newTrial().calm()
 		shifted.step(Point{}, size, noise)
 		shifted.step(Point{}, size, noise)
 		if miss, _ := shifted.step(Point{}, size, noise); !(math.Abs(miss) < 0.3) {
 			t.Errorf("two labels after a shift of %g, the miss is %g", size, miss)
 		}
-		slipped := newTrial(0).calm()
+		slipped := newTrial().calm()
 		slipped.step(Point{}, size, noise)
 		next, _ := slipped.step(Point{}, 0, noise)
 		after, _ := slipped.step(Point{}, 0, noise)
@@ -123,7 +123,7 @@ func TestTheErrorBesideItsRivals(t *testing.T) {
 		"a model whose moves are twice too large is made good": {func(_ int, r *rand.Rand) (x, _ float64) { x = r.NormFloat64(); return 2 * x, x }, noise, 2 * noise},
 	} {
 		const settling, count = 100, 400
-		tr, square := newTrial(0), 0.0
+		tr, square := newTrial(), 0.0
 		for i := range settling + count {
 			base, truth := c.row(i, tr.random)
 			if miss, _ := tr.step(Point{Base: base}, truth, c.spread); i >= settling {
@@ -138,7 +138,7 @@ func TestTheErrorBesideItsRivals(t *testing.T) {
 
 func TestIntervalsKeepTheirLevelThroughAChange(t *testing.T) {
 	const count = 300
-	tr := newTrial(0).calm()
+	tr := newTrial().calm()
 	for _, spread := range []float64{5 * noise, noise / 5} {
 		covered := 0.0
 		for range count {
@@ -153,7 +153,7 @@ func TestIntervalsKeepTheirLevelThroughAChange(t *testing.T) {
 }
 
 func TestAnIntervalWidensWithTheAgeOfTheLastLabel(t *testing.T) {
-	tr, drift := newTrial(0), 0.0
+	tr, drift := newTrial(), 0.0
 	for range 100 {
 		drift = 0.9*drift + 0.2*tr.random.NormFloat64()
 		tr.step(Point{}, drift, noise/5)
@@ -169,7 +169,7 @@ func TestAnIntervalWidensWithTheAgeOfTheLastLabel(t *testing.T) {
 }
 
 func TestWhatIsLearnedWhileAnInputIsDeadGoesWhenItIsBack(t *testing.T) {
-	tr := newTrial(0).calm()
+	tr := newTrial().calm()
 	var miss float64
 	for range 10 {
 		miss, _ = tr.step(Point{Base: 1, Unknown: 1}, 0, noise)
@@ -180,7 +180,7 @@ func TestWhatIsLearnedWhileAnInputIsDeadGoesWhenItIsBack(t *testing.T) {
 }
 
 func TestAfterAnInputLeapsTheLastLabelCountsForMost(t *testing.T) {
-	tr := newTrial(0).calm()
+	tr := newTrial().calm()
 	first, _ := tr.step(Point{Base: 4, Leapt: 1}, 0, noise)
 	second, _ := tr.step(Point{Base: 4, Leapt: 2}, 0, noise)
 	if math.Abs(first) > 1.5 || math.Abs(second) > 0.5 {

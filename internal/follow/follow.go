@@ -4,6 +4,7 @@ package follow
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -33,7 +34,7 @@ const (
 	pause = 100 * time.Millisecond
 	// A header is among a file's first headLines.
 	headLines = 64
-	// A line longer than mostLine is dropped in pieces, which the table's reader sets aside.
+	// A line longer than mostLine gives way to a mark, which the table's reader sets aside.
 	readSize, lastBytes, mostLine = 1 << 20, 64, 4 << 20
 )
 
@@ -91,7 +92,7 @@ func (l *Log) fill() (grew bool, err error) {
 	}
 	read := make([]byte, int64(len(l.last))+min(readSize, max(0, info.Size()-l.offset)))
 	n, err := l.file.ReadAt(read, l.offset-int64(len(l.last)))
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return false, err
 	}
 	added, continues := bytes.CutPrefix(read[:n], l.last)
