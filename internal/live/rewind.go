@@ -2,6 +2,7 @@ package live
 
 import (
 	"math"
+	"slices"
 
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/job"
@@ -76,6 +77,11 @@ func rewindTo(c model.Content, start float64) (cut float64, can bool) {
 			return 0, false
 		}
 		cut = max(cut, set.Slip(labelled[len(labelled)/2]).Time)
+		// Series that each start at 0 can leave no label before the middle one.
+		kept := slices.DeleteFunc(labelled, func(i int) bool { return set.Slip(i).Time >= cut })
+		if len(kept) < leastLabels/2 {
+			return 0, false
+		}
 	}
 	return cut, true
 }
