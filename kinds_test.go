@@ -197,3 +197,14 @@ func TestABlankChannelDoesNotThrowASpectrumOff(t *testing.T) {
 		t.Errorf("the error is %g, and %d of 40 intervals hold", rmse, covered)
 	}
 }
+
+func TestASeriesKeepsItsLevelInALogThatCannotBePlaced(t *testing.T) {
+	l, units := simulatedLog(26, 1200, 4, 0).without("time"), table.Field{Name: "unit"}
+	for i := range l.truth {
+		units.Strings = append(units.Strings, []string{"east", "west"}[i/100%2])
+	}
+	l = l.withField(units).retargeted(func(i int) float64 { return l.column("a")[i] + 5*float64(i/100%2) })
+	if rmse := l.cut(1000, 1200).errorOf(t, l.cut(0, 1000).fit(t, mercer.Options{Group: "unit"})); rmse > 0.3 {
+		t.Errorf("the error is %g", rmse)
+	}
+}

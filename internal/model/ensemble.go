@@ -112,6 +112,17 @@ type Member struct {
 // Weight is the sum of the member's two.
 func (m *Member) Weight() float64 { return m.Gaps + m.Later }
 
+// Lasting returns the member without any term of its kernel that reads only the time, and so is a drift.
+func (m Member) Lasting() *Member {
+	readsOnlyTime := func(term kernel.Kernel) bool {
+		return len(term.Parts) == 1 && slices.Equal(term.Parts[0].Columns, drift.Fading(1).Columns)
+	}
+	if m.Kernel.Kind == kernel.KindSum {
+		m.Kernel.Parts = slices.DeleteFunc(slices.Clone(m.Kernel.Parts), readsOnlyTime)
+	}
+	return &m
+}
+
 // Names lists the targets'.
 func (e *Ensemble) Names() []string { return labels.Names(e.Scales()) }
 

@@ -42,7 +42,7 @@ func (e *Ensemble) anchors() []int {
 
 func (e *Ensemble) anchorPoints(names []string) *cpu.Points[float64] {
 	x := e.Store.Set().X.Pick(e.anchors())
-	return cpu.Compile[float64](e.Leader().Kernel, names, x.Row(0)).Pack(nil, x)
+	return cpu.Compile[float64](e.Leader().Lasting().Kernel, names, x.Row(0)).Pack(nil, x)
 }
 
 func (e *Ensemble) newGauge(names []string, noise float64) (gauge, error) {

@@ -210,3 +210,11 @@ func TestIntervalsFollowTheColumnsThatAreKept(t *testing.T) {
 		t.Errorf("the ramps are %v, and the sensitivities %v", got, kept.Sensitivity)
 	}
 }
+
+func TestASmoothDriftIsNoPartOfWhatLasts(t *testing.T) {
+	smooth, shape := kernel.Product(kernel.Matern32(9, 1).On(drift.Fading(1).Columns...)), kernel.Product(kernel.Matern32(1).On("a"))
+	m := Member{Kernel: kernel.Sum(shape, smooth, kernel.Product(shape.Parts[0], drift.Fading(9)))}
+	if lasting := m.Lasting().Kernel.String(); lasting != "matern32 + matern32 × laplacian" || len(m.Kernel.Parts) != 3 {
+		t.Errorf("%s lasts of %s", lasting, m.Kernel)
+	}
+}

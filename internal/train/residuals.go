@@ -25,7 +25,7 @@ func (f fit) residuals(j *job.Job, m *model.Member, names []string, which []int)
 	work, set := j.Device().Open(), f.Store.Set()
 	defer work.Close()
 	r.rows = which
-	if r.fitted, err = f.PointsIn(j.Team, work, m, names).Predict(j.Team, m.Coefficients, set.X.Pick(which)); err != nil {
+	if r.fitted, err = f.PointsIn(j.Team, work, m.Lasting(), names).Predict(j.Team, m.Coefficients, set.X.Pick(which)); err != nil {
 		return r, err
 	}
 	r.left = linalg.NewRows[float64](r.fitted.Count, len(which))

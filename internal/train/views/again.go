@@ -66,7 +66,7 @@ func (s *Study) Recall() {
 
 // Drifts reports a member whose noise fades with time, as it does only where rows depend on each other.
 func Drifts(m model.Member) bool {
-	return slices.ContainsFunc(m.Drift, func(t drift.Term) bool { return t.Scale < forever })
+	return slices.ContainsFunc(m.Drift, func(t drift.Term) bool { return t.Scale < lasting })
 }
 
 // A feature that is outgrown times its intended size calls for tuning. One that is only grown times

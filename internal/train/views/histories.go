@@ -65,7 +65,8 @@ func (h *Histories) Without(removed []int) *Histories {
 	return left
 }
 
-// spread returns a filter's root mean square at the labels.
+// spread returns a filter's root mean square at the labels. It is rounded, or float32's last bits, and with
+// them the input's units, would show in the feature.
 func (h *Histories) spread(f features.Filter) float64 {
 	past := h.past[f.Channel]
 	taps := f.Taps(past.Length)
@@ -77,5 +78,6 @@ func (h *Histories) spread(f features.Filter) float64 {
 		}
 		squares += v * v
 	}
-	return math.Sqrt(squares / float64(len(h.labels)))
+	const grain = 64
+	return math.Round(grain*math.Sqrt(squares/float64(len(h.labels)))) / grain
 }

@@ -45,7 +45,8 @@ const (
 	// Slow drift lasts a twentieth of the log or slowSteps, whichever is longer, but from leastSlowSteps to a quarter of the log.
 	slowSteps, leastSlowSteps, slowWidth = 500, 50, 1
 	patternWidth                         = 1.5 // about the whole log
-	forever                              = 1e11
+	// A series' own level lasts forever, which is even beyond [features.Unplaced]. No drift is as slow as lasting.
+	forever, lasting = 1e16, 1e10
 )
 
 // The prior's centres for lengthscales. That of inputs is for each root of their number.
