@@ -21,7 +21,7 @@ func sprung(rows int) testLog {
 	random, a, position := rand.New(rand.NewPCG(5, 5)), make([]float64, rows), make([]float64, rows)
 	for i := 2; i < rows; i++ {
 		a[i] = random.NormFloat64()
-		position[i] = 1.6*position[i-1] - 0.85*position[i-2] - 0.04*math.Pow(position[i-1], 3) + 0.3*a[i-1]
+		position[i] = 1.6*position[i-1] - 0.85*position[i-2] - 0.04*position[i-1]*squared(position[i-1]) + 0.3*a[i-1]
 	}
 	return l.with("a", func(i int) float64 { return a[i] }).retargeted(func(i int) float64 { return position[i] })
 }

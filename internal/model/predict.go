@@ -15,6 +15,7 @@ type Predictor struct {
 	members  []member
 	timeline *drift.Timeline // of the labels
 	gauge    gauge
+	constant []constancy
 	settled  int     // the labels from which a series' own level is known
 	warm     float64 // the age from which a row is no longer warming up
 }
@@ -35,6 +36,7 @@ const mostToSettle = 12
 // NewPredictor compiles an ensemble for rows whose columns have the given names.
 func NewPredictor(e *Ensemble, names []string) (_ *Predictor, err error) {
 	p := &Predictor{Ensemble: e, timeline: drift.NewTimeline(e.Store.Set().Places())}
+	p.constant = e.constancies()
 	p.settled = min(mostToSettle, 1+p.timeline.MeanCount()/4)
 	for i := range e.Members {
 		rest, slopes := e.foldLinear(e.Members[i], names)
@@ -148,7 +150,7 @@ func (p *Predictor) Finish(results []Result, values rows, in Rows, level float64
 			r.Value[i] = target.Value(mean)
 			if intervals {
 				signs := Signs{Novelty: s.novelty.Data[i], Dissent: dissent, Unknown: itemOf(in.Unknown, i)}
-				status := p.status(itemOf(in.Flags, i), row[features.AgeColumn], signs.Novelty)
+				status := p.status(itemOf(in.Flags, i)|p.unseen(row), row[features.AgeColumn], signs.Novelty)
 				p.interval(r, i, target, &forecast{signs, at, row, target.Held(mean), status}, level)
 			}
 		}

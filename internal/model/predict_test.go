@@ -218,3 +218,12 @@ func TestASmoothDriftIsNoPartOfWhatLasts(t *testing.T) {
 		t.Errorf("%s lasts of %s", lasting, m.Kernel)
 	}
 }
+
+func TestARowThatLeavesAConstantColumnIsOutside(t *testing.T) {
+	set := &labels.Set{X: linalg.Stack([]float64{0, 0, 0, 1.4, -2}, []float64{24, 0, 24, 1.3, 2}), Y: linalg.Stack([]float64{0, 1}), Weights: []float64{1, 1}}
+	e := &Ensemble{Estimator: Auto, Store: labels.Holding(set)}
+	p := &Predictor{Ensemble: e, constant: e.constancies()}
+	if p.unseen([]float64{99, 0, 99, 0.6, 9}) != 0 || p.unseen([]float64{12, 0, 12, 0, 0}) != features.Outside {
+		t.Errorf("the constant columns are %+v", p.constant)
+	}
+}

@@ -117,7 +117,7 @@ type filterFile struct {
 type loopFile struct {
 	Order     int           `json:"order"`
 	Drives    []int         `json:"drives"`
-	Terms     []productFile    `json:"terms"`
+	Terms     []productFile `json:"terms"`
 	Bounds    [][2]float64  `json:"bounds"`
 	Low       float64       `json:"low"`
 	High      float64       `json:"high"`
