@@ -66,20 +66,24 @@ func findSeen(j *job.Job, c model.Content, data table.Source) (found seenRows, e
 }
 
 // rewindTo returns the time from which a model can be tested on its own log: the log's start, or that of
-// its middle label if that is later. A model on sums cannot forget, nor can one with few labels.
+// its middle label if that is later. A model on sums cannot forget, nor can one with few labels before that time.
 func rewindTo(c model.Content, start float64) (cut float64, can bool) {
 	const leastLabels = 6
+	const keptParts = 4 // with under one part of its labels, it would be too unlike the model to speak for it
 	cut = start
 	for _, e := range c.Ensembles {
+		var times []float64
 		set := e.Store.Set()
-		labelled := set.Labelled()
-		if !e.Store.Whole() || len(labelled) < leastLabels {
+		for _, i := range set.Labelled() {
+			times = append(times, set.Slip(i).Time)
+		}
+		if !e.Store.Whole() || len(times) < leastLabels {
 			return 0, false
 		}
-		cut = max(cut, set.Slip(labelled[len(labelled)/2]).Time)
-		// Series that each start at 0 can leave no label before the middle one.
-		kept := slices.DeleteFunc(labelled, func(i int) bool { return set.Slip(i).Time >= cut })
-		if len(kept) < leastLabels/2 {
+		slices.Sort(times) // series may come one after another, and each start at 0
+		cut = max(cut, times[len(times)/2])
+		kept, _ := slices.BinarySearch(times, cut)
+		if kept < max(leastLabels/2, len(times)/keptParts) {
 			return 0, false
 		}
 	}
