@@ -5,6 +5,7 @@ import (
 	"encoding"
 	"encoding/json"
 	"flag"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -123,8 +124,9 @@ func TestReleasedStatesCarryTheMemoryOn(t *testing.T) {
 	}
 }
 
-// Its misses are not taken up, so it needs a few labels to find the offset again.
-func TestAReleasedStreamGoesOnWithItsMemory(t *testing.T) {
+// The labels are 1 too high, and the first after the save is of a row before it. The release corrected
+// by other rules and never fitted again, so its values can only be approached.
+func TestAReleasedStreamGoesOnWithItsLabels(t *testing.T) {
 	l, model := simulatedLog(1, 230, 5, 2), releasedModel("auto-exact")
 	feed := func(stream *mercer.Stream, from, to int) (values []float64) {
 		for i := from; i < to; i++ {
@@ -143,9 +145,36 @@ func TestAReleasedStreamGoesOnWithItsMemory(t *testing.T) {
 		feed(stream, 200, 216)
 		return stream.State()
 	})
-	stream := oracle.Must(model.NewStream(mercer.StreamOptions{RunOptions: mercer.RunOptions{State: state}}))
-	want := oracle.Must(model.Predict(t.Context(), l.cut(200, 217).source(), mercer.RunOptions{})).Targets[0].Value[16:]
-	oracle.Close(t, "the next row", feed(stream, 216, 217), want, releasedTolerance)
+	resumed := func(state *mercer.State) *mercer.Stream {
+		return oracle.Must(model.NewStream(mercer.StreamOptions{RunOptions: mercer.RunOptions{State: state}}))
+	}
+	got := feed(resumed(state), 216, 230)
+	var want []float64
+	if err := json.Unmarshal(oracle.Must(os.ReadFile("testdata/states/v1-stream.json")), &want); err != nil {
+		t.Fatal(err)
+	}
+	plain := oracle.Must(model.Predict(t.Context(), l.cut(200, 230).source(), mercer.RunOptions{})).Targets[0].Value[16:]
+	const beforeRefit = 7 // rows
+	var off, offWithout float64
+	for i := range want {
+		off, offWithout = math.Hypot(off, got[i]-want[i]), math.Hypot(offWithout, plain[i]-want[i])
+		if i < beforeRefit && !(math.Abs(got[i]-want[i]) < math.Abs(plain[i]-want[i])/4) {
+			t.Errorf("row %d is %v; the release gave %v, and without labels it is %v", 216+i, got[i], want[i], plain[i])
+		}
+	}
+	if !(off < offWithout/2) {
+		t.Errorf("the values lie %v from the release's, and without labels %v", off, offWithout)
+	}
+	var again []float64
+	for i := 216; i < 230; i++ {
+		if err := state.UnmarshalBinary(oracle.Must(resumed(state).State().MarshalBinary())); err != nil {
+			t.Fatal(err)
+		}
+		stream := resumed(state)
+		again = append(again, feed(stream, i, i+1)...)
+		state = stream.State()
+	}
+	oracle.Close(t, "saved at every row", again, got, 1e-12)
 }
 
 // The templates have centres, so that a part made on any machine has the same ones.

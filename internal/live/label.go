@@ -46,6 +46,9 @@ func (s *Stream) give(l Label, withdraws bool) (err error) {
 		sample.From = s.content.Plan.StepsAt(l.Time.UnixNano(), l.Time.UnixNano()+int64(ahead)*int64(time.Second), s.content.Schema.Zoned)
 		sample.To = sample.From
 	}
+	if row := s.bookedRow(sample, l.Ago); row != nil {
+		return s.labelBooked(sample, row)
+	}
 	if sample, err = s.locate(sample, l.Ago); err != nil {
 		return err
 	}
@@ -100,6 +103,8 @@ func (s *Stream) rowsIn(sample model.Sample) []int {
 	return rows
 }
 
+var errUnusableRow = note.Fail(note.BadData, "the label's row was excluded or had a stale input, so the model cannot learn from it")
+
 // examine returns a located sample with its features, or why it cannot be taken. It changes nothing that bears on a number.
 func (s *Stream) examine(sample model.Sample) (model.Sample, error) {
 	rows, name := s.rowsIn(sample), s.fit.targets[sample.Target].Name
@@ -122,7 +127,7 @@ func (s *Stream) examine(sample model.Sample) (model.Sample, error) {
 	}
 	sample, usable := s.withFeatures(sample, rows, s.replay, &l.cursor, func() {})
 	if !usable {
-		return sample, note.Fail(note.BadData, "the label's row was excluded or had a stale input, so the model cannot learn from it")
+		return sample, errUnusableRow
 	}
 	if said := s.journal.entry(rows[0], sample.Target).estimate(); len(rows) == 1 && !math.IsNaN(said.Low) {
 		nearest := sample.Side.Nearest(sample.Value, said.Value)

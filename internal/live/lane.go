@@ -17,6 +17,7 @@ type lane struct {
 	target, series int
 	record         *adapt.Record  // as it was at the last refit; nil until a label has been through one
 	pending        []model.Sample // in time order
+	inherited      []miss         // from a book, in time order
 	// These find the features of a label when it comes, and again when it is fitted.
 	cursor, fitCursor cursor
 
@@ -26,7 +27,7 @@ type lane struct {
 }
 
 // adapts reports whether the lane has had a label. Until then the model answers as it is.
-func (l *lane) adapts() bool { return l.record != nil || len(l.pending) > 0 }
+func (l *lane) adapts() bool { return l.record != nil || len(l.pending) > 0 || len(l.inherited) > 0 }
 
 // lane returns a target's in a series.
 func (s *Stream) lane(target, series int) *lane {
@@ -98,10 +99,11 @@ func (s *Stream) build(l *lane, pending []model.Sample) {
 		record = target.firstRecord()
 	}
 	l.bank, l.misses = adapt.New(target.prior, *record), l.misses[:0]
-	recall := s.fitted(l, recalledLabels)
+	recall, inherited := s.fitted(l, recalledLabels), l.inherited
 	recallUpTo := func(time float64) {
 		for ; len(recall) > 0 && recall[0].time() <= time; recall = recall[1:] {
 			label := recall[0]
+			inherited = s.takeMisses(l, inherited, label.time())
 			point := s.fit.point(l.target, label.time(), label.x, 0, nil)
 			point.Unknown, point.Leapt = s.cellAt(l, label.time(), unknownCell), s.cellAt(l, label.time(), leaptCell)
 			if point.Unknown == 0 {
@@ -111,6 +113,7 @@ func (s *Stream) build(l *lane, pending []model.Sample) {
 				l.bank.Recall(point, value)
 			}
 		}
+		inherited = s.takeMisses(l, inherited, time)
 	}
 	for _, sample := range pending {
 		recallUpTo(s.timeOf(sample))

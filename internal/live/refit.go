@@ -176,6 +176,7 @@ func (s *Stream) renew(c model.Content) error {
 		}
 		s.hold(l)
 	}
+	s.outgrowBook()
 	return nil
 }
 

@@ -21,7 +21,7 @@ func (s *Stream) Content() model.Content {
 	t := &model.Track{
 		Rows: s.journal.saved(), First: s.journal.first, Anchor: s.replay.anchor.Clone(), Cut: s.journal.cut,
 		Fitted: s.schedule.fitted, Offset: s.offset, OtherRun: s.otherRun, Most: s.schedule.most,
-		Transit: slices.Concat(s.transit, s.early), Events: s.Events(),
+		Transit: slices.Concat(s.transit, s.early), Events: s.Events(), Booked: s.booked,
 	}
 	for _, leap := range s.leaps {
 		leap.Before = cloneSeries(leap.Before)
@@ -31,6 +31,9 @@ func (s *Stream) Content() model.Content {
 		t.Pending = append(t.Pending, l.pending...)
 		if l.record != nil {
 			t.Records.Append(append([]float64{float64(l.target), float64(l.series)}, l.record.Numbers()...))
+		}
+		for _, m := range l.inherited {
+			t.Misses.Append([]float64{float64(l.target), float64(l.series), m.time, m.base, m.value})
 		}
 	}
 	for series, own := range s.watches {
@@ -102,6 +105,11 @@ func (s *Stream) resume(t *model.Track) error {
 		}
 		l.record = &record
 	}
+	s.booked = t.Booked
+	for i := range t.Misses.Count {
+		row := t.Misses.Row(i)
+		s.lane(int(row[0]), int(row[1])).keep(miss{row[2], row[3], row[4]})
+	}
 	for i := range t.Watches.Count {
 		row := t.Watches.Row(i)
 		for k, cell := range s.watches.of(int(row[0]), s.journal.inputs)[int(row[1])].cells() {
@@ -111,13 +119,22 @@ func (s *Stream) resume(t *model.Track) error {
 	return nil
 }
 
+func within(v float64, lo, end int) bool {
+	return v == math.Trunc(v) && float64(lo) <= v && v < float64(end)
+}
+
+func everyRow(rows linalg.Rows[float64], holds func(row []float64) bool) bool {
+	for i := range rows.Count {
+		if !holds(rows.Row(i)) {
+			return false
+		}
+	}
+	return true
+}
+
 // fits reports whether a track, read from a file, belongs to the stream's model.
 func (s *Stream) fits(t *model.Track) bool {
 	c, series := s.content, len(s.content.Memory.Series)
-	within := func(v float64, lo, end int) bool { return v == math.Trunc(v) && float64(lo) <= v && v < float64(end) }
-	each := func(rows linalg.Rows[float64], holds func(row []float64) bool) bool {
-		return !slices.ContainsFunc(linalg.Count(rows.Count), func(i int) bool { return !holds(rows.Row(i)) })
-	}
 	end := t.First + int64(t.Rows.Count)
 	isForeign := func(sample model.Sample) bool {
 		return !within(float64(sample.Target), 0, len(s.estimates)) || !c.Memory.Has(sample.Series) || sample.Row >= end
@@ -129,11 +146,10 @@ func (s *Stream) fits(t *model.Track) bool {
 		return !c.Memory.Has(leap.Series) || (&features.Memory{Series: []*features.Series{leap.Before}}).Check(c.Plan) != nil
 	}
 	return t.First >= 0 && end >= t.First && t.Anchor != nil && len(t.Anchor.Series) == series && t.Anchor.Check(c.Plan) == nil &&
-		each(t.Rows, func(row []float64) bool { return len(row) == s.journal.width && within(row[seriesCell], -1, series) }) &&
-		each(t.Records, func(row []float64) bool {
-			return len(row) >= keyCells && within(row[0], 0, len(s.estimates)) && within(row[1], 0, series)
-		}) &&
-		each(t.Watches, func(row []float64) bool {
+		everyRow(t.Rows, func(row []float64) bool { return len(row) == s.journal.width && within(row[seriesCell], -1, series) }) &&
+		everyRow(t.Records, func(row []float64) bool { return len(row) >= keyCells && s.isLane(row[0], row[1]) }) &&
+		everyRow(t.Booked, s.isBooked) && everyRow(t.Misses, s.isSavedMiss) &&
+		everyRow(t.Watches, func(row []float64) bool {
 			return len(row) == keyCells+watchCells && within(row[0], 0, series) && within(row[1], 0, s.journal.inputs)
 		}) &&
 		!slices.ContainsFunc(slices.Concat(t.Pending, t.Transit), isForeign) && !slices.ContainsFunc(t.Pending, lacksFeatures) &&

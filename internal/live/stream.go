@@ -11,6 +11,7 @@ import (
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/job"
 	"github.com/mercer/mercer/internal/labels"
+	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/internal/summary"
@@ -45,6 +46,7 @@ type Stream struct {
 	announced []summary.Target // when the stream began
 
 	journal   *journal
+	booked    linalg.Rows[float64] // the rows before the journal's, if they are from a [model.Book]
 	replay    replay
 	tolerance float64
 	tied      bool    // a series may have several rows at one time
@@ -84,13 +86,15 @@ func NewStream(ctx context.Context, m *model.Model, o StreamOptions) (*Stream, e
 }
 
 // fingerprint tells a model from its updates.
-func fingerprint(c model.Content) (sum float64) {
+func fingerprint(c model.Content) float64 { return coefficientSum(c) + float64(c.Summary.Rows) }
+
+func coefficientSum(c model.Content) (sum float64) {
 	for _, e := range c.Ensembles {
 		for i, coefficient := range e.Leader().Coefficients.Data {
 			sum += math.Abs(coefficient) / float64(i+1)
 		}
 	}
-	return sum + float64(c.Summary.Rows)
+	return sum
 }
 
 func (s *Stream) start(j *job.Job, m *model.Model, o estimate.Options) error {
@@ -116,7 +120,10 @@ func (s *Stream) start(j *job.Job, m *model.Model, o estimate.Options) error {
 		return s.resume(track)
 	}
 	s.begin(m.Content())
-	return nil
+	if o.State == nil {
+		return nil
+	}
+	return s.inherit(o.State.Book)
 }
 
 // adopt makes a model the stream's, with a memory that becomes its own.
@@ -138,6 +145,9 @@ func (s *Stream) adopt(m *model.Model, memory *features.Memory) error {
 
 // begin starts from a model that no stream has saved.
 func (s *Stream) begin(c model.Content) {
+	if s.isAhead(c.Memory) { // the rows in between are unknown, so the tail does not lead up to the next
+		c.Tail = nil
+	}
 	anchor := s.content.Memory.Clone()
 	if c.Tail != nil {
 		anchor = anchor.Cleared(0)
@@ -157,6 +167,16 @@ func (s *Stream) begin(c model.Content) {
 	latestRows(s.journal, watchMemory, s.content.Plan, anchor, func(r *features.Reader, raw features.Raw) {
 		s.watches.see(r, raw.Place, func(note.Note) {})
 	})
+}
+
+// isAhead reports whether a state has taken the stream past the end of its model's log.
+func (s *Stream) isAhead(log *features.Memory) bool {
+	for i, series := range log.Series {
+		if own := s.content.Memory.Series[i]; own.Started && own.Next > series.Next {
+			return true
+		}
+	}
+	return len(s.content.Memory.Series) > len(log.Series)
 }
 
 // Columns describes the values of a row.
@@ -218,6 +238,7 @@ func (s *Stream) enter(b *table.Batch, i int) error {
 	if s.reader.Restarts > restarts && !s.content.Plan.Independent { // the series has begun again, before the log's end
 		s.journal.void(raw.Series, 0)
 		s.journal.cut = true
+		s.forgetBook(raw.Series)
 	}
 	s.otherRun = s.otherRun || s.reader.Foreign > 0
 	s.replay.makeRoom(s.journal)

@@ -15,6 +15,16 @@ type State struct {
 	// Learned is the model that a stream has made of another, which Origin tells from its updates.
 	Origin  float64
 	Learned *Content
+	Book    *Book
+}
+
+// A Book is what a stream of 0.1.0 saved of its labels. Package live checks it and takes it up.
+type Book struct {
+	Model float64 // tells the model from its updates
+	// Rows are the latest first: each a time, a series or −1, and each target's uncorrected prediction, which
+	// is NaN if the row can take no label.
+	Rows   rows
+	Misses rows // each a time, a series, a target, and a standardised label less its prediction
 }
 
 // StateOf returns a state with a memory under a plan.

@@ -36,6 +36,7 @@ type Track struct {
 	Pending, Transit []Sample
 	Records          rows // each a target, a series, and its record at the last refit
 	Watches          rows // each a series, an input, and what its watch has seen
+	Booked, Misses   rows // what is left of a [Book]: its rows; and each a target, a series, a time, a prediction and a label
 	Leaps            []Leap
 	Events           []Event
 }

@@ -12,6 +12,17 @@ type stateFile struct {
 	Memory  *memoryFile  `json:"memory"`
 	Origin  float64      `json:"origin,omitempty"`
 	Learned *contentFile `json:"learned,omitempty"`
+	Book    *bookFile    `json:"lab,omitempty"`
+}
+
+type bookFile struct {
+	Model        float64 `json:"model"`
+	rows, misses rows
+}
+
+func saveBook(b model.Book) bookFile { return bookFile{b.Model, b.Rows, b.Misses} }
+func (b bookFile) load() model.Book {
+	return model.Book{Model: b.Model, Rows: b.rows, Misses: b.misses}
 }
 
 func (s *stateFile) needs() []string {
@@ -26,11 +37,15 @@ func (s *stateFile) arrays(v visitor) {
 	if s.Learned != nil {
 		s.Learned.arrays(v.within("learned"))
 	}
+	if s.Book != nil {
+		v.matrix("lab.rows", &s.Book.rows)
+		v.matrix("lab.misses", &s.Book.misses)
+	}
 }
 
 // EncodeState returns a state's file.
 func EncodeState(s model.State) ([]byte, error) {
-	return encode(stateFormat, &stateFile{s.Plan, optional(s.Memory, saveMemory), s.Origin, optional(s.Learned, saveContent)})
+	return encode(stateFormat, &stateFile{s.Plan, optional(s.Memory, saveMemory), s.Origin, optional(s.Learned, saveContent), optional(s.Book, saveBook)})
 }
 
 // DecodeState is the inverse of EncodeState.
@@ -39,7 +54,7 @@ func DecodeState(file []byte) (model.State, error) {
 	if err := decode(file, stateFormat, &s); err != nil {
 		return model.State{}, err
 	}
-	state := model.State{Plan: s.Plan, Memory: optional(s.Memory, memoryFile.load), Origin: s.Origin}
+	state := model.State{Plan: s.Plan, Memory: optional(s.Memory, memoryFile.load), Origin: s.Origin, Book: optional(s.Book, bookFile.load)}
 	if s.Learned == nil {
 		return state, nil
 	}

@@ -26,7 +26,7 @@ type trackFile struct {
 	Leaps    []leapFile   `json:"leaps,omitempty"`
 	Events   []eventFile  `json:"events,omitempty"`
 
-	rows, records, watches rows
+	rows, records, watches, booked, misses rows
 }
 
 type sampleFile struct {
@@ -72,6 +72,8 @@ func (t *trackFile) arrays(v visitor) {
 	v.matrix("rows", &t.rows)
 	v.matrix("records", &t.records)
 	v.matrix("watches", &t.watches)
+	v.matrix("booked", &t.booked)
+	v.matrix("misses", &t.misses)
 	for i := range t.Leaps {
 		t.Leaps[i].Before.arrays(v.item("leaps", i))
 	}
@@ -85,7 +87,7 @@ func saveTrack(t model.Track) trackFile {
 	event := func(e model.Event) eventFile { return eventFile{e.At, e.When, e.Group, saveNote(e.Note)} }
 	return trackFile{
 		t.First, optional(t.Anchor, saveMemory), t.Cut, t.Fitted, t.Offset, t.OtherRun, t.Most,
-		each(t.Pending, sample), each(t.Transit, sample), each(t.Leaps, leap), each(t.Events, event), t.Rows, t.Records, t.Watches,
+		each(t.Pending, sample), each(t.Transit, sample), each(t.Leaps, leap), each(t.Events, event), t.Rows, t.Records, t.Watches, t.Booked, t.Misses,
 	}
 }
 
@@ -96,7 +98,7 @@ func (t trackFile) load() model.Track {
 	}
 	return model.Track{
 		Rows: t.rows, First: t.First, Anchor: optional(t.Anchor, memoryFile.load), Cut: t.Cut, Fitted: t.Fitted, Offset: t.Offset,
-		OtherRun: t.OtherRun, Most: t.Most,
+		OtherRun: t.OtherRun, Most: t.Most, Booked: t.booked, Misses: t.misses,
 		Pending: each(t.Pending, sample), Transit: each(t.Transit, sample), Records: t.records, Watches: t.watches,
 		Leaps: each(t.Leaps, leapFile.load), Events: each(t.Events, event),
 	}
