@@ -117,7 +117,8 @@ func (r *Reader) unknownShare(f *Feature) (share float64) {
 		share = r.loopShare(&r.Plan.Loops[f.A])
 	case Ahead:
 		if r.ahead != nil {
-			share = math.Pow(r.ahead[f.A*FutureWidth+Bands], 2)
+			root := r.ahead[f.A*FutureWidth+Bands]
+			share = root * root
 		}
 	case Mix:
 		share = r.mixShare(f)
