@@ -134,7 +134,9 @@ def tables(mercer: str, folder: Path) -> Iterator[Line]:
         mercer, "steps", x.assign(y=2.0 * (x.a > 0.3) + 1.5 * (x.b > -0.5) * (x.c < 0) - (x.d > 1) + noise)
     )
     yield beside_trees(
-        mercer, "log-normal inputs", pd.DataFrame(np.exp(2 * x)).assign(y=x.a + np.sin(2 * x.b) + 0.5 * x.c * x.d + noise)
+        mercer,
+        "log-normal inputs",
+        pd.DataFrame(np.exp(2 * x)).assign(y=x.a + np.sin(2 * x.b) + 0.5 * x.c * x.d + noise),
     )
     concrete = pd.read_csv(folder.parent / "tables" / "concrete" / "data.csv.gz", names=[*"abcdefgh", "y"])
     yield beside_trees(mercer, "concrete", concrete.sample(frac=1, random_state=0))

@@ -25,7 +25,7 @@ type persistence struct {
 const scaleRatio, mostScales = 4, 13
 
 // believedWorth is the share of the labels' worth that is relied on, since that rests on the longest
-// scales, which a log shows least well. It was chosen on the logs of docs/model.md.
+// scales, which a log shows least well. It was chosen on the logs of docs/accuracy.md.
 const believedWorth = 0.5
 
 // persistenceOf finds that of an ensemble's target from its held-out misses. A model that follows its

@@ -16,7 +16,7 @@ type Signs struct {
 }
 
 // The doubts, as shares of the baseline's variance. The first three were chosen on the logs of
-// docs/model.md. The rest are for what no held-out label shows, and were set by judgement.
+// docs/accuracy.md. The rest are for what no held-out label shows, and were set by judgement.
 const (
 	novelShare  = 0.5
 	mostNovel   = 4

@@ -12,7 +12,7 @@ import (
 )
 
 // A member's weight goes as its held-out mean square error to a negative power. These were chosen on
-// the logs of docs/model.md.
+// the logs of docs/accuracy.md.
 const (
 	gapsPower, laterPower = 6, 4
 	// borrowed is the share of the gaps' errors in those of later rows, which are less sure.

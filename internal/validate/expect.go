@@ -9,7 +9,7 @@ import (
 	"github.com/mercer/mercer/internal/linalg"
 )
 
-// What a log's held-out error says about the next rows. No theory gives these: they were chosen on the logs of docs/model.md.
+// What a log's held-out error says about the next rows. No theory gives these: they were chosen on the logs of docs/accuracy.md.
 const (
 	// usualTails is the root mean square of a log's misses over their mean size. Normal ones give 1.25.
 	usualTails = 1.41

@@ -63,7 +63,7 @@ func (l Loudness) Keeping(columns []int) Loudness {
 	return l
 }
 
-// The search for ramps. The last three constants were chosen on the logs of docs/model.md.
+// The search for ramps. The last three constants were chosen on the logs of docs/accuracy.md.
 const (
 	// MostStrata and mostStratified bound its columns and labels, and so its cost.
 	MostStrata, mostStratified = 64, 4096

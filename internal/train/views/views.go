@@ -1,7 +1,7 @@
 // Package views builds the members of the default model: several views of a log's inputs, each with
 // a kernel tuned by marginal likelihood.
 //
-// Unless a comment says otherwise, its constants were chosen on the logs of docs/model.md and on simulated plants.
+// Unless a comment says otherwise, its constants were chosen on the logs of docs/accuracy.md and on simulated plants.
 package views
 
 import (
