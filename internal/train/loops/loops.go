@@ -25,6 +25,7 @@ type Found struct {
 	features.Loop
 	// Flattery is the logarithm of the factor by which its squared errors are lower on the labels that fitted it.
 	Flattery float64
+	Left     float64 // its mean square miss on labels that were held out
 }
 
 const (
@@ -81,7 +82,7 @@ func Find(team parallel.Team, runs []Run, taps int) (*Found, error) {
 	if !(honest < mostLeft && flattery < mostFlattery) {
 		return nil, nil
 	}
-	return &Found{*found, max(0, flattery)}, nil
+	return &Found{*found, max(0, flattery), honest}, nil
 }
 
 // heldOut returns the mean square miss, in one fold, of a recipe's loop on the others.

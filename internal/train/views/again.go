@@ -57,7 +57,7 @@ func (l Log) HeldBank() *Bank {
 // Recall takes up the features that were learned before, which the plan has.
 func (s *Study) Recall() {
 	b := s.bank
-	found := learnings{lagged: b.named(lagPrefix), delayed: b.named(delayPrefix), steps: b.named(stepPrefix), fed: b.named(fedPrefix)}
+	found := learnings{lagged: b.named(lagPrefix), delayed: b.named(delayPrefix), steps: b.named(stepPrefix), fed: feedback{names: b.named(fedPrefix)}}
 	for _, name := range found.lagged {
 		s.lags = append(s.lags, Lag{Filter: b.Plan.Filter(b.byName[name].A)})
 	}

@@ -82,12 +82,18 @@ func loopRuns(all [][]int, skipped int) (runs [][]int) {
 	return linalg.Pick(runs, linalg.Spread(len(runs), max(leastRuns, len(runs)*mostLooped/total)))
 }
 
+// A feedback is the feature of a loop.
+type feedback struct {
+	names    []string
+	flattery float64 // the number of parameters that would flatter a fit as much
+	left     float64 // the share of the variance that it leaves, or 0 if that is not known
+}
+
 // findLoop gives the plan a loop and its feature, if the labels are dense enough and one imitates them.
-// It returns that feature's name, and the number of parameters that would flatter a fit as much.
-func (s *Study) findLoop(team parallel.Team, set *labels.Set) (fed []string, flattery float64, err error) {
+func (s *Study) findLoop(team parallel.Team, set *labels.Set) (fed feedback, err error) {
 	channels := s.bank.channels()
 	if !s.Dependence.Rows() || len(channels) == 0 || len(channels) > mostDriven {
-		return nil, 0, nil
+		return fed, nil
 	}
 	drives, skipped := drivesFor(channels, s.lags), 0
 	for _, f := range drives {
@@ -111,13 +117,13 @@ func (s *Study) findLoop(team parallel.Team, set *labels.Set) (fed []string, fla
 		runs = append(runs, loops.Run{Drives: driven.Transposed(), Y: linalg.Pick(set.Y.Row(0), which[skipped:])})
 	}
 	if len(runs) < leastRuns {
-		return nil, 0, nil
+		return fed, nil
 	}
 	found, err := loops.Find(team, runs, taps)
 	if found == nil || err != nil {
-		return nil, 0, err
+		return fed, err
 	}
-	return []string{s.bank.addLoop(found.Loop, drives, runs)}, found.Flattery * float64(set.Len()) / 2, nil
+	return feedback{[]string{s.bank.addLoop(found.Loop, drives, runs)}, found.Flattery * float64(set.Len()) / 2, found.Left}, nil
 }
 
 // addLoop takes one whose drives are still columns of the runs, and returns the name of its feature.

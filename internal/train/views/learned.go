@@ -9,10 +9,10 @@ import (
 	"github.com/mercer/mercer/internal/parallel"
 )
 
-// learnings are the names of the features that a target's labels have chosen.
+// learnings are the features that a target's labels have chosen.
 type learnings struct {
-	lagged, delayed, steps, fed []string
-	flattery                    float64 // of the loop, in parameters
+	lagged, delayed, steps []string
+	fed                    feedback
 }
 
 // learn looks for features that the tuned views lack, and makes the views that have them pending.
@@ -24,7 +24,7 @@ func (s *Study) learn(team parallel.Team, set *labels.Set, histories *Histories)
 	if found.steps, err = s.findSteps(team, set); err != nil {
 		return err
 	}
-	if found.fed, found.flattery, err = s.findLoop(team, set); err != nil {
+	if found.fed, err = s.findLoop(team, set); err != nil {
 		return err
 	}
 	s.await(found)
@@ -97,6 +97,7 @@ func (s *Study) await(found learnings) {
 	add(found.lagged, view{name: learnedName + ", unskewed", inputs: lagged, learned: chosen, warp: true})
 	add(found.delayed, view{name: delayedName, inputs: found.delayed})
 	add(found.steps, view{name: steppedName, inputs: slices.Concat(s.likeliest().inputs, found.steps), learned: steps})
-	add(found.fed, view{name: fedName, inputs: slices.Concat(first, found.fed), learned: found.flattery, timeless: true})
-	add(found.fed, view{name: fedName + ", alone", inputs: found.fed, shape: straight, learned: found.flattery, timeless: true, wary: true})
+	fed := found.fed
+	add(fed.names, view{name: fedName, inputs: slices.Concat(first, fed.names), learned: fed.flattery, left: fed.left, timeless: true})
+	add(fed.names, view{name: fedName + ", alone", inputs: fed.names, shape: straight, learned: fed.flattery, left: fed.left, timeless: true, wary: true})
 }

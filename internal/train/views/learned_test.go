@@ -158,3 +158,12 @@ func TestDirectionsOfMereNoiseLieUnderTheEdge(t *testing.T) {
 		t.Errorf("the sizes are %.3g, and the edge %.3g: %v", sizes, edge, err)
 	}
 }
+
+func TestAViewThatLeavesLittleStartsWithLittleNoise(t *testing.T) {
+	a, b := inputs(0.5)
+	s := begun(t, a, b, func(i int) float64 { return a[i] })
+	m := s.bank.member(s.candidate(view{inputs: s.bank.plain, left: 1e-4}))
+	if m.Noise > 2e-4 || m.Drift.Variance() > 1e-3 {
+		t.Errorf("it starts with the noise %g and the drift %v", m.Noise, m.Drift)
+	}
+}

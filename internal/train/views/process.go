@@ -97,7 +97,7 @@ func (s *Study) candidate(v view) *candidate {
 	}
 	b.addAbsences(c)
 	b.addLevels(c)
-	c.SetNoise(c.variance(noiseShare))
+	c.SetNoise(c.rest(noiseShare))
 	return c
 }
 
@@ -111,11 +111,11 @@ func (s *Study) addDrifts(c *candidate, calendar []string) {
 	if !s.crowded && !c.wary && s.labels <= mostSmoothed && !b.OnCentres {
 		swell := fading(c.Free(smoothSteps, fastWidth))
 		swell.Kernel = kernel.Matern32().On(swell.Kernel.Columns...)
-		c.Add(c.variance(smoothShare), swell)
+		c.Add(c.rest(smoothShare), swell)
 	}
 	slow := max(leastSlowSteps, min(b.span/4, max(slowSteps, b.span/20)))
-	c.addDrift(c.variance(fastShare), c.Free(fastSteps, fastWidth))
-	c.addDrift(c.variance(slowShare), c.Free(slow, slowWidth))
+	c.addDrift(c.rest(fastShare), c.Free(fastSteps, fastWidth))
+	c.addDrift(c.rest(slowShare), c.Free(slow, slowWidth))
 	if s.crowded && c.wary {
 		c.padded = s.labels
 	}
@@ -133,6 +133,15 @@ func (c *candidate) addDrift(variance, scale tune.Param) {
 }
 
 func (c *candidate) variance(centre float64) tune.Param { return c.Free(centre, varianceWidth) }
+
+// rest is the variance of a drift or of the noise. Where a view is known to leave far less than the prior
+// expects, its tuning starts there, since a few steps would not get that far.
+func (c *candidate) rest(share float64) tune.Param {
+	if c.left > 0 {
+		share *= min(1, c.left/noiseShare)
+	}
+	return c.variance(share)
+}
 
 func matern(columns []string, lengthscales []tune.Param) tune.Factor {
 	return tune.Factor{Kernel: kernel.Matern32().On(columns...), Lengthscales: lengthscales}

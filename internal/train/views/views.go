@@ -28,6 +28,8 @@ type view struct {
 	timeless bool
 	// learned is the number of parameters that the labels chose before its kernel was tuned.
 	learned float64
+	// left, unless it is 0, is the share of the variance that its features are known to leave.
+	left float64
 }
 
 // Plain names the view of the inputs as they are.
