@@ -16,11 +16,12 @@ const (
 	rough    shape = iota // a Matérn and a linear term
 	smooth                // a Gaussian, with a finer one in a table and a linear term in a log
 	straight              // a linear term, and a Matérn of only the calendar
-	additive              // a rough one with a finer Matérn, and a Laplacian of each input by itself
+	detailed              // a rough one with a finer Matérn
+	additive              // a detailed one, and a Laplacian of each input by itself
 )
 
 const (
-	// mostAdded is the most inputs that an additive view has, since each costs a kernel.
+	// mostAdded is the most inputs that an additive view has, since each costs a kernel. A large table has none.
 	mostAdded = 12
 	// The finer copy of a shape has lengthscales so many times shorter.
 	finerGaussian, finerMatern = 2, 5
@@ -55,8 +56,10 @@ func (b *Bank) addShape(c *candidate, calendar []string) {
 		return
 	}
 	c.shaped = 1 + b.addLinear(c, columns)
-	if c.shape == additive {
+	if c.shape == detailed || c.shape == additive {
 		c.addFiner(k, scales, finerMatern)
+	}
+	if c.shape == additive {
 		b.addSingles(c)
 	}
 }

@@ -273,11 +273,14 @@ func (b *Bank) known(labels int, skewed bool) []view {
 		return append(views, b.memories...)
 	}
 	bent, richest := b.bent(b.plain), additive
-	if len(bent) > mostAdded {
+	switch {
+	case len(bent) > mostAdded:
 		richest = rough
+	case labels > largeTable:
+		richest = detailed
 	}
 	views = append(views, view{name: "smooth", inputs: bent, shape: smooth})
-	if richest == additive || !slices.Equal(bent, b.plain) {
+	if richest != rough || !slices.Equal(bent, b.plain) {
 		views = append(views, view{name: "detailed", inputs: bent, shape: richest})
 	}
 	if skewed {
