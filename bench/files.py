@@ -6,8 +6,8 @@ The jobs are `inspect`, for which the peer only reads the file; `predict`, which
 model and writes the times and the predictions; and `fill`, which fits a line to 20 labels and
 writes every column. The output has the input's format, and both sides sync it to the disk.
 
-mercer is timed as a whole process, and the peer in a new process after its imports. Each side's
-time is its best of up to five runs that start within a second. A job counts only if the two agree.
+mercer is timed as a whole process, and the peer in a new process after its imports.
+A job counts only if the two agree.
 """
 
 import argparse
@@ -15,12 +15,11 @@ import gzip
 import json
 import multiprocessing
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -30,6 +29,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.json
 import pyarrow.parquet
+import timing
 
 GOAL, LABELS, LAMBDA = 2, 20, 1e-3
 WORKBOOK_CELLS = 100_000  # the peer would take minutes for more
@@ -116,12 +116,11 @@ def ridge(columns: dict[str, Any], inputs: list[str]) -> np.ndarray:
     return x.T @ np.linalg.solve(x @ x.T + len(x) * LAMBDA * np.eye(len(x)), y[~np.isnan(y)])
 
 
-def peer(job: str, data: Path, output: Path) -> tuple[float, float]:
-    """Seconds, and a figure that shows the job was done: the number of rows, or the last result."""
-    start = time.perf_counter()
+def peer(job: str, data: Path, output: Path) -> float:
+    """Returns a figure that shows the job was done: the number of rows, or the last result."""
     columns = read(data)
     if job == "inspect":
-        return time.perf_counter() - start, len(columns["y"])
+        return len(columns["y"])
     inputs = [name for name in columns if name[0] == "x"] if job == "predict" else ["x0"]
     result = np.zeros(len(columns["y"]))
     for name, weight in zip(inputs, ridge(columns, inputs), strict=True):
@@ -131,7 +130,7 @@ def peer(job: str, data: Path, output: Path) -> tuple[float, float]:
     else:
         y = np.asarray(columns["y"], dtype=float)
         write({**columns, "y": np.where(np.isnan(y), result, y), "y_filled": np.isnan(y)}, output)
-    return time.perf_counter() - start, result[-1]
+    return float(result[-1])
 
 
 def last_result(job: str, output: Path) -> float:
@@ -144,21 +143,6 @@ def forked(function: Callable[..., Result], *arguments: Any) -> Result:
         return pool.apply(function, arguments)
 
 
-def own(mercer: str, words: str) -> tuple[float, str]:
-    start = time.perf_counter()
-    done = subprocess.run([mercer, *words.split()], capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(f"mercer {words} failed: {done.stderr.strip()[-300:]}")
-    return time.perf_counter() - start, done.stdout
-
-
-def best(once: Callable[[], tuple[float, Any]]) -> tuple[float, Any]:
-    runs = [once()]
-    while len(runs) < 5 and sum(seconds for seconds, _ in runs) < 1:
-        runs.append(once())
-    return min(runs)
-
-
 def run(mercer: str, shape: Shape, extension: str, job: str) -> bool:
     if extension == "xlsx":
         shape = replace(shape, rows=min(shape.rows, WORKBOOK_CELLS // shape.columns))
@@ -166,23 +150,23 @@ def run(mercer: str, shape: Shape, extension: str, job: str) -> bool:
     if not data.exists():
         forked(write_data, shape, data)
     if job == "predict":
-        own(mercer, f"fit {data}.train.csv {LINEAR} -o linear.mercer")
+        timing.process([mercer, *f"fit {data}.train.csv {LINEAR} -o linear.mercer".split()])
     words = {
         "inspect": f"inspect {data} --json",
         "predict": f"predict linear.mercer {data} -o {output}",
         "fill": f"fill {data} {LINEAR} --features x0 -o {output}",
     }[job]
     forked(peer, "inspect", data, output)  # after a pause, a virtual machine is slow to give memory
-    peer_seconds, theirs = best(lambda: forked(peer, job, data, output))
-    seconds, printed = best(lambda: own(mercer, words))
-    ours = json.loads(printed)["rows"] if job == "inspect" else forked(last_result, job, output)
-    right, speed = np.isclose(ours, theirs, rtol=1e-5, atol=1e-5), peer_seconds / seconds
+    theirs = timing.best(lambda: forked(timing.call, partial(peer, job, data, output)))
+    ours = timing.best_process([mercer, *words.split()])
+    result = json.loads(ours.result)["rows"] if job == "inspect" else forked(last_result, job, output)
+    right = np.isclose(result, theirs.result, rtol=1e-5, atol=1e-5)
     print(
-        f"{job} {data}: peer {1e3 * peer_seconds:.1f} ms, mercer {1e3 * seconds:.1f} ms:"
-        f" {speed:.1f}x (goal {GOAL}){'' if right else ' WRONG'}",
+        f"{job} {data}: peer {1e3 * theirs.seconds:.1f} ms, mercer {1e3 * ours.seconds:.1f} ms:"
+        f" {timing.speed_up(ours, theirs)} (goal {GOAL}){'' if right else ' WRONG'}",
         flush=True,
     )
-    return bool(right and speed >= GOAL)
+    return bool(right and theirs.seconds >= GOAL * ours.seconds)
 
 
 def import_lazy_modules() -> None:

@@ -4,7 +4,7 @@
     python bench/gpu.py ./mercer ./solvers KIN40K.csv.gz [JOB ...]
 
 Each side goes from arrays in the host's memory to a result there, and its start-up is timed apart.
-A short job's time is the median of five runs. kin40k, and each "command", is a whole process on files.
+A short job's time is the median of several runs. kin40k, and each "command", is a whole process on files.
 """
 
 import argparse
@@ -12,7 +12,6 @@ import json
 import statistics
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +20,7 @@ from typing import Any, TypeVar
 import gpu_peers as peer
 import numpy as np
 import pandas as pd
+import timing
 
 COLUMNS, RUNS, TEST_ROWS = 12, 5, 10_000
 FIXED = (
@@ -31,14 +31,10 @@ FIXED = (
 Result = TypeVar("Result")
 
 
-def timed(work: Callable[[], Result], runs: int = 1) -> tuple[float, Result]:
-    seconds = []
-    for _ in range(runs):
-        began = time.perf_counter()
-        result = work()
-        seconds.append(time.perf_counter() - began)
+def timed(work: Callable[[], Result], short: bool = False) -> tuple[float, Result]:
+    runs = timing.repeat(lambda: timing.call(work)) if short else [timing.call(work)]
     peer.release()
-    return statistics.median(seconds), result
+    return statistics.median(run.seconds for run in runs), runs[-1].result
 
 
 def simulate(rows: int) -> tuple[np.ndarray, np.ndarray]:
@@ -86,8 +82,8 @@ class Bench:
         report = json.loads(self.output(self.solvers, *flags.split()))
         return Timing(statistics.median(report["seconds"]), np.fromfile(self.folder / "predicted.f64"), report)
 
-    def command(self, words: str, runs: int = 1) -> float:
-        return timed(lambda: self.output(self.mercer, *words.split(), "--quiet"), runs)[0]
+    def command(self, words: str, short: bool = False) -> float:
+        return timed(lambda: self.output(self.mercer, *words.split(), "--quiet"), short)[0]
 
     def write(self, name: str, x: np.ndarray, y: np.ndarray | None = None) -> None:
         table = pd.DataFrame(x).add_prefix("x")
@@ -107,8 +103,8 @@ class Bench:
 def predict(bench: Bench) -> None:
     x, y, queries, _ = split(40_000, 1_000_000)
     c = peer.cholesky(x, y)
-    textbook, _ = timed(lambda: peer.predict(x, c, queries, peer.textbook), 3)
-    tuned, theirs = timed(lambda: peer.predict(x, c, queries), RUNS)
+    textbook, _ = timed(lambda: peer.predict(x, c, queries, peer.textbook), short=True)
+    tuned, theirs = timed(lambda: peer.predict(x, c, queries), short=True)
     ours = bench.solve(x, c, queries, f"-runs {RUNS}")
     print(
         f"predict on {ours.report['gpu']}: {ours}, {len(x) * len(queries) / ours.seconds / 1e9:.0f}e9 values/s;"
@@ -124,7 +120,7 @@ def predict(bench: Bench) -> None:
 
 def full(bench: Bench) -> None:
     x, y, queries, _ = split(40_000)
-    seconds, c = timed(lambda: peer.cholesky(x, y), RUNS)
+    seconds, c = timed(lambda: peer.cholesky(x, y), short=True)
     theirs = peer.predict(x, c, queries)
     peer.release()
     for solver in ("iterative", "exact"):
@@ -158,11 +154,11 @@ def kin40k(bench: Bench) -> None:
     bench.write("test", test[:, :-1])
     seconds = {}
     for device in ("cpu", "auto"):
-        seconds[device] = bench.command(f"fit train.parquet --target y -o m.mercer --device {device}", 3)
+        seconds[device] = bench.command(f"fit train.parquet --target y -o m.mercer --device {device}", short=True)
         error = rmse(bench.predictions(device)[1], test[:, -1]) / train[:, -1].std(ddof=1)
         print(f"kin40k on {device}: {seconds[device]:.2f} s, RMSE {error:.4f} (goal 0.085)")
     bench.write("train", train[:20, :-1], train[:20, -1])
-    start_up = bench.command(f"fit train.parquet -o m.mercer --device cuda {FIXED}", 3)
+    start_up = bench.command(f"fit train.parquet -o m.mercer --device cuda {FIXED}", short=True)
     print(
         f"  {seconds['cpu'] / seconds['auto']:.1f}x as a whole; a fit of 20 rows on the GPU takes {start_up:.2f} s,"
         f" and without that {seconds['cpu'] / (seconds['auto'] - start_up):.1f}x (goal 5)"

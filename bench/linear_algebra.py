@@ -2,26 +2,15 @@
 
     python bench/linear_algebra.py
 
-Run it from the repository's root. Each rate is the best of three.
+Run it from the repository's root.
 """
 
 import re
 import subprocess
-import time
-from collections.abc import Callable
 
 import numpy as np
+import timing
 from scipy.linalg import get_lapack_funcs
-
-
-def best_seconds(run: Callable[[], object], before: Callable[[], object]) -> float:
-    times = []
-    for _ in range(3):
-        before()
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def openblas(job: str, precision: str, n: int) -> float:
@@ -30,14 +19,14 @@ def openblas(job: str, precision: str, n: int) -> float:
     a[np.diag_indices(n)] = n
     b, work = a.copy(order="C"), a.copy(order="F")
     if job == "Product":
-        return 2 * n**3 / best_seconds(lambda: np.matmul(a, b, out=work), lambda: None) / 1e9
+        return 2 * n**3 / timing.best_call(lambda: np.matmul(a, b, out=work)).seconds / 1e9
     factor = get_lapack_funcs("potrf", (a,))
-    return (
-        n**3
-        / 3
-        / best_seconds(lambda: factor(work, lower=True, overwrite_a=True, clean=False), lambda: np.copyto(work, a))
-        / 1e9
-    )
+
+    def once() -> timing.Run[object]:
+        np.copyto(work, a)
+        return timing.call(lambda: factor(work, lower=True, overwrite_a=True, clean=False))
+
+    return n**3 / 3 / timing.best(once).seconds / 1e9
 
 
 def main() -> None:

@@ -4,21 +4,20 @@
 
 The table is simulated: 20 tags, each read once a minute, in the columns tag, time and value. pandas
 reads it with its fastest engine, pyarrow, and calls `pivot`. mercer runs `inspect --pivot`, which
-also finds each tag's type and range. Each side is a whole process, and the best of three runs counts.
+also finds each tag's type and range. Each side is a whole process.
 """
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-TAGS, RUNS = 20, 3
+import timing
 
-# Each side runs in a child of this small process, whose own memory would count as the child's.
+TAGS = 20
+
 MAKE = f"""
 import sys, numpy as np, pyarrow as pa, pyarrow.csv
 lines, random = int(sys.argv[2]), np.random.default_rng(0)
@@ -36,20 +35,10 @@ print(json.dumps({"rows": len(wide), "columns": [{"max": wide.iloc[:, -1].max()}
 """
 
 
-def run(command: list[str]) -> tuple[float, float, float, tuple[int, float]]:
-    """Seconds, processor seconds, peak megabytes, and the rows and the last column's maximum."""
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
-        assert child.stdout
-        result = json.load(child.stdout)
-        usage = os.wait4(child.pid, 0)[2]
-    seconds = time.perf_counter() - start
-    return (
-        seconds,
-        usage.ru_utime + usage.ru_stime,
-        usage.ru_maxrss / 1024,
-        (result["rows"], result["columns"][-1]["max"]),
-    )
+def outcome(run: timing.Run[str]) -> tuple[int, float]:
+    """The rows, and the last column's maximum."""
+    result = json.loads(run.result)
+    return result["rows"], result["columns"][-1]["max"]
 
 
 def main() -> None:
@@ -67,11 +56,13 @@ def main() -> None:
         }
         for lines in given.lines:
             subprocess.run([sys.executable, "-c", MAKE, path, str(lines), given.order], check=True)
-            runs = [{name: run(command) for name, command in sides.items()} for _ in range(RUNS)]
-            assert runs[0]["mercer"][-1] == runs[0]["pandas"][-1], f"the two disagree: {runs[0]}"
-            for name in sides:
-                seconds, processor, megabytes, _ = min(one[name] for one in runs)
-                print(f"{lines:,} lines, {name}: {seconds:.1f} s, {processor:.1f} s of processor, {megabytes:,.0f} MB")
+            runs = {name: timing.best_process(command, memory=True) for name, command in sides.items()}
+            assert outcome(runs["mercer"]) == outcome(runs["pandas"]), "the two disagree"
+            for name, run in runs.items():
+                print(
+                    f"{lines:,} lines, {name}: {run.seconds:.1f} s, {run.processor:.1f} s of processor,"
+                    f" {run.mebibytes:,.0f} MiB"
+                )
 
 
 if __name__ == "__main__":

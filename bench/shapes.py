@@ -1,19 +1,17 @@
 """Times of mercer's commands on many shapes of simulated data, beside scikit-learn where it does the same job.
 
-    python bench/shapes.py ./mercer [PATTERN] [--alone] [--threads N] [--seed N] [--keep FOLDER]
+    python bench/shapes.py ./mercer [PATTERN ...] [--list] [--alone] [--threads N] [--seed N] [--keep FOLDER]
 
-PATTERN picks cases by name. Both sides read CSV and write their result: mercer is timed as a whole
-process, and the peer after its imports. Each time is the best of up to three runs. A seed other than
-0 also moves the sizes. MERCER_ISA=avx2 with OPENBLAS_CORETYPE=Haswell holds both sides to AVX2.
+A PATTERN picks the cases whose names it matches, such as `linear` or `4000x500`, and --list only prints those
+names. Both sides read CSV and write their result: mercer is timed as a whole process, and the peer after its
+imports. A seed other than 0 also moves the sizes. MERCER_ISA=avx2 with OPENBLAS_CORETYPE=Haswell holds both
+sides to AVX2.
 """
 
 import argparse
 import pickle
 import re
-import subprocess
 import tempfile
-import time
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -23,15 +21,17 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+import timing
 from scipy.signal import lfilter
 from sklearn.gaussian_process.kernels import Matern
 from sklearn.kernel_approximation import Nystroem
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Ridge, RidgeCV
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
 LAMBDA, PERIOD = 1e-5, 7.0
+LAMBDAS = np.logspace(-5, 1, 13)
 
 
 @dataclass
@@ -45,6 +45,7 @@ class Case:
     centres: int = 0
     labels: int = 0  # 0 for every row
     log: bool = False  # the rows have times, and depend on each other
+    searched: bool = False  # λ is chosen from LAMBDAS, beside RidgeCV
     later: int = 20_000  # rows to predict
 
     @property
@@ -53,7 +54,7 @@ class Case:
         words += [f"{self.rows}x{self.columns}"]
         words += [f"{v} {k}" for k, v in (("labels", self.labels), ("centres", self.centres)) if v]
         words += [f"{self.targets} targets"] * (self.targets > 1) + [self.solver] * (self.solver != "auto")
-        return " ".join(words)
+        return " ".join(words + ["searched"] * self.searched)
 
     @property
     def lengthscale(self) -> float:
@@ -65,7 +66,8 @@ class Case:
         words += f" --centers {self.centres}" if self.centres else f" --solver {self.solver}"
         words += "" if self.log else " --independent"
         if self.kernel:
-            words += f" --raw --no-validate --kernel {self.kernel} --lambda {LAMBDA}"
+            words += f" --raw --no-validate --kernel {self.kernel} --lambda "
+            words += ",".join(map(str, LAMBDAS)) if self.searched else str(LAMBDA)
             words += "" if self.kernel in ("linear", "circle") else f" --lengthscale {self.lengthscale}"
             words += f" --period {PERIOD}" if self.kernel == "periodic" else ""
         return words.split()
@@ -82,6 +84,8 @@ CASES = [
     Case(9000, 15, kernel="matern52", solver="iterative"),
     Case(1_000_000, 20, kernel="linear", later=500_000),
     Case(50_000, 500, 5, "linear"),
+    Case(5000, 50, 1000, "linear", searched=True, later=1000),
+    Case(200_000, 30, kernel="linear", searched=True),
     Case(100_000, 3, kernel="gaussian", centres=300),
     Case(50_000, 200, kernel="gaussian", centres=1000),
     Case(60_000, 10, 50, "gaussian", centres=500),
@@ -132,6 +136,8 @@ def peer_model(case: Case) -> Any:
     if case.centres:
         features = Nystroem(gamma=gamma, n_components=case.centres, random_state=0)
         return make_pipeline(features, Ridge(alpha, fit_intercept=False, copy_X=False))
+    if case.searched:
+        return RidgeCV(case.rows * LAMBDAS, fit_intercept=False, alpha_per_target=True)
     if case.kernel == "linear":
         return Ridge(alpha, fit_intercept=False, copy_X=False)
     if case.kernel == "polynomial":
@@ -166,21 +172,12 @@ def peer_predict(case: Case, folder: Path) -> None:
     pd.DataFrame(np.concatenate(parts)).to_csv(folder / "peer.csv", index=False)
 
 
-def best_time(step: Callable[[], object]) -> float:
-    runs: list[float] = []
-    while len(runs) < 3 and sum(runs) < 2.5:
-        start = time.perf_counter()
-        step()
-        runs.append(time.perf_counter() - start)
-    return min(runs)
-
-
 def run(case: Case, args: argparse.Namespace, folder: Path) -> str:
     truth = write_data(case, args.seed, folder)
 
-    def ours(words: str, *flags: str) -> float:
+    def ours(words: str, *flags: str) -> timing.Run[str]:
         command = [args.mercer, *words.split(), *flags, "--quiet", "--threads", str(args.threads)]
-        return best_time(lambda: subprocess.run(command, cwd=folder, check=True))
+        return timing.best_process(command, folder)
 
     def error(file: str, pattern: str) -> float:
         return float(np.sqrt(np.mean((pd.read_csv(folder / file).filter(regex=pattern).to_numpy() - truth) ** 2)))
@@ -195,28 +192,37 @@ def run(case: Case, args: argparse.Namespace, folder: Path) -> str:
         times["update"] = ours("update m.mercer new.csv -o updated.mercer")
         times["summarize"] = ours("summarize m.mercer train.csv -o part.summary")
         times["merge"] = ours("merge part.summary -o merged.mercer")
-    parts = {step: f"{step} {seconds:.3f} s" for step, seconds in times.items()}
+    parts = {step: f"{step} {timed.seconds:.3f} s" for step, timed in times.items()}
     quality = f"RMSE {error('ours.csv', '_pred'):.3f}"
+    size = f"model {(folder / 'm.mercer').stat().st_size / 1e3:,.0f} kB"
     if case.kernel not in ("", "circle") and not args.alone:
         with threadpool_limits(args.threads or None):
             pa.set_cpu_count(args.threads or pa.cpu_count())
             for step, peer in ("fit", peer_fit), ("predict", peer_predict):
-                parts[step] += f" ({best_time(partial(peer, case, folder)) / times[step]:.1f}x)"
+                parts[step] += f" ({timing.speed_up(times[step], timing.best_call(partial(peer, case, folder)))})"
         quality += f" (peer {error('peer.csv', '.'):.3f})"
-    return f"{case.name}: {', '.join(parts.values())}, {quality}"
+        size += f" (peer {(folder / 'peer.pickle').stat().st_size / 1e3:,.0f})"
+    return f"{case.name}: {', '.join(parts.values())}, {quality}, {size}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("mercer", type=lambda path: str(Path(path).resolve()))
-    parser.add_argument("pattern", nargs="?", default="")
+    parser.add_argument("patterns", nargs="*")
+    parser.add_argument("--list", action="store_true")
     parser.add_argument("--alone", action="store_true", help="leave out the peer")
     parser.add_argument("--all-commands", action="store_true", help="also fill, score, update, summarize and merge")
     parser.add_argument("--threads", type=int, default=0)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--keep", type=Path, help="leave each case's files in this folder")
-    args = parser.parse_args()
-    for case in (c for c in CASES if re.search(args.pattern, c.name)):
+    args = parser.parse_intermixed_args()
+    cases = [case for case in CASES if re.search("|".join(args.patterns), case.name)]
+    if not cases:
+        parser.error("no case has such a name; see --list")
+    for case in cases:
+        if args.list:
+            print(case.name)
+            continue
         if args.seed:
             rows, columns = np.random.default_rng(args.seed + case.rows).uniform(0.7, 1.3, 2)
             case = replace(case, rows=round(case.rows * rows), columns=max(1, round(case.columns * columns)))

@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import speed
+import timing
 
 PUBLISHED_AND_GOAL = {"elevators": (0.394, 0.37), "kin40k": (0.099, 0.085)}
 
@@ -26,20 +27,19 @@ def run(mercer: str, name: str, table: pd.DataFrame, published: float, goal: flo
     with tempfile.TemporaryDirectory() as folder:
         train.to_csv(f"{folder}/train.csv", index=False)
         test.drop(columns="y").to_csv(f"{folder}/test.csv", index=False)
-        seconds, memory = speed.timed([mercer, *["fit", "train.csv", "--target", "y", "-o", "m.mercer"]], folder)
-        speed.timed([mercer, *["predict", "m.mercer", "test.csv", "-o", "out.csv"]], folder)
+        fit = timing.best_process([mercer, "fit", "train.csv", "--target", "y", "-o", "m.mercer"], folder, memory=True)
+        timing.process([mercer, "predict", "m.mercer", "test.csv", "-o", "out.csv"], folder)
         error = (
             np.sqrt(np.mean((pd.read_csv(f"{folder}/out.csv")["y_pred"].to_numpy() - test.y.to_numpy()) ** 2))
             / train.y.std()
         )
-        command = [sys.executable, speed.__file__, "--step", "fit", "ridge"]
-        peer = speed.timed(command, folder, own_clock=True)[0] if peer_fits else np.inf
+        peer = speed.time_peer("fit", "ridge", folder).seconds if peer_fits else np.inf
     print(
-        f"{name}: RMSE {error:.3f} (published {published}, goal {goal}), {seconds:.1f} s and {memory:.0f} MiB,"
-        f" {seconds / peer:.2f} of the peer's time (goal 1)",
+        f"{name}: RMSE {error:.3f} (published {published}, goal {goal}), {fit.seconds:.1f} s"
+        f" and {fit.mebibytes:.0f} MiB, {fit.seconds / peer:.2f} of the peer's time (goal 1)",
         flush=True,
     )
-    return bool(error <= goal and seconds <= peer)
+    return bool(error <= goal and fit.seconds <= peer)
 
 
 if __name__ == "__main__":

@@ -5,20 +5,12 @@ python bench/tracking.py ./mercer
 
 import datetime
 import os
-import resource
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-
-def timed(*words: str | Path) -> tuple[float, float]:
-    """The seconds that a command takes, on the clock and on the processors."""
-    before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    subprocess.run(words, check=True, stdout=subprocess.DEVNULL)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.perf_counter() - began, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+import timing
 
 
 def simulated(mercer: str, rows: int, labels: int) -> list[str]:
@@ -31,9 +23,10 @@ def backtest(mercer: str, folder: Path) -> None:
     header, *rows = simulated(mercer, 20_000, 600)
     (past := folder / "past.csv").write_text("".join([header, *rows[:10_000]]))
     (later := folder / "later.csv").write_text("".join([header, *rows[10_000:]]))
-    fit = timed(mercer, "fit", past, "--target", "purity", "--turnaround", "2h", "-o", folder / "m.mercer")
-    track = timed(mercer, "track", folder / "m.mercer", later, "--quiet")
-    for name, one, other in zip(("clock", "processor"), fit, track, strict=True):
+    model = folder / "m.mercer"
+    fit = timing.best_process([mercer, "fit", past, "--target", "purity", "--turnaround", "2h", "-o", model])
+    track = timing.best_process([mercer, "track", model, later, "--quiet"])
+    for name, one, other in ("clock", fit.seconds, track.seconds), ("processor", fit.processor, track.processor):
         print(f"{name} time: fit {one:.2f} s, backtest {other:.2f} s, or {other / one:.1f} fits")
 
 
@@ -44,7 +37,7 @@ def years(mercer: str, folder: Path) -> None:
     header, *rows = simulated(mercer, total, total // 240)
     rows = [f"{start + datetime.timedelta(minutes=i)}{row[row.index(',') :]}" for i, row in enumerate(rows)]
     (past := folder / "past.csv").write_text("".join([header, *rows[:month]]))
-    timed(mercer, "fit", past, "--target", "purity", "-o", folder / "m.mercer")
+    timing.process([mercer, "fit", past, "--target", "purity", "-o", folder / "m.mercer"])
     words = [mercer, "track", str(folder / "m.mercer"), "-"]
     with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as live:
         assert live.stdin
