@@ -114,6 +114,35 @@ func TestRowsCountByTheTimeThatTheyStandFor(t *testing.T) {
 	}
 }
 
+func TestTotalsSayWhenTheyRestOnRowsUnlikeTheLabelledOnes(t *testing.T) {
+	usual := simulatedLog(1, 200, 1, 0)
+	episode := func(i int) bool { return i >= 100 && i < 106 }
+	extreme := usual.with("a", func(i int) float64 {
+		if episode(i) {
+			return slices.Max(usual.column("a")) + 2 + float64(i%3)/10
+		}
+		return usual.column("a")[i]
+	})
+	for _, measured := range []bool{true, false} {
+		l := extreme.with("y", func(i int) float64 { return onlyIf(measured || !episode(i), usual.truth[i]) })
+		_, notes := totalsOf(t, l.source(), mercer.TotalOptions{Options: quickRidge(), Per: "all"})
+		said := strings.Join(notes.Spell(note.InGo), " ")
+		if strings.Contains(said, "estimates for 6 rows unlike") == measured {
+			t.Errorf("with the episode measured %t, the notes are: %s", measured, said)
+		}
+	}
+}
+
+func TestAbsentTimeGetsARemedyThatWorks(t *testing.T) {
+	minutes := slices.Concat(floats.Span(make([]float64, 30), 0, 290), floats.Span(make([]float64, 30), 600, 890))
+	for times, remedy := range map[string]string{"": "Regular estimates", "x": "with a value for x"} {
+		_, notes := totalsOf(t, measuredAt(minutes, math.Sin), mercer.TotalOptions{Options: quickRidge(), Per: "day", Times: times})
+		if said := strings.Join(notes.Spell(note.InGo), " "); !strings.Contains(said, remedy) {
+			t.Errorf("times %q, the notes are: %s", times, said)
+		}
+	}
+}
+
 func TestPeriodsFollowTheLogsOwnClock(t *testing.T) {
 	text := "time,unit,x,y\n"
 	change := time.Date(2024, 10, 27, 1, 0, 0, 0, time.UTC)

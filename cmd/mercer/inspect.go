@@ -74,7 +74,7 @@ func (p profile) String() string {
 	var text strings.Builder
 	text.WriteString(phrase.Counted(p.Rows, "row"))
 	if p.Time != nil {
-		fmt.Fprintf(&text, ", timed by %s at steps of %s", *p.Time, time.Duration(p.Step*float64(time.Second)))
+		fmt.Fprintf(&text, ", timed by %s at steps of %s", *p.Time, phrase.Duration(time.Duration(p.Step*float64(time.Second))))
 	}
 	if p.Start != nil {
 		fmt.Fprintf(&text, ", from %s to %s", p.Start.Format(time.DateTime), p.End.Format(time.DateTime))

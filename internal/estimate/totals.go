@@ -86,7 +86,7 @@ type totaller struct {
 	series        []*seriesTotals
 	listed        int // periods so far, of all series
 	// These count rows, for the notes.
-	excluded, factorless, tied, doubted int64
+	excluded, factorless, outside, tied, doubted int64
 }
 
 // Totals adds up the training log, with its labels as they are and estimates on the other rows.
@@ -168,6 +168,7 @@ func (t *totaller) take(b *table.Batch) error {
 		case math.IsNaN(row.factor):
 			t.factorless++
 		}
+		isOutside := false
 		for k, result := range results {
 			row.terms[k] = t.termOf(b, i, k, result)
 			e, place := &row.terms[k], features.Place{Time: row.time, Series: series}
@@ -175,6 +176,10 @@ func (t *totaller) take(b *table.Batch) error {
 				e.instead = result.Value[i] - e.label
 				t.doubted++
 			}
+			isOutside = isOutside || !e.exact && Of(result, i).Status == model.Outside
+		}
+		if isOutside && !math.IsNaN(row.factor) {
+			t.outside++
 		}
 		s.push(row)
 	}
@@ -212,8 +217,14 @@ func (t *totaller) notes(totals *Totals) (notes note.List) {
 	for _, s := range t.series {
 		absent += s.absent
 	}
-	if absent > 0 {
+	switch {
+	case absent > 0 && t.times >= 0: // an inserted row would have nothing to multiply by
+		notes.Add(note.AbsentStretches, "The log has no rows for {span}, which no total includes. To include that time, add its rows with a value for {column}.", span(absent), totals.schema.Columns[t.times].Name)
+	case absent > 0:
 		notes.Add(note.AbsentStretches, "The log has no rows for {span}, which no total includes; {@Regular} estimates that time too.", span(absent))
+	}
+	if t.outside > 0 {
+		notes.Add(note.OutsideInputs, "The totals include estimates for {count:row} unlike any labelled one, and can be further off than their intervals say. A fill gives such rows the status \"outside\".", t.outside)
 	}
 	if t.excluded > 0 {
 		notes.Add(note.AbsentStretches, "The totals leave out {count:row} that were excluded.", t.excluded)

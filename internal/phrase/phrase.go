@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Whole groups a count's thousands.
@@ -74,4 +75,13 @@ func Span(steps, stepSeconds float64) string {
 		return plural(Whole(int64(math.Round(value))), name)
 	}
 	return plural(strconv.FormatFloat(value, 'g', 2, 64), name)
+}
+
+// Duration writes one exactly, without its trailing zeros: "10m", not "10m0s".
+func Duration(d time.Duration) string {
+	const day = 24 * time.Hour
+	if d > 0 && d%day == 0 {
+		return Counted(int64(d/day), "day")
+	}
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
 }

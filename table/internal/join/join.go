@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table/internal/frame"
 	"github.com/mercer/mercer/table/internal/measured"
@@ -151,7 +152,7 @@ func nothingMatched(lab *sheet, by *rule, samples []sample, logged span, options
 	spelled := func(at int64) string { return time.Unix(0, at).UTC().Format(time.DateTime) }
 	return note.Fail(note.BadData, "{file}: no sample finds a row within {tolerance}: the log runs from {start} to {end}, "+
 		"and the first sample is at {first}; check the dates, or pass {@LabelTime}, {@Tolerance}, {@Delay} or {@Span}",
-		lab.name, frame.Spoken(by.tolerance), spelled(logged.first), spelled(logged.last), spelled(samples[0].key))
+		lab.name, phrase.Duration(by.tolerance), spelled(logged.first), spelled(logged.last), spelled(samples[0].key))
 }
 
 // identity returns the file of labels, which may be behind the standard input, or nil.

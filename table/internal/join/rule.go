@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table/internal/clock"
 	"github.com/mercer/mercer/table/internal/frame"
@@ -105,7 +106,7 @@ func (r *rule) byTime(ctx context.Context, log frame.Source, lab *sheet, options
 	r.sampleKey = func(b *frame.Batch, i int) int64 { return r.rowKey(b, i) - int64(options.Delay) }
 	r.words = fmt.Sprintf("by its %q and the log's %q", lab.schema.TimeName(), log.Schema().TimeName())
 	if !r.isDaily {
-		r.words += ", each to the last row at or before it, within " + frame.Spoken(r.tolerance)
+		r.words += ", each to the last row at or before it, within " + phrase.Duration(r.tolerance)
 	}
 	if r.followsPace && !r.isDaily {
 		r.words += " or the local step"
@@ -114,7 +115,7 @@ func (r *rule) byTime(ctx context.Context, log frame.Source, lab *sheet, options
 		r.words += fmt.Sprintf(", in its own %q", r.group)
 	}
 	if options.Delay != 0 {
-		r.words += ", after a delay of " + frame.Spoken(options.Delay)
+		r.words += ", after a delay of " + phrase.Duration(options.Delay)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/mercer/mercer/internal/delimited"
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/internal/tableformat"
 	"github.com/mercer/mercer/internal/timeparse"
 	"github.com/mercer/mercer/internal/word"
@@ -258,7 +259,7 @@ func (p *Pivoter) spare() (names []string) {
 func (p *Pivoter) Notes() (notes note.List) {
 	rows := "a row for each of their times"
 	if !p.Shared {
-		rows = "a row every " + frame.Spoken(p.Step) + " that has the latest reading of each"
+		rows = "a row every " + phrase.Duration(p.Step) + " that has the latest reading of each"
 	}
 	notes.Add(note.Pivoted, "{file} is a long table: {readings:reading} of {values:quoted} became a column for each {names}, with {rows}",
 		p.file, p.readings, p.Values, listed(p.Names), rows)

@@ -113,7 +113,7 @@ func (n *notes) onSteps(filed *timeline.Timeline, p *Profile, step time.Duration
 		n.list[len(n.list)-1].Template += "; the rows were sorted by time"
 	}
 	if p.Absent > 0 {
-		n.add(note.AbsentSteps, "the usual step is {step}, and the log lacks {steps:such step}", frame.Spoken(step), p.Absent)
+		n.add(note.AbsentSteps, "the usual step is {step}, and the log lacks {steps:such step}", phrase.Duration(step), p.Absent)
 	}
 	switch {
 	case p.Repeated == 0 || slices.ContainsFunc(n.Schema.Columns, func(c frame.Column) bool { return c.IsGroup }):

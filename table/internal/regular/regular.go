@@ -10,6 +10,7 @@ import (
 
 	"github.com/mercer/mercer/internal/delimited"
 	"github.com/mercer/mercer/internal/numparse"
+	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table/internal/clock"
 	"github.com/mercer/mercer/table/internal/frame"
@@ -77,7 +78,7 @@ func (c *Completed) findGaps(ctx context.Context) error {
 	if c.Inserted > max(surelyGaps, insertedPerStep*steps) {
 		return note.Fail(note.BadData,
 			"{place}: at a step of {step}, {rows:row} would be inserted above this one and {total} in all; correct its time, or leave out {@Regular}",
-			where, frame.Spoken(c.Step), longest, c.Inserted)
+			where, phrase.Duration(c.Step), longest, c.Inserted)
 	}
 	heap.Init(&c.gaps)
 	return nil
@@ -88,7 +89,7 @@ func (c *Completed) Schema() *frame.Schema { return c.log.Schema() }
 
 // Notes returns those of the log, and then one on the rows that were inserted.
 func (c *Completed) Notes() note.List {
-	return append(frame.NotesOf(c.log), note.New(note.RowsInserted, "{@Regular} inserted {rows} rows, at steps of {step}.", c.Inserted, c.Step))
+	return append(frame.NotesOf(c.log), note.New(note.RowsInserted, "{@Regular} inserted {rows} rows, at steps of {step}.", c.Inserted, phrase.Duration(c.Step)))
 }
 
 // Scan yields the rows in time order.
