@@ -157,7 +157,7 @@ func TestTheReportTellsTheTruth(t *testing.T) {
 		b.expect(t, fitsAPhone, `cells("Slopes").map((row) => row[1]).join() == "As promised,Fell short,As promised" && all("tr.marked").length == 1`,
 			`["Exponent:", "Fell short:", "Measured slope:", "β is"].every(says)`,
 			`saved = new DOMParser().parseFromString(charts[1].standalone(), "image/svg+xml");
-			saved.documentElement.textContent.includes("slow") && saved.querySelector("path.line").getAttribute("stroke").startsWith("rgb")`)
+			saved.documentElement.hasAttribute("width") && saved.documentElement.textContent.includes("slow") && saved.querySelector("path.line").getAttribute("stroke").startsWith("rgb")`)
 	})
 }
 

@@ -242,6 +242,8 @@ class Chart {
     const legend = add(copy, "text", { y: 32 - heading, "font-size": 11 });
     for (const key of this.legend.children) add(legend, "tspan", { fill: colour(key, "--tone") }, `■ ${key.textContent} `);
     copy.setAttribute("viewBox", `0 ${-heading} ${this.width} ${this.height + heading}`);
+    copy.setAttribute("width", this.width); // without a size, it would fill any page that shows it
+    copy.setAttribute("height", this.height + heading);
     copy.setAttribute("font-family", "sans-serif");
     return new XMLSerializer().serializeToString(copy);
   }
