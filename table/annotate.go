@@ -27,6 +27,7 @@ type Cells = write.Cells
 // A Destination is where a table goes. Its Path names a file, which is written whole or not at all
 // and never over an input, in the format that its extension asks for. If Path is empty or "-", its
 // Writer takes delimited text, or os.Stdout if that is nil. With a [Result] it stays in memory.
+// With Append, rows are added to a text file as they come.
 type Destination = write.Destination
 
 // Annotate writes one row for each row of the source, in the order of the input: copied cells as

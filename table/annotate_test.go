@@ -1,6 +1,7 @@
 package table_test
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"os"
@@ -104,4 +105,25 @@ func TestNothingIsLost(t *testing.T) {
 	}
 	equal(t, len(must(os.ReadDir(filepath.Dir(input)))), 1)
 	equal(t, string(must(os.ReadFile(input))), plainLog)
+}
+
+func TestAppendingGoesOnAfterTheLastWholeLine(t *testing.T) {
+	const header, rows = "time,flow\n", "2024-03-01 10:00,1\n2024-03-01 11:00,2\n"
+	const earlier = "2024-03-01 09:00,0\n"
+	log := openText(t, header+rows, table.Options{})
+	for _, test := range []struct{ name, before, want string }{
+		{"empty.csv", "", header + rows},
+		{"whole.csv", header + earlier, header + earlier + rows},
+		{"half a row.csv", header + earlier + "20", header + earlier + rows},
+		{"half a header.csv", header[:6], header + rows},
+		{"tabs.tsv", "", strings.ReplaceAll(header+rows, ",", "\t")},
+		{"other columns.csv", "time,flow,heat\n1,2,3", ""},
+		{"packed.csv.gz", "", ""},
+	} {
+		path := saved(t, test.name, test.before)
+		err := table.Annotate(t.Context(), log, table.Destination{Path: path, Append: true}, table.Annotation{Keep: []int{0, 1}})
+		if got := string(must(os.ReadFile(path))); got != cmp.Or(test.want, test.before) || (err != nil) != (test.want == "") {
+			t.Errorf("%s holds %q (%v)", test.name, got, err)
+		}
+	}
 }

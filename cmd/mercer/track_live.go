@@ -1,11 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -17,7 +15,6 @@ import (
 	"github.com/mercer/mercer"
 	"github.com/mercer/mercer/internal/follow"
 	"github.com/mercer/mercer/internal/summary"
-	"github.com/mercer/mercer/internal/tableformat"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
 )
@@ -27,7 +24,7 @@ const saveEvery = time.Minute
 
 // live tracks rows as they arrive, until the context of the reading ends.
 func (f *trackFlags) live(reading context.Context, c *cobra.Command, model *mercer.Model, path string) (*mercer.Tracking, *mercer.Model, error) {
-	read, to := f.read, table.Destination{Path: f.output, Writer: c.Root().OutOrStdout()}
+	read := f.read
 	read.Like = model.Like(true)
 	read.SetAside = func(cause error) { f.tell(c, "Set aside: "+note.Spell(cause, asFlag)) }
 	if !read.Like.HasTime() && (f.follow || f.labels != "") {
@@ -41,14 +38,6 @@ func (f *trackFlags) live(reading context.Context, c *cobra.Command, model *merc
 		defer log.Close()
 		log.Heading = read.Like.Time[0].Column
 		read.Stdin, read.StdinName = log, path
-	}
-	if f.follow && !isStandard(f.output) {
-		file, err := openToAdd(f.output)
-		if err != nil {
-			return nil, nil, err
-		}
-		defer file.Close()
-		to = table.Destination{Writer: file}
 	}
 	if f.labels != "" {
 		if _, err := os.Stat(f.labels); err != nil {
@@ -66,6 +55,7 @@ func (f *trackFlags) live(reading context.Context, c *cobra.Command, model *merc
 		return nil, nil, err
 	}
 	defer data.Close()
+	to := table.Destination{Path: f.output, Writer: c.Root().OutOrStdout(), Append: f.follow}
 	return model.Track(c.Context(), data, to, f.options)
 }
 
@@ -148,32 +138,4 @@ func (f *trackFlags) readSamples(ctx context.Context, model *mercer.Model, conte
 		return nil, errors.New(strings.ReplaceAll(note.Spell(err, asFlag), path, f.labels))
 	}
 	return joined.Unmatched, nil
-}
-
-// An addedFile is delimited text that is added to. It leaves out the header if the file has one.
-type addedFile struct {
-	*os.File
-	hasHeader bool
-}
-
-func openToAdd(path string) (io.WriteCloser, error) {
-	if name := tableformat.Named(path); name.Format != tableformat.Text || name.Compression != tableformat.Named("").Compression {
-		return nil, usagef("--follow adds each row to %s as it comes, which only plain text allows; end the name in .csv", path)
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return nil, err
-	}
-	info, err := file.Stat()
-	return &addedFile{file, err == nil && info.Size() > 0}, nil
-}
-
-func (a *addedFile) Write(p []byte) (int, error) {
-	rest := p
-	if a.hasHeader {
-		_, after, ended := bytes.Cut(p, []byte("\n"))
-		rest, a.hasHeader = after, !ended
-	}
-	_, err := a.File.Write(rest)
-	return len(p), err
 }

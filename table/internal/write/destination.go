@@ -25,6 +25,8 @@ type Destination struct {
 	Writer io.Writer
 	// Result, unless nil, takes the table in memory, and nothing is written.
 	Result *Result
+	// Append adds each row to the file at Path as it comes. That must be plain text, with the same columns if it exists.
+	Append bool
 }
 
 func (d Destination) write(ctx context.Context, l *layout, rows frame.Scan) error {
@@ -47,6 +49,9 @@ func (d Destination) write(ctx context.Context, l *layout, rows frame.Scan) erro
 		l.dialect.Delimiter = '\t'
 	case name.Extension == ".csv" && l.dialect.Delimiter == delimited.Blanks:
 		l.dialect.Delimiter = ','
+	}
+	if d.Append {
+		return l.appendTo(team, d.Path, rows)
 	}
 	return atomicfile.Write(ctx, d.Path, func(file io.Writer) error {
 		return tableformat.Pack(file, name.Compression, team, func(w io.Writer) error {

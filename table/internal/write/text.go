@@ -17,7 +17,10 @@ import (
 // writeText writes delimited text. The header waits for the first row, so that a run that fails at
 // once leaves nothing.
 func (l *layout) writeText(team parallel.Team, w io.Writer, rows frame.Scan) error {
-	header := l.appendHeader(nil)
+	return l.writeLines(team, w, l.appendHeader(nil), rows)
+}
+
+func (l *layout) writeLines(team parallel.Team, w io.Writer, header []byte, rows frame.Scan) error {
 	out := tableformat.NewRowWriter(w, team, len(l.columns))
 	err := rows(func(b *frame.Batch) error {
 		err := out.Write(b.Len, func(line []byte, i int) []byte {
