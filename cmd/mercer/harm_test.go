@@ -93,7 +93,7 @@ func TestASignalDuringAWriteKeepsTheOldFile(t *testing.T) {
 		_, err = io.WriteString(stdin, long) // far more than a pipe holds, so the writing has begun
 		must(t, errors.Join(err, command.Process.Signal(ending)))
 		if err := command.Wait(); ending == syscall.SIGKILL {
-			leftovers, _ := filepath.Glob(".*.partial") // nothing can tidy up after that signal
+			leftovers, _ := filepath.Glob(".*.partial") // on a system without unnamed files
 			for _, name := range leftovers {
 				must(t, os.Remove(name))
 			}

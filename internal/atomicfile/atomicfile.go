@@ -51,10 +51,9 @@ func replace(ctx context.Context, path string, old fs.FileInfo, write func(io.Wr
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		target = resolved
 	}
-	// Unlike os.CreateTemp, this leaves the permissions of a new file to the umask.
 	const randomLetters = 12
 	name := filepath.Join(filepath.Dir(target), "."+rand.Text()[:randomLetters]+".partial")
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, link, err := create(name)
 	if err != nil {
 		return cannotWrite(path, err)
 	}
@@ -66,13 +65,23 @@ func replace(ctx context.Context, path string, old fs.FileInfo, write func(io.Wr
 	if err := write(writer{ctx, file, path}); err != nil {
 		return err
 	}
-	if err := errors.Join(file.Sync(), file.Close()); err != nil {
+	if err := errors.Join(file.Sync(), link(name), file.Close()); err != nil {
 		return cannotWrite(path, err)
 	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	return cannotWrite(path, robustio.Rename(name, target))
+}
+
+// create returns a new file, which has the name once link has been called.
+func create(name string) (file *os.File, link func(name string) error, err error) {
+	if file, link := createUnnamed(filepath.Dir(name)); file != nil {
+		return file, link, nil
+	}
+	// Unlike os.CreateTemp, this leaves the permissions of a new file to the umask.
+	file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	return file, func(string) error { return nil }, err
 }
 
 type writer struct {

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"golang.org/x/sys/unix"
 )
 
 func check(t *testing.T, errs ...error) {
@@ -59,4 +61,19 @@ func TestADescriptorForReadingIsRefused(t *testing.T) {
 	if got, _ := os.ReadFile(path); err == nil || string(got) != "kept" {
 		t.Errorf("the input holds %q (%v)", got, err)
 	}
+}
+
+func TestAKillDuringAWriteWouldLeaveNothing(t *testing.T) {
+	folder := t.TempDir()
+	trial, err := os.OpenFile(folder, os.O_WRONLY|unix.O_TMPFILE, 0o600)
+	if err != nil {
+		t.Skip("every file of this file system has a name")
+	}
+	check(t, trial.Close(), Write(t.Context(), filepath.Join(folder, "out"), func(io.Writer) error {
+		files, err := os.ReadDir(folder)
+		if len(files) > 0 {
+			t.Errorf("the folder holds %v", files)
+		}
+		return err
+	}))
 }
