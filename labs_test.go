@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -117,6 +118,18 @@ func TestABoundIsNoValue(t *testing.T) {
 	score := oracle.Must(first.Score(t.Context(), given.cut(800, 1200).source(), mercer.RunOptions{})).Targets[0]
 	if score.Labelled != 50 || !(score.RMSE < 0.15) {
 		t.Errorf("the score of %d labels has an RMSE of %g", score.Labelled, score.RMSE)
+	}
+}
+
+func TestWhatIsNotDetectedIsNotNegative(t *testing.T) {
+	l := linearLog(400, 4)
+	l = l.with("y", func(i int) float64 { return l.column("y")[i] - 9.5 })
+	least := func(given testLog) float64 { return slices.Min(l.predicted(t, given.fit(t, mercer.Options{})).Low) }
+	if got := least(l.censored(0.2, "<0.2")); got != 0 {
+		t.Errorf("an amount reaches down to %g", got)
+	}
+	if got := least(l.censored(-0.2, "<-0.2")); !(got < -0.5) {
+		t.Errorf("a target with a sign reaches only down to %g", got)
 	}
 }
 

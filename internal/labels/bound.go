@@ -132,6 +132,17 @@ func opened(piled Range, y []float64, sides []Side) Range {
 	return piled
 }
 
+// isAmount reports labels that have a detection limit above 0, and of which none is negative.
+// What a lab cannot detect is small, and never less than nothing.
+func isAmount(y []float64, sides []Side) bool {
+	for i, side := range sides {
+		if side == Below && y[i] <= 0 {
+			return false
+		}
+	}
+	return slices.Contains(sides, Below) && slices.Min(y) >= 0
+}
+
 // A Settler returns a set with the value and the weight that best stand for each of its bounds.
 type Settler func(*Set) (*Set, error)
 

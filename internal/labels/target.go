@@ -88,6 +88,9 @@ func newTarget(name string, given []float64, sides []Side, weights []float64, sc
 		bounds = Range{scaling.Range[0], scaling.Range[1]}
 	} else if policy.Screens {
 		bounds = opened(piles(y), y, sides)
+		if isAmount(given, sides) {
+			bounds.Low = max(bounds.Low, 0)
+		}
 		t.Piled = true
 	}
 	t.Floor = max(bounds.Low, -math.MaxFloat64)
