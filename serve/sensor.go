@@ -16,6 +16,7 @@ import (
 	"github.com/mercer/mercer/internal/job"
 	"github.com/mercer/mercer/internal/live"
 	"github.com/mercer/mercer/internal/model"
+	"github.com/mercer/mercer/internal/modelfile"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
 )
@@ -58,13 +59,10 @@ type reply struct {
 func digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
 
 func (s *Server) newSensor(refits context.Context, name string, given *mercer.Model) (*sensor, error) {
-	file, err := given.MarshalBinary()
-	if err != nil {
-		return nil, err
-	}
-	m := &sensor{server: s, name: name, origin: digest(file), like: given.Like(true), group: given.Summary().Group, turn: make(chan struct{}, 1)}
+	origin := modelfile.Identity((*model.Model)(given).Content())
+	m := &sensor{server: s, name: name, origin: origin, like: given.Like(true), group: given.Summary().Group, turn: make(chan struct{}, 1)}
 	m.log = s.options.Log.With("model", name)
-	current, err := m.recover(given)
+	current, err := m.restore(given)
 	if err != nil {
 		return nil, err
 	}
@@ -78,8 +76,8 @@ func (s *Server) newSensor(refits context.Context, name string, given *mercer.Mo
 	return m, err
 }
 
-// recover returns the model as the store has it, which at first is the one that is given.
-func (m *sensor) recover(given *mercer.Model) (*mercer.Model, error) {
+// restore returns the model as the store has it, which at first is the one that is given.
+func (m *sensor) restore(given *mercer.Model) (*mercer.Model, error) {
 	stored := m.server.store
 	latest, err := stored.latest(m.name)
 	switch {

@@ -9,12 +9,14 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/internal/oracle"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
@@ -216,6 +218,41 @@ func TestAnotherModelOfTheSameNameNeedsReplace(t *testing.T) {
 	options.Replace = true
 	if got := start(t, other, options).summary(); got.Rows != fittedRows || got.Targets[0].Method != mercer.Ridge {
 		t.Errorf("the model is %+v", got)
+	}
+}
+
+// A later release saves the same model with other bytes, as it does here for the sentence of a note.
+func TestAStoreKnowsItsModelByWhatThatHasLearned(t *testing.T) {
+	options := Options{Store: t.TempDir(), Log: quiet}
+	s := startPlant(t, options)
+	s.must("POST", "m/rows", rowsJSON(fittedRows, fittedRows+3))
+	s.kill()
+	changed := func(change func(*model.Content)) map[string]*mercer.Model {
+		c := (*model.Model)(plantModel()).Content()
+		change(&c)
+		return map[string]*mercer.Model{"m": (*mercer.Model)(model.New(c))}
+	}
+	if _, err := Open(changed(func(c *model.Content) { c.Level = 0.5 }), options); note.KindOf(err) != note.Mismatch {
+		t.Errorf("another level gave %v", err)
+	}
+	reworded := changed(func(c *model.Content) { c.Summary.Notes = note.Remarks([]string{"In other words."}) })
+	if rows := start(t, reworded, options).summary().Rows; rows != fittedRows+3 {
+		t.Errorf("the model has %d rows", rows)
+	}
+}
+
+func TestAStoreThatIsCutShortIsRefused(t *testing.T) {
+	options := Options{Store: t.TempDir(), Log: quiet}
+	s := startPlant(t, options)
+	s.must("POST", "m/rows", rowsJSON(fittedRows, lastRow))
+	s.kill()
+	for _, pages := range []int{3, 2, 1} {
+		if err := os.Truncate(filepath.Join(options.Store, databaseName), int64(pages*os.Getpagesize())); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := Open(map[string]*mercer.Model{"m": plantModel()}, options); !strings.Contains(fmt.Sprint(err), "store in") {
+			t.Errorf("%d pages gave %v", pages, err)
+		}
 	}
 }
 

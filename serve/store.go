@@ -10,13 +10,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"time"
 
 	bolt "go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/mercer/mercer"
-	"github.com/mercer/mercer/note"
 )
 
 // A store is a folder with a snapshot of each model, as a model's file, and a database of the requests since.
@@ -33,7 +30,7 @@ var requestsBucket, modelsBucket = []byte("requests"), []byte("models")
 
 // A snapshot says which file has a model, as it was after some request.
 type snapshot struct {
-	Origin  string  `json:"origin"` // a hash of the model that the first snapshot was
+	Origin  string  `json:"origin"` // the [modelfile.Identity] of the model that the store began with
 	File    string  `json:"file"`
 	Replies []reply `json:"replies,omitempty"`
 }
@@ -76,13 +73,9 @@ func openStore(folder string, most int) (*store, error) {
 	if err := os.MkdirAll(folder, ownerOnly); err != nil {
 		return nil, err
 	}
-	options := &bolt.Options{Timeout: time.Second, NoFreelistSync: true, FreelistType: bolt.FreelistMapType, MaxSize: most, NoStatistics: true}
-	db, err := bolt.Open(filepath.Join(folder, "requests.db"), 0o600, options)
-	if errors.Is(err, bolterrors.ErrTimeout) {
-		return nil, note.Fail(note.BadFile, "another service is using {folder}; stop it, or choose another {@Store}", folder)
-	}
+	db, err := openDatabase(folder, most)
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the store in %s: %w", folder, err)
+		return nil, err
 	}
 	db.AllocSize = 1 << 20 // so that a nearly full disk can still be used
 	err = db.Update(func(tx *bolt.Tx) error {
@@ -162,7 +155,7 @@ func (s *store) replay(visit func(number uint64, r request)) error {
 		return tx.Bucket(requestsBucket).ForEach(func(key, value []byte) error {
 			r, ok := decodeRequest(value)
 			if !ok || len(key) != len(keyOf(0)) {
-				return note.Fail(note.BadFile, "the store in {folder} is damaged; restore it from a copy", s.folder)
+				return errDamaged(s.folder)
 			}
 			visit(binary.BigEndian.Uint64(key), r)
 			return nil

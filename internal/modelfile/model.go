@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/linalg"
@@ -116,10 +117,34 @@ func (c *contentFile) templateDigest() string {
 		}
 		for _, m := range e.Members {
 			write(m.Kernel, m.Warp, m.Noise, m.Gaps, m.Later)
-			_ = binary.Write(hash, binary.LittleEndian, m.centres.Pick(linalg.Count(m.centres.Count)).Data) // a hash takes any bytes
+			hashRows(hash, m.centres)
 		}
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+// Identity returns a hash that tells a model from other fits and from its own updates. Unlike one of its
+// file, it is the same in every release, so a service's store still knows its model after an upgrade.
+func Identity(c model.Content) string {
+	saved, hash := saveContent(c), sha256.New()
+	write := func(values ...any) { _ = json.NewEncoder(hash).Encode(values) } // what JSON cannot hold is refused with the file
+	write(saved.templateDigest(), saved.Level, saved.Turnaround, saved.Schema.Sampling, saved.Plan.Exclude, saved.Summary.Rows)
+	for _, stated := range saved.Summary.Targets {
+		write(stated.Labelled)
+	}
+	for _, e := range saved.Ensembles {
+		for _, t := range e.Targets {
+			write(t.Floor, t.Ceiling)
+		}
+		for _, m := range e.Members {
+			hashRows(hash, m.coefficients)
+		}
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+func hashRows(hash io.Writer, values rows) {
+	_ = binary.Write(hash, binary.LittleEndian, values.Pick(linalg.Count(values.Count)).Data) // a hash takes any bytes
 }
 
 type partFile struct {
