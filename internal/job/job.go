@@ -43,7 +43,7 @@ var machineMemory = sync.OnceValue(func() int64 {
 	if limit, err := memlimit.FromCgroup(); err == nil {
 		total = min(total, limit)
 	}
-	return int64(total)
+	return int64(min(total, addressable()))
 })
 
 func availableMemory() float64 {

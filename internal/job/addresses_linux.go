@@ -1,0 +1,20 @@
+package job
+
+import (
+	"math"
+
+	"golang.org/x/sys/unix"
+)
+
+// reservedAddresses is about what the program takes of its address space before it holds any data.
+const reservedAddresses = 3 << 29
+
+// addressable returns the memory that a limit on the address space leaves, as `ulimit -v` and some batch systems set one.
+func addressable() uint64 {
+	const least = 64 << 20 // so that small jobs are still tried
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_AS, &limit) != nil {
+		return math.MaxUint64
+	}
+	return max(limit.Cur, reservedAddresses+least) - reservedAddresses
+}
