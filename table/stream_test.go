@@ -2,6 +2,7 @@ package table_test
 
 import (
 	"bufio"
+	"context"
 	"io"
 	"strings"
 	"testing"
@@ -64,4 +65,23 @@ func TestStreamReadsWhatAFileDoes(t *testing.T) {
 	equal(t, dump(t, stream), plainRead)
 	equal(t, stream.Profile().Rows, 3)
 	failsWith(t, stream.Scan(t.Context(), nil), "only once")
+}
+
+func TestALenientStreamCanStopWhileItCatchesUp(t *testing.T) {
+	const rows, few = 100_000, 2000
+	reading, stop := context.WithCancel(t.Context())
+	defer stop()
+	text := "flow,heat\n" + strings.Repeat("120.25,88.125\n", rows)
+	stream := must(table.NewStream(reading, table.Options{Stdin: strings.NewReader(text), SetAside: func(error) {}}))
+	defer stream.Close()
+	taken := 0
+	err := stream.Scan(t.Context(), func(b *table.Batch) error {
+		if taken += b.Len; taken > few/2 {
+			stop()
+		}
+		return nil
+	})
+	if err != nil || taken > few {
+		t.Errorf("it took %d rows (%v)", taken, err)
+	}
 }

@@ -34,6 +34,10 @@ type live struct {
 // liveChunk is the most bytes that a batch is made of, where many rows have arrived at once.
 const liveChunk = 1 << 20
 
+// lenientChunk is the same for a run that sets rows aside. That one learns from its rows, which is slow,
+// and it can only save or stop between batches.
+const lenientChunk = 4 << 10
+
 func openLive(ctx context.Context, input *recognise.Live, s *settings.Parsed) (Stream, error) {
 	l, err := newLive(ctx.Err, input, s)
 	if err != nil {
@@ -134,7 +138,11 @@ func (l *live) nextStrict(plan *decode.Plan, keep []bool) (decode.Piece, error) 
 }
 
 func (l *live) nextChunk() (delimited.Chunk, error) {
-	chunk, err := l.input.Chunks.Next(l.buffer, liveChunk)
+	size := liveChunk
+	if l.input.IsLenient() {
+		size = lenientChunk
+	}
+	chunk, err := l.input.Chunks.Next(l.buffer, size)
 	l.buffer = chunk.Text
 	return chunk, frame.InFile(l.input.Name, err)
 }
