@@ -22,10 +22,10 @@ import (
 
 const firstTag, secondTag = "PLANT1.CDU.COL201.FI1004.PV", "PLANT1.CDU.COL201.FI1005.PV"
 
-// troubledPage is the report on two units, of which the south lies 10 higher and is far noisier. Its hourly
-// log starts a week before the clocks go forward. It has a label of 947, one that is 5 too high, a day that
+// troubledLog has two units, of which the south lies 10 higher and is far noisier. Its hourly
+// rows start a week before the clocks go forward. It has a label of 947, one that is 5 too high, a day that
 // is excluded, and a reading far out.
-func troubledPage(t *testing.T) string {
+func troubledLog(t *testing.T) table.Source {
 	random, text := rand.New(rand.NewPCG(5, 5)), "time,unit,"+firstTag+","+secondTag+",y\n"
 	change := time.Date(2024, 3, 31, 1, 0, 0, 0, time.UTC)
 	var past [2][]float64
@@ -55,8 +55,12 @@ func troubledPage(t *testing.T) string {
 		t.Fatal(err)
 	}
 	file := must(table.Open(t.Context(), []string{path}, table.Options{Group: "unit"}))
-	defer file.Close()
-	return fitPage(t, file, mercer.Options{Group: "unit", Level: 0.995, Exclude: []string{"2024-04-14..2024-04-14"}}, report.Options{})
+	t.Cleanup(func() { file.Close() })
+	return file
+}
+
+func troubledPage(t *testing.T) string {
+	return fitPage(t, troubledLog(t), mercer.Options{Group: "unit", Level: 0.995, Exclude: []string{"2024-04-14..2024-04-14"}}, report.Options{})
 }
 
 // point returns where in the window a chart has one of a layer's points, after scrolling to it.

@@ -3,10 +3,12 @@ package report_test
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mercer/mercer"
 	"github.com/mercer/mercer/diagnose"
@@ -123,6 +125,20 @@ func TestTheLargestPageIsUnderTwoMegabytes(t *testing.T) {
 		if t.Logf("%d targets: %d bytes", targets, len(page)); len(page) >= 2e6 {
 			t.Error("that is too many")
 		}
+	}
+}
+
+func TestABacktestsReportNamesTheLogsZones(t *testing.T) {
+	log := troubledLog(t)
+	model := must(mercer.Fit(t.Context(), log, mercer.Options{Group: "unit", Method: mercer.Ridge}))
+	result, _, err := model.Track(t.Context(), log, table.Destination{Writer: io.Discard}, mercer.TrackOptions{})
+	var page strings.Builder
+	if err := report.Track(&page, model, must(result, err), report.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	change := time.Date(2024, 3, 31, 1, 0, 0, 0, time.UTC)
+	if want := fmt.Sprintf(`"offset":3600},{"from":%d,"offset":7200}]`, change.Unix()); !strings.Contains(page.String(), want) {
+		t.Errorf("the page lacks %s; the zones are %v", want, result.Zones)
 	}
 }
 

@@ -25,8 +25,10 @@ func Track(w io.Writer, model *mercer.Model, result *mercer.Tracking, options Op
 	if model.Summary().Group != "" {
 		series = newRoster()
 	}
+	clock := newClock(schema, schema.HasTime(), result.Zones)
+	clock.onWall = true
 	for _, tracked := range drawn {
-		t := trackedTarget{Tracked: tracked, level: result.Level, clock: newClock(schema, schema.HasTime(), nil), share: len(drawn), roster: series}
+		t := trackedTarget{Tracked: tracked, level: result.Level, clock: clock, share: len(drawn), roster: series}
 		t.Name = name(t.Name)
 		sections := []section{{Verdict: t.verdict()}, t.overTime()}
 		if len(t.Checks) > 1 {

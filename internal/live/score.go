@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/mercer/mercer/internal/estimate"
 	"github.com/mercer/mercer/internal/features"
@@ -25,6 +26,8 @@ type Tracking struct {
 	Events   []model.Event `json:"events"` // the latest
 	Warnings []string      `json:"warnings"`
 	Notes    note.List     `json:"notes,omitempty"`
+	// Zones has the first row's time and that of each change of the clocks, in their zones. It is nil if the log names none.
+	Zones []time.Time `json:"-"`
 }
 
 // Tracked is one target's part of a [Tracking]. Each label is compared with what was said of its row before it was known.
@@ -151,6 +154,22 @@ func (t *tracker) score(sample model.Sample) {
 	if check := t.check(sample); sample.To >= t.scored && !math.IsNaN(check.Value) {
 		t.books[sample.Target].add(check)
 	}
+}
+
+// noteZone keeps the zone in which [Stream.at] gives the row that has just entered, if the clocks have changed.
+func (t *tracker) noteZone(place features.Place) {
+	const mostZones = 100 // half a century of summer times
+	if !t.content.Schema.Zoned || len(t.zones) == mostZones {
+		return
+	}
+	offset := int(t.reader.Memory.Series[0].Zone / float64(time.Second))
+	if len(t.zones) > 0 {
+		if _, last := t.zones[len(t.zones)-1].Zone(); last == offset {
+			return
+		}
+	}
+	instant := int64(math.Round(t.at(place.Time))) - int64(offset)
+	t.zones = append(t.zones, time.Unix(instant, 0).In(time.FixedZone("", offset)))
 }
 
 // String gives the result in plain words.

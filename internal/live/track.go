@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/mercer/mercer/internal/estimate"
 	"github.com/mercer/mercer/internal/features"
@@ -40,6 +41,7 @@ type tracker struct {
 	rows        int64
 	lastRefused int64 // the number of that row
 	notes       note.List
+	zones       []time.Time // see [Tracking]
 }
 
 type asideCount struct {
@@ -199,6 +201,7 @@ func (t *tracker) trackRow(b *table.Batch, i int) ([]estimate.Estimate, error) {
 	if err := t.enter(b, i); err != nil {
 		return nil, err
 	}
+	t.noteZone(t.feed.rows.raw.Place)
 	estimates, err := t.answer()
 	if err != nil {
 		return nil, err
@@ -348,6 +351,7 @@ var asideNotes = map[note.Kind]string{
 
 func (t *tracker) result(onData note.List) *Tracking {
 	r := &Tracking{Rows: t.rows, Refits: t.schedule.refits, Tunings: t.schedule.tunings, Backtest: !t.options.Live, Level: t.level, Events: t.Events()}
+	r.Zones = t.zones
 	r.Events = r.Events[max(0, len(r.Events)-t.reported):]
 	r.Notes = onData.With(t.notes...)
 	for _, n := range onData {
