@@ -15,7 +15,7 @@ import (
 // A backtest takes as long as several fits, so a fit's report has one only for a log within these.
 const mostBacktestLabels, mostBacktestRows = 2000, 200_000
 
-// A backtest is a model's on its own log, or the reason why there is none.
+// A backtest is the result of tracking a model on its own log, or the reason why there is none.
 type backtest struct {
 	*mercer.Tracking
 	reason string

@@ -70,7 +70,7 @@ func Fit(ctx context.Context, w io.Writer, model *mercer.Model, data table.Sourc
 	return p.write(w, options)
 }
 
-// A target makes the sections on one.
+// A target makes the sections on one of a fit's targets.
 type target struct {
 	mercer.TargetSummary
 	mercer.Explanation

@@ -4,9 +4,7 @@ package report
 
 import (
 	"cmp"
-	"crypto/sha256"
 	_ "embed"
-	"encoding/base64"
 	"fmt"
 	"html/template"
 	"io"
@@ -135,12 +133,10 @@ func (p *page) write(w io.Writer, o Options) error {
 			charts = append(charts, f.Chart)
 		}
 	}
-	script := chart.Script + pageScript
-	hash := sha256.Sum256([]byte(script))
-	return parsed().Execute(w, map[string]any{
-		"Page": p, "Data": map[string]any{"charts": charts, "groups": p.Groups, "own": p.own},
-		"Style": template.CSS(chart.Style + style), "Script": template.JS(script), "Hash": base64.StdEncoding.EncodeToString(hash[:]),
-	})
+	parts := chart.Page(style, pageScript)
+	parts["Page"] = p
+	parts["Data"] = map[string]any{"charts": charts, "groups": p.Groups, "own": p.own}
+	return parsed().Execute(w, parts)
 }
 
 // Users' text has no bound, so the page's size needs these.

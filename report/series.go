@@ -108,7 +108,7 @@ func missesBySeries(points []mercer.Point) map[string]misses {
 	return all
 }
 
-// ownVerdict returns what words one series' errors in some trials.
+// ownVerdict returns a function that puts one series' errors in some trials into words.
 func ownVerdict(trials []trial) func(series string) string {
 	bySeries := make([]map[string]misses, len(trials))
 	for k, tr := range trials {

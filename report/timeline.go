@@ -100,7 +100,7 @@ func (c clock) estimates(r *roster, level float64, rows ...[]mercer.Point) chart
 	return line
 }
 
-// labels returns a layer with those of some points added.
+// labels returns a layer with the labels of some points added.
 func (c clock) labels(r *roster, l chart.Layer, points []mercer.Point) chart.Layer {
 	for _, p := range points {
 		r.add(&l, p.Group, c.x(p), p.Label)

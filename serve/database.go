@@ -20,7 +20,7 @@ func errDamaged(folder string) error {
 	return note.Fail(note.BadFile, "the store in {folder} is damaged; restore it from a copy", folder)
 }
 
-// openDatabase opens or makes that of a store. It takes 0 for no limit on its bytes.
+// openDatabase opens or makes the database of a store.
 func openDatabase(folder string, most int) (*bolt.DB, error) {
 	path := filepath.Join(folder, databaseName)
 	_, err := os.Stat(path)

@@ -20,7 +20,7 @@ type metrics struct {
 	seconds          *prometheus.HistogramVec
 }
 
-// counts are a sensor's after its last request, so that a scrape waits for no refit.
+// counts are copied from a sensor after each request, so that a scrape never waits for a refit.
 type counts struct {
 	rows, refits int64
 	labels       []int64 // for each target

@@ -2,9 +2,7 @@ package serve
 
 import (
 	"bytes"
-	"crypto/sha256"
 	_ "embed"
-	"encoding/base64"
 	"html/template"
 	"math"
 	"slices"
@@ -26,17 +24,14 @@ var (
 
 // page returns the one page, which holds no data: its script asks for that.
 func page() []byte {
-	script := chart.Script + pageScript
-	hash := sha256.Sum256([]byte(script))
 	var text bytes.Buffer
-	parts := map[string]any{"Style": template.CSS(chart.Style + style), "Script": template.JS(script), "Hash": base64.StdEncoding.EncodeToString(hash[:])}
-	if err := template.Must(template.New("page").Parse(layout)).Execute(&text, parts); err != nil {
+	if err := template.Must(template.New("page").Parse(layout)).Execute(&text, chart.Page(style, pageScript)); err != nil {
 		panic(err) // the template is our own
 	}
 	return text.Bytes()
 }
 
-// events returns the latest, the newest first.
+// events returns the latest events, the newest first.
 func (m *sensor) events() any {
 	events := m.stream.Events()
 	slices.Reverse(events)

@@ -25,8 +25,8 @@ import (
 type sensor struct {
 	server *Server
 	name   string
-	origin string
-	like   *table.Schema
+	origin string        // see [snapshot]
+	like   *table.Schema // how the model's log was read
 	group  string
 	log    *slog.Logger
 
@@ -45,7 +45,7 @@ type sensor struct {
 	stored       []uint64 // the numbers of the requests since the last snapshot
 	storedBytes  int
 	savedRefits  int64
-	snapshotting sync.Mutex // is held while one is written
+	snapshotting sync.Mutex // is held while a snapshot is written
 	unsaved      []uint64   // under that lock: the requests of snapshots that failed
 }
 
@@ -210,7 +210,7 @@ func (m *sensor) check(what action, given records) (take func() ([]byte, error),
 	}, err
 }
 
-// keptColumns names those of a row that its answer repeats.
+// keptColumns names the columns of a row that its answer repeats.
 func (m *sensor) keptColumns() (names []string) {
 	for _, part := range m.like.Time {
 		names = append(names, part.Column)

@@ -50,7 +50,7 @@ const (
 	headerTime, readTime, writeTime, idleTime = 5 * time.Second, 30 * time.Second, 30 * time.Second, time.Minute
 	// drainTime is how long open requests may take once the server is asked to stop.
 	drainTime = 1500 * time.Millisecond
-	// leastToken is the characters that no one guesses.
+	// leastToken is the length from which a token cannot be guessed.
 	leastToken = 16
 )
 
@@ -132,7 +132,7 @@ func (s *Server) restore(refits context.Context, models map[string]*mercer.Model
 // ServeHTTP implements [http.Handler].
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.handler.ServeHTTP(w, r) }
 
-// CheckAddress reports one that the options do not allow to listen on: any but the loopback address needs a token.
+// CheckAddress reports whether the server may listen on an address: any but the loopback address needs a token.
 func (o Options) CheckAddress(address string) error {
 	if o.Token == "" && !isLoopback(address) {
 		return note.Fail(note.BadOption, "other machines can reach {address}, so it needs a token: set MERCER_TOKEN, or pass {@TokenFile}", address)

@@ -67,7 +67,7 @@ func decodeRequest(value []byte) (r request, ok bool) {
 
 func keyOf(number uint64) []byte { return binary.BigEndian.AppendUint64(nil, number) }
 
-// openStore takes 0 for no limit on the database's bytes.
+// openStore opens or makes a store whose database has at most so many bytes, or with 0 any number.
 func openStore(folder string, most int) (*store, error) {
 	const ownerOnly = 0o700 // the models hold training rows
 	if err := os.MkdirAll(folder, ownerOnly); err != nil {

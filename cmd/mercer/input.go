@@ -46,7 +46,7 @@ func (f *common) open(ctx context.Context, paths []string, like *table.Schema, l
 	return in, nil
 }
 
-// labelOptions overrules some by the flags.
+// labelOptions returns the options with the label flags that were given in place of their own.
 func (f *common) labelOptions(labels table.LabelOptions) table.LabelOptions {
 	if f.given("label-delay") {
 		labels.Delay = f.sampling.Delay

@@ -29,16 +29,16 @@ type Prior struct {
 
 // A Record is what the labels have shown of the rivals. It stays valid when the model is fitted again.
 type Record struct {
-	count          float64 // of the labels that its scales rest on
-	stretch        float64 // the logarithm of the factor that the intervals have needed
-	stretched      float64 // the time until which rows were answered without the last change of that
-	scores, scales []float64
+	count          float64   // of the labels that its scales rest on
+	stretch        float64   // the logarithm of the factor that the intervals have needed
+	stretched      float64   // the time until which rows were answered without the last change of that
+	scores, scales []float64 // of each rival: how well it has lately foreseen the labels, and its variance
 }
 
 // leastVariance keeps a perfect model's scales above 0.
 const leastVariance = 1e-12
 
-// NewRecord returns that of no label.
+// NewRecord returns the record before any label.
 func NewRecord(p Prior) Record {
 	const unexplained = 0.6 // the share of the usual variance that is left to the wave and the noise
 	return Record{stretched: -math.MaxFloat64, scores: make([]float64, len(rivals)), scales: slices.Repeat([]float64{max(leastVariance, unexplained*p.Variance)}, len(rivals))}
@@ -102,7 +102,7 @@ func New(p Prior, r Record) *Bank {
 	return b
 }
 
-// Record returns a copy of the bank's.
+// Record returns a copy of the bank's record.
 func (b *Bank) Record() Record {
 	r := Record{count: b.count, stretch: b.stretch, stretched: b.stretched, scores: slices.Clone(b.scores), scales: make([]float64, len(rivals))}
 	for k := range r.scales {
@@ -111,7 +111,7 @@ func (b *Bank) Record() Record {
 	return r
 }
 
-// Time is that of the last label.
+// Time is the time of the last label.
 func (b *Bank) Time() float64 { return b.now.time }
 
 // A row is a point as the filters read it.

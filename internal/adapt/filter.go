@@ -112,7 +112,7 @@ const (
 	causes
 )
 
-// The causes' chances and variances. Those are in the target's, but for a burst's, which is in the miss's own.
+// The causes' chances and variances. A burst's variance is a multiple of the miss's usual one, and the others of the target's.
 // So a lone miss of one spread of the target is mostly followed, and one of three is not.
 const (
 	burstChance, burstVariance = 0.05, 12

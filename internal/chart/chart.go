@@ -1,6 +1,6 @@
 // Package chart is the one chart engine of mercer's pages: charts as data, and the script that draws them.
 //
-// A page holds [Style] and [Script], and hands the script a [Chart] as JSON:
+// A page holds the style and the script that [Page] gives, and hands the script a [Chart] as JSON:
 //
 //	const chart = new Chart(host, spec, groupNames); // host is an empty element; the names are optional
 //	chart.update(spec);                              // new data, at the same zoom
@@ -10,16 +10,19 @@
 package chart
 
 import (
+	"crypto/sha256"
 	_ "embed"
+	"encoding/base64"
 	"encoding/binary"
 	"encoding/json"
+	"html/template"
 	"math"
 )
 
-// Style has the charts' rules, and the colours --ink, --soft, --rule, --wash and --paper for the page around them.
+// style has the charts' rules, and the colours --ink, --soft, --rule, --wash and --paper for the page around them.
 //
 //go:embed chart.css
-var Style string
+var style string
 
 var (
 	//go:embed axes.js
@@ -30,8 +33,16 @@ var (
 	drawing string
 )
 
-// Script defines the class Chart, and no other name.
-var Script = "\"use strict\";\n{\n" + axes + readout + drawing + "}\n"
+// script defines the class Chart, and no other name.
+var script = "\"use strict\";\n{\n" + axes + readout + drawing + "}\n"
+
+// Page returns what a page's template needs: the charts' Style and Script followed by its own, and
+// the Hash by which its security policy allows that script and no other.
+func Page(ownStyle, ownScript string) map[string]any {
+	whole := script + ownScript
+	hash := sha256.Sum256([]byte(whole))
+	return map[string]any{"Style": template.CSS(style + ownStyle), "Script": template.JS(whole), "Hash": base64.StdEncoding.EncodeToString(hash[:])}
+}
 
 // A Chart is some layers on one pair of axes.
 type Chart struct {

@@ -45,15 +45,6 @@ func (t Target) given(z float64) float64 {
 	return y
 }
 
-// Given returns a row's label as it was given, which for a bound is its limit.
-func (s *Set) Given(i int) Slip {
-	label := s.Slip(i)
-	if s.IsBound(i) {
-		label.Value = s.Bounds[i].Limit
-	}
-	return label
-}
-
 // GivenWeights returns the labels' weights, before any was doubted or settled.
 func (s *Set) GivenWeights() []float64 { return s.chunk().Weights }
 

@@ -46,7 +46,7 @@ type Bound struct {
 	Telling bool
 }
 
-// IsBound reports a row whose label is one.
+// IsBound reports whether a row's label is a bound.
 func (s *Set) IsBound(i int) bool { return s.Bounds != nil && s.Bounds[i].Side != At }
 
 // Valued lists the rows whose labels are values, or all labelled rows if hardly any is.
@@ -73,7 +73,7 @@ func (s Set) withoutBounds() *Set {
 	return &s
 }
 
-// boundsOf returns those of some labels, or nil if all are values.
+// boundsOf returns the bounds among some labels, or nil if all are values.
 func boundsOf(sides []Side, limits, weights []float64) []Bound {
 	if !slices.ContainsFunc(sides, func(s Side) bool { return s != At }) {
 		return nil

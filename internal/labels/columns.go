@@ -66,7 +66,7 @@ func (c *Columns) Values(b *table.Batch, i int) (values []float64, labelled bool
 // mostWeight keeps sums of weights, and their squares, finite.
 const mostWeight = 1e100
 
-// Offer returns a row's. A blank weight is 1 on an unlabelled row.
+// Offer returns a row's labels and weight. A blank weight is 1 on an unlabelled row.
 func (c *Columns) Offer(row features.Row) (Offer, error) {
 	values, labelled := c.Values(row.Batch, row.Index)
 	offer := Offer{Values: values, Weight: 1, Flags: row.Flags}
@@ -85,7 +85,7 @@ func (c *Columns) Offer(row features.Row) (Offer, error) {
 	return offer, nil
 }
 
-// Qualifier returns that of a row's cell of a target.
+// Qualifier returns the flags of a row's cell of a target.
 func (c *Columns) Qualifier(b *table.Batch, i, target int) table.Qualifier {
 	if c.Targets[target] < 0 {
 		return 0
@@ -168,7 +168,7 @@ func (c *Columns) compose(q table.Qualifier, r *features.Reader, row features.Ro
 	return composite != nil
 }
 
-// features writes those of the last label that was taken, and returns [features.Reader.Unknown] for them.
+// features writes the features of the last label that was taken, and returns [features.Reader.Unknown] for them.
 func (c *Columns) features(r *features.Reader, x []float64) (unknown []float64) {
 	if c.closed != nil {
 		return c.closed.Mean(x)

@@ -76,7 +76,7 @@ type Offer struct {
 	Flags  features.Flags
 }
 
-// Side returns that of a value.
+// Side returns the side of a target's value.
 func (o Offer) Side(t int) Side {
 	if o.Sides == nil {
 		return At
@@ -104,11 +104,11 @@ const (
 	Blank              // the row could be trained on, but has no label
 	Excluded           // by a user's condition
 	Weightless         // its weight is 0
-	Stale              // an input is
+	Stale              // an input has been blank or stuck for too long
 	Wild               // the label lies far beyond all known ones
 )
 
-// leastWeight is the least that is not 0. The noise of a lighter row would overflow.
+// leastWeight is the weight up to which a row counts as having none. The noise of a lighter row would overflow.
 const leastWeight = 1e-200
 
 // ErrUnshared reports a row that has labels for only some of the targets that share a store.

@@ -47,7 +47,7 @@ func MostHeld(memory int64, width int) int64 {
 // manyCentres is the number from which an iteration over rows in memory takes a small share of the time of their sums.
 const manyCentres = 8192
 
-// mostHeld is all that fit where a GPU is to solve on many centres.
+// mostHeld is MostHeld, but as many rows as fit in memory if a GPU is to solve on many centres.
 func (s Source) mostHeld(width int) int64 {
 	if s.Centres >= manyCentres && s.Accelerated() {
 		return rowsThatFit(s.Memory(), width)
@@ -66,7 +66,7 @@ type Design struct {
 	Visit func(r *features.Reader, label int)
 }
 
-// Designs returns one for each set of targets that share their rows, of about so many columns.
+// Designs returns a design for each set of targets that share their rows, of about so many columns.
 func (s Source) Designs(width int) ([]Design, error) {
 	type pattern struct {
 		hash  uint64
@@ -234,7 +234,7 @@ func (s *Sample) keep(r *features.Reader, x []float64, offer Offer) {
 	s.rows.Append(x, s.gate.Standard, offer.Weight)
 }
 
-// sidesOf returns a target's on each row, or nil if no label is a bound.
+// sidesOf returns the side of a target's label on each row, or nil if no label is a bound.
 func (s *Sample) sidesOf(target int) []Side {
 	if len(s.sides) == 0 {
 		return nil

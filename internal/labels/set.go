@@ -83,7 +83,7 @@ func (s *Set) Thinned(count int) *Set {
 	return &part
 }
 
-// Slip returns a row's label as one.
+// Slip returns a row's place and its label as that was given, which for a bound is its limit.
 func (s *Set) Slip(i int) Slip {
 	if s.IsBound(i) {
 		return Slip{features.PlaceOf(s.X.Row(i)), s.Bounds[i].Limit}
@@ -210,7 +210,7 @@ func byTimeAndSeries(a, b features.Place) int {
 	return cmp.Or(byTime(a, b), cmp.Compare(a.Series, b.Series))
 }
 
-// set returns some rows as one.
+// set returns some of the rows as a [Set].
 func (c *Chunk) set(which []int) *Set {
 	picked := c.pick(which)
 	set := &Set{X: picked.X, Y: picked.Y.Transposed(), Weights: picked.Weights}

@@ -23,7 +23,7 @@ type Target struct {
 	Span float64
 }
 
-// Names lists those of the targets.
+// Names lists the targets' names.
 func Names(targets []Target) (names []string) {
 	for _, t := range targets {
 		names = append(names, t.Name)
@@ -31,7 +31,7 @@ func Names(targets []Target) (names []string) {
 	return names
 }
 
-// Standard returns a value's standardised one.
+// Standard standardises a value.
 func (t *Target) Standard(y float64) float64 { return (y - t.Centre) / t.Scale }
 
 // Original is the inverse of Standard.

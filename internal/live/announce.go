@@ -47,7 +47,7 @@ func liveShare(target *model.Target, prior adapt.Prior) float64 {
 	return math.Sqrt(min(1, corrected/plain))
 }
 
-// holdError is that of taking for each label the last that was known by its time. Each counts by the time since the one before.
+// holdError is the RMSE of repeating the last known label. Each label counts by the time since the one before.
 func holdError(bySeries map[int][]fittedLabel, turnaround float64) *float64 {
 	const leastWeight = 1e-6 // below which a label was doubted
 	var root, total float64

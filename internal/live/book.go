@@ -12,17 +12,23 @@ import (
 	"github.com/mercer/mercer/note"
 )
 
-// This file takes up the book of a stream of 0.1.0. That has no inputs, so its labels correct the drift and join no fit.
+// A stream of 0.1.0 saved a "book": the times and predictions of its latest rows, and how far its labels had
+// missed. This file lets a stream go on from such a state. A book has no inputs, so its labels can correct
+// the drift but cannot join a fit.
 
 // A miss is a label whose row the journal lacks, with the prediction without drift. Both are in the target's units.
 type miss struct{ time, base, value float64 }
 
-// The cells of a book's rows, before their predictions, and of its misses. Those of a track's misses.
-const placeCells, bookMissCells, trackMissCells = 2, 4, 5
+// The widths of saved rows.
+const (
+	placeCells     = 2 // a time and a series, which come before a booked row's predictions
+	bookMissCells  = 4 // a time, a series, a target and the standardised miss
+	trackMissCells = 5 // a target, a series and a [miss]
+)
 
 var errBook = note.Fail(note.BadFile, "the state's lab values are damaged; restore the file from a copy, or delete it to start afresh")
 
-// inherit takes up a book, unless the model has been updated since: its misses are then another's.
+// inherit takes up a book, unless the model has been updated since: its misses are then those of another fit.
 func (s *Stream) inherit(book *model.Book) error {
 	if book == nil || book.Model != coefficientSum(s.content) {
 		return nil
@@ -84,7 +90,7 @@ func (s *Stream) driftAt(l *lane, place features.Place) float64 {
 	return with - s.fit.evaluate(target.ensemble, x, 0, nil, s.level, false)[target.place].Value[0]
 }
 
-// keep makes a miss its row's. One whose value is NaN leaves the row with none.
+// keep adds a miss, in place of any at the same time. A miss whose value is NaN only removes that.
 func (l *lane) keep(m miss) {
 	k, found := slices.BinarySearchFunc(l.inherited, m, func(a, b miss) int { return cmp.Compare(a.time, b.time) })
 	if found {
@@ -143,6 +149,8 @@ type bookedHistory struct {
 }
 
 func (h bookedHistory) Len() int { return h.booked.Count + h.journal.Len() }
+
+func (h bookedHistory) isInOrder() bool { return false }
 
 func (h bookedHistory) Place(i int) features.Place {
 	if i >= h.booked.Count {

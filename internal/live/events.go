@@ -11,10 +11,10 @@ import (
 	"github.com/mercer/mercer/note"
 )
 
-// mostEvents is how many of the latest a stream keeps.
+// mostEvents is how many of its latest events a stream keeps.
 const mostEvents = 200
 
-// Events returns a copy of the latest, the oldest first.
+// Events returns a copy of the latest events, the oldest first.
 func (s *Stream) Events() []model.Event { return append([]model.Event{}, s.events...) }
 
 // report adds an event at a place. The series −1 is for one that concerns them all.

@@ -1,11 +1,8 @@
 package live
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
-	"github.com/mercer/mercer/internal/estimate"
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/model"
@@ -100,118 +97,4 @@ func (f *feed) lastSamples(b *table.Batch, i int) ([]model.Sample, error) {
 		samples[k].Row = f.journal.next() - 1
 	}
 	return samples, err
-}
-
-// A sheetSample is one from a table of lab values, which is yet to be located.
-type sheetSample struct {
-	model.Sample
-	where string
-	ago   int // for a model without times
-}
-
-// readSheet returns the lab values of a table that has only times, groups and targets. Those of one time are averaged.
-func (s *Stream) readSheet(sheet table.Source) (samples []sheetSample, err error) {
-	schema, plan := sheet.Schema(), s.content.Plan
-	columns, err := labels.Bind(schema, s.content.Targets(), "")
-	if err != nil {
-		return nil, err
-	}
-	if columns.Lacking != nil {
-		return nil, columns.Lacking
-	}
-	agoColumn, lacksAgo := schema.Find(AgoColumn)
-	timed := plan.Timed && schema.HasTime()
-	if !timed && lacksAgo != nil {
-		return nil, note.Fail(note.BadData, "lab values that come apart from their rows need times, and so does the model's log")
-	}
-	how := samplingOf(s.content, schema, columns)
-	err = sheet.Scan(s.ctx, func(b *table.Batch) error {
-		for i := range b.Len {
-			from, span, ago := latest, 0.0, 0
-			if timed {
-				from = s.sampledAt(b, i, schema.Zoned) - float64(how.Delay)/plan.Step
-				_, span = how.reach(b, i, plan.Step)
-			} else if ago = countIn(b.Columns[agoColumn].Numbers[i]); ago < 0 {
-				return at(b.Where(i), AgoColumn, note.Fail(note.BadData, "give a number of rows, from 0"))
-			}
-			for _, name := range how.seriesOf(s.reader.Memory, b, i) {
-				for t := range s.estimates {
-					if sample, labelled := s.valueOf(columns, b, i, t); labelled {
-						sample.Series, sample.From, sample.To = s.reader.Find(name), from, from+span
-						samples = append(samples, sheetSample{sample, b.Where(i), ago})
-					}
-				}
-			}
-		}
-		return nil
-	})
-	return averaged(samples), err
-}
-
-// countIn returns a whole number that is not negative, or −1.
-func countIn(x float64) int {
-	if x >= 0 && x <= math.MaxInt32 && x == math.Trunc(x) {
-		return int(x)
-	}
-	return -1
-}
-
-// sampledAt returns the time of a sheet's row. If only the sheet or the log has zones, their clocks are compared.
-func (s *Stream) sampledAt(b *table.Batch, i int, zoned bool) float64 {
-	plan := s.content.Plan
-	if len(plan.Zones) == 0 && zoned != s.rows.schema.Zoned {
-		return plan.Steps(b.Wall(i) - int64(s.reader.Memory.Series[0].Zone))
-	}
-	return plan.StepsAt(b.Time[i], b.Wall(i), zoned)
-}
-
-func averaged(samples []sheetSample) (means []sheetSample) {
-	byRow := func(a, b sheetSample) int { return cmp.Or(cmp.Compare(b.ago, a.ago), byDue(a.Sample, b.Sample)) }
-	slices.SortStableFunc(samples, func(a, b sheetSample) int { return cmp.Or(byRow(a, b), cmp.Compare(a.Value, b.Value)) })
-	samples = slices.CompactFunc(samples, func(a, b sheetSample) bool { return byRow(a, b) == 0 && a.Value == b.Value })
-	count := 0.0
-	for _, sample := range samples {
-		if len(means) == 0 || byRow(means[len(means)-1], sample) != 0 {
-			means = append(means, sample)
-			count = 1
-			continue
-		}
-		mean := &means[len(means)-1]
-		count++
-		mean.Value += (sample.Value - mean.Value) / count
-		if mean.Side != sample.Side {
-			mean.Side = labels.At
-		}
-	}
-	return means
-}
-
-// OutputColumns lists those that are written for each row, beside its time and group.
-func (s *Stream) OutputColumns() []table.Column { return s.layout.Columns() }
-
-// annotation says what is written for the rows of the schema that the stream is reading.
-func (s *Stream) annotation(schema *table.Schema) table.Annotation {
-	a := table.Annotation{Keep: schema.TimeColumns(), Add: s.OutputColumns()}
-	if s.rows.GroupColumn >= 0 {
-		a.Keep = append(a.Keep, s.rows.GroupColumn)
-	}
-	return a
-}
-
-// cells returns the output columns, from each target's estimates.
-func (s *Stream) cells(estimates [][]estimate.Estimate) (cells []table.Cells) {
-	for t, own := range estimates {
-		cells = append(cells, s.layout.Cells(t, own)...)
-	}
-	return cells
-}
-
-// blankEstimates returns room for each target's of so many rows.
-func (s *Stream) blankEstimates(rows int) [][]estimate.Estimate {
-	blank := estimate.Estimate{Value: math.NaN(), Low: math.NaN(), High: math.NaN(), OffSpec: math.NaN()}
-	all := make([][]estimate.Estimate, len(s.estimates))
-	for t := range all {
-		all[t] = slices.Repeat([]estimate.Estimate{blank}, rows)
-	}
-	return all
 }

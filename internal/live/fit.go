@@ -29,10 +29,10 @@ type fit struct {
 // A fitTarget is one target of a fit.
 type fitTarget struct {
 	*model.Target
-	ensemble, place int  // in the model, and in that
+	ensemble, place int  // the ensemble's index in the model, and the target's in the ensemble
 	isCopied        bool // the log holds each lab value until the next
 	prior           adapt.Prior
-	firstRecord     func() *adapt.Record
+	firstRecord     func() *adapt.Record  // what a lane starts from; see [rehearse]
 	labels          map[int][]fittedLabel // of each series, in time order; those that are set aside too
 }
 
@@ -45,7 +45,7 @@ type fittedLabel struct {
 
 func (l fittedLabel) time() float64 { return features.PlaceOf(l.x).Time }
 
-// newFit takes whether the predictions need their variances.
+// newFit makes a model ready to answer rows, with or without intervals.
 func newFit(m *model.Model, intervals bool) (f *fit, err error) {
 	c := m.Content()
 	f = &fit{targets: make([]*fitTarget, len(c.Summary.Targets)), x: linalg.NewRows[float64](1, c.Plan.Width())}
@@ -99,6 +99,7 @@ func spacingOf(set *labels.Set) float64 {
 	return gaps[len(gaps)/2]
 }
 
+// labelsOf returns a target's labels by series, in time order, with those that are set aside.
 func labelsOf(e *model.Ensemble, t int) map[int][]fittedLabel {
 	found, sets := map[int][]fittedLabel{}, []*labels.Set{e.Store.Set()}
 	if e.Learning.Aside != nil {
@@ -147,7 +148,7 @@ func (f *fit) point(target int, time float64, x []float64, flags features.Flags,
 	return t.pointOf(time, f.evaluate(t.ensemble, x, flags, unknown, anyLevel, false)[t.place], f.unknownVariance(target, unknown))
 }
 
-// unknownVariance returns what a row's failed inputs add to that of a target's prediction.
+// unknownVariance returns what a row's failed inputs add to the variance of a target's prediction.
 func (f *fit) unknownVariance(target int, unknown []float64) float64 {
 	t := f.targets[target]
 	if unknown == nil || t.Calibration == nil {

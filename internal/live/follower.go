@@ -1,10 +1,3 @@
-// Package live is a model that goes on after its log: it takes the rows that follow, and labels that
-// come after their rows. A [Stream] answers each row and learns from each label, [Track] takes a table
-// through one, an [Update] fits again, and [Summarize] only sums.
-//
-// In a stream a row is checked (order.go), enters the memory and the journal, and is answered by the fit
-// and its series' lane. A label is located in the journal, given its features by a replay, and is then pending
-// in its lane until the next refit absorbs it.
 package live
 
 import (
@@ -21,14 +14,23 @@ import (
 type history interface {
 	Len() int
 	Place(i int) features.Place
+	// isInOrder reports whether the rows are known to be in time order, across all series.
+	isInOrder() bool
 }
+
+// A tailHistory is the last rows that a model keeps.
+type tailHistory struct {
+	*features.Tail
+	sorted bool
+}
+
+func (h tailHistory) isInOrder() bool { return h.sorted }
 
 // A follower is what streams and updates share: the memory that goes through the rows, and the way
 // from a lab value to its row and through its target's gate.
 type follower struct {
 	reader  *features.Reader
 	recent  history
-	inOrder bool           // the recent rows are known to be, across all series
 	gates   []*labels.Gate // for each target, in the order of results
 	lenient bool           // a label counts though an input of its row is stale
 }
@@ -59,7 +61,7 @@ const usualTolerance = 1
 // latest and nowhere are the times of a sample from the latest row of its series, and of one from no row.
 var latest, nowhere = math.Inf(1), math.Inf(-1)
 
-// placeOf returns that of a sample which was taken at a time, in Unix nanoseconds.
+// placeOf returns the place of a sample that was taken at a time, in Unix nanoseconds.
 func (f *follower) placeOf(group string, unixNano int64) features.Place {
 	return features.Place{Time: f.reader.Plan.Steps(unixNano), Series: f.reader.Find(group)}
 }
@@ -68,14 +70,14 @@ func (f *follower) placeOf(group string, unixNano int64) features.Place {
 // at or before it, within a tolerance.
 func (f *follower) rowsOf(sample features.Place, tolerance float64) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		end := f.recent.Len()
-		if f.inOrder {
+		end, inOrder := f.recent.Len(), f.recent.isInOrder()
+		if inOrder {
 			end = sort.Search(end, func(i int) bool { return f.recent.Place(i).Time > sample.Time })
 		}
 		for i := end - 1; i >= 0 && sample.Series >= 0; i-- {
 			row := f.recent.Place(i)
 			own, tooOld := row.Series == sample.Series, sample.Time-row.Time > tolerance && sample.Time != latest
-			if tooOld && (own || f.inOrder) {
+			if tooOld && (own || inOrder) {
 				return
 			}
 			if own && row.Time <= sample.Time && !yield(i) {

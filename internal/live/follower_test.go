@@ -31,7 +31,7 @@ func TestALateLabelFindsTheRowThatAFullSearchDoes(t *testing.T) {
 			recent.add(&features.Raw{Stamp: features.Stamp{Place: row}})
 		}
 		rows = rows[max(0, len(rows)-history):]
-		f := follower{recent: recent, inOrder: recent.isInOrder()}
+		f := follower{recent: recent}
 		for series := range 2 {
 			var own []int // the latest first
 			for i, row := range slices.Backward(rows) {

@@ -42,7 +42,8 @@ const (
 	leaptCell   // see [adapt.Point]
 	heldCell    // the last label that was known
 	frozenCell  // the prediction without any label, in a backtest
-	// These are of the row's label. The time from which it counts stays when that is withdrawn.
+	// These are the row's label, its side, and the time of its first row. That time stays when the label is
+	// withdrawn, to show that the row has had one.
 	labelCell
 	sideCell
 	fromCell
@@ -66,7 +67,7 @@ func (e entry) estimate() estimate.Estimate {
 // By default a journal has 45 days of minutes, unless that takes over 32 MiB. It starts with room for firstRows.
 const usualRows, mostCells, firstRows = 1 << 16, 1 << 22, 1 << 10
 
-// newJournal takes 0 for the default length, which is at least a few turnarounds.
+// newJournal returns an empty journal for at most so many rows. With 0 it has the default length, and at least a few turnarounds.
 func newJournal(c model.Content, most int) *journal {
 	j := &journal{inputs: len(c.Plan.Inputs), most: most}
 	j.width = stampCells + j.inputs + entryCells*len(c.Summary.Targets)

@@ -29,7 +29,7 @@ type lane struct {
 // adapts reports whether the lane has had a label. Until then the model answers as it is.
 func (l *lane) adapts() bool { return l.record != nil || len(l.pending) > 0 || len(l.inherited) > 0 }
 
-// lane returns a target's in a series.
+// lane returns the lane of a target in a series, which it adds if need be.
 func (s *Stream) lane(target, series int) *lane {
 	targets := len(s.estimates)
 	for len(s.lanes) < (series+1)*targets {
@@ -80,7 +80,7 @@ func (s *Stream) hold(l *lane) {
 	}
 }
 
-// bankOf returns a lane's, which it builds if the lane has changed.
+// bankOf returns a lane's bank, and first builds it again if the lane has changed.
 func (s *Stream) bankOf(l *lane) *adapt.Bank {
 	if l.bank == nil {
 		s.build(l, l.pending)
@@ -122,23 +122,23 @@ func (s *Stream) build(l *lane, pending []model.Sample) {
 	recallUpTo(math.Inf(1))
 }
 
-// cellAt returns a cell that is never negative, of a lane's row at a time on the log's clock. It is 0 if the stream has not answered that row.
+// cellAt looks up unknownCell or leaptCell for a lane's row at a time on the log's clock.
+// It returns 0 if the stream has not answered that row.
 func (s *Stream) cellAt(l *lane, time float64, cell int) float64 {
 	place := features.Place{Time: time + sameTime, Series: l.series}
 	if end := s.reader.Memory.Series[l.series].End(); s.onClock(end) != end {
 		place.Time += end - s.onClock(end) + offClock
 	}
-	s.inOrder = s.journal.isInOrder()
 	if i := s.rowOf(place, usualTolerance, 0); i >= 0 && s.journal.entry(i, l.target)[cell] > 0 {
 		return s.journal.entry(i, l.target)[cell]
 	}
 	return 0
 }
 
-// offClock is more than the rounding of a time that is not on the log's clock, in steps.
+// offClock is a margin in steps. Times that are not on the log's clock are huge, so they are coarsely rounded.
 const offClock = 0.01
 
-// timeOf returns that of a known sample, which for a composite is its middle.
+// timeOf returns a located sample's time on the log's clock. For a composite that is its middle.
 func (s *Stream) timeOf(sample model.Sample) float64 { return s.onClock((sample.From + sample.To) / 2) }
 
 // onClock returns a time at which labels can join the fit. Rows whose place is unknown are put after the log.

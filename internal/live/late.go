@@ -14,7 +14,7 @@ import (
 	"github.com/mercer/mercer/table"
 )
 
-// A lateLabel is for a row that the model has seen.
+// A lateLabel is a label for a row that the model has seen.
 type lateLabel struct {
 	features.Raw // its row; of one from a sheet, only the sample's place
 	fromSheet    bool
@@ -60,7 +60,7 @@ func (u *updater) takeSeen(row features.Row, columns *labels.Columns, replay *fe
 	return nil
 }
 
-// usableFeatures returns those of a reader's last row, unless it is unfit to train on. If the reader may
+// usableFeatures returns the features of a reader's last row, unless it is unfit to train on. If the reader may
 // lack rows that the log had, it must have run for twice the longest reach of any member.
 func (u *updater) usableFeatures(r *features.Reader, flags features.Flags, lacksRows bool) (x, unknown []float64) {
 	var reach float64
@@ -78,20 +78,16 @@ func (u *updater) usableFeatures(r *features.Reader, flags features.Flags, lacks
 	return x, slices.Clone(r.Unknown())
 }
 
-// readSheet sets aside the lab values of a table that has only times, groups and targets.
+// readSheet sets aside the lab values of a sheet, which may be nil.
 func (u *updater) readSheet(sheet table.Source) error {
 	if sheet == nil {
 		return nil
 	}
 	schema, plan := sheet.Schema(), u.before.Plan
-	columns, err := labels.Bind(schema, u.before.Targets(), "")
+	s, err := samplingOf(u.before, schema)
 	if err != nil {
 		return err
 	}
-	if columns.Lacking != nil {
-		return columns.Lacking
-	}
-	s := samplingOf(u.before, schema, columns)
 	return sheet.Scan(u.job.Context(), func(b *table.Batch) error {
 		for i := range b.Len {
 			for _, name := range s.seriesOf(u.content.Memory, b, i) {
@@ -100,8 +96,8 @@ func (u *updater) readSheet(sheet table.Source) error {
 				if plan.Timed && b.Time != nil {
 					sample.Place = u.placeOf(name, b.Time[i]-int64(s.Delay))
 				}
-				values, _ := columns.Values(b, i)
-				if label := u.offerLate(sample, u.offerOf(labels.Offer{Values: values, Weight: 1}, columns, b, i)); label != nil {
+				values, _ := s.columns.Values(b, i)
+				if label := u.offerLate(sample, u.offerOf(labels.Offer{Values: values, Weight: 1}, s.columns, b, i)); label != nil {
 					label.fromSheet = true
 					label.tolerance, label.span = s.reach(b, i, plan.Step)
 				}
@@ -117,7 +113,8 @@ func (u *updater) placeLate() {
 	if len(u.late) == 0 || c.Tail == nil {
 		return
 	}
-	u.inOrder = slices.IsSortedFunc(c.Tail.Stamps, func(a, b features.Stamp) int { return cmp.Compare(a.Time, b.Time) })
+	sorted := slices.IsSortedFunc(c.Tail.Stamps, func(a, b features.Stamp) int { return cmp.Compare(a.Time, b.Time) })
+	u.recent = tailHistory{c.Tail, sorted}
 	u.placeComposites()
 	wanted := map[int][]*lateLabel{}
 	for _, label := range u.late {
@@ -141,7 +138,7 @@ func (u *updater) placeLate() {
 	}
 }
 
-// tailRow returns a late label's, or −1. Among rows of one time, the one with its inputs is meant.
+// tailRow returns a late label's row in the tail, or −1. Among rows of one time, the one with its inputs is meant.
 func (u *updater) tailRow(label *lateLabel) int {
 	if label.fromSheet {
 		return u.rowOf(label.Place, label.tolerance, 0)
@@ -224,4 +221,12 @@ func (u *updater) lateChunk(e *model.Ensemble, costs labels.Costs, whole bool) (
 		}
 	}
 	return chunk, lost, nil
+}
+
+// offerOf returns the labels of a table's row as the model's estimator takes them.
+func (u *updater) offerOf(offer labels.Offer, columns *labels.Columns, b *table.Batch, i int) labels.Offer {
+	if u.before.Ensembles[0].Estimator.Screens {
+		return columns.Bounding(offer, b, i)
+	}
+	return offer
 }

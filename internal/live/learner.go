@@ -18,7 +18,7 @@ type learner struct {
 	job     *job.Job
 	content model.Content  // whose plan, memory, tail and lists are the learner's own
 	intakes []*intake      // for each ensemble
-	last    *features.Tail // the content's, unless that has none
+	last    *features.Tail // the latest rows: the content's tail, or one of its own if that has none
 	taken   int64          // new rows
 }
 
@@ -30,7 +30,7 @@ func newLearner(j *job.Job, c model.Content, memory *features.Memory, tail *feat
 	c.Ensembles = slices.Clone(c.Ensembles)
 	c.Summary.Targets = slices.Clone(c.Summary.Targets)
 	c.Summary.Notes = nil
-	return &learner{follower: newFollower(c, features.NewReader(c.Plan, memory), tail), job: j, content: c, last: tail}
+	return &learner{follower: newFollower(c, features.NewReader(c.Plan, memory), tailHistory{Tail: tail}), job: j, content: c, last: tail}
 }
 
 // open starts an intake of rows for an ensemble, through a gate.

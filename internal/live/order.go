@@ -72,7 +72,6 @@ func (s *Stream) isFarAhead(place features.Place, unixNano int64) bool {
 
 // recall returns the place in the journal of a row that has come before, or −1.
 func (s *Stream) recall(place features.Place, b *table.Batch, i int) int {
-	s.inOrder = s.journal.isInOrder()
 	for k := range s.rowsOf(place, 0) {
 		if slices.Compare(s.journal.raw(k).Inputs, s.rows.inputs(b, i)) == 0 {
 			return k

@@ -84,7 +84,7 @@ func (g *ranges) widen() (notes note.List) {
 	return notes
 }
 
-// widenLimits moves the plan's where the new rows have left them for good.
+// widenLimits moves the plan's limits where the new rows have left them for good.
 func (u *updater) widenLimits(data table.Source, exclude []string, seen *labels.Seen) error {
 	plan, tail := u.content.Plan, u.content.Tail
 	decoder, err := features.NewDecoder(plan.Unlimited(), u.content.Memory.Clone(), data.Schema(), slices.Concat(plan.Exclude, exclude))

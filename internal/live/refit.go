@@ -42,7 +42,7 @@ func (s *schedule) count(sample model.Sample, change int) {
 	}
 }
 
-// refits reports whether a stream fits the model again. One that trains on every row would grow without bound.
+// refits reports whether a stream fits the model again. A model that trains on every row would grow without bound.
 func refits(c model.Content) bool { return !c.Ensembles[0].Estimator.Blanks }
 
 func (s *Stream) isRefitDue() bool {
@@ -180,9 +180,12 @@ func (s *Stream) renew(c model.Content) error {
 	return nil
 }
 
-// dropCursors is for when the plan has changed, under which they have come so far.
+// dropCursors makes every replay start again from the anchor. A cursor's memory holds only for the plan that made it.
 func (s *Stream) dropCursors() {
 	for _, l := range s.lanes {
 		l.cursor, l.fitCursor = cursor{}, cursor{}
 	}
 }
+
+// Refits is how many refits the stream has made since it began.
+func (s *Stream) Refits() int64 { return s.schedule.refits }

@@ -9,7 +9,7 @@ import (
 // A replay makes the features of a journal's rows again, for labels that come after them. Its anchor
 // is the memory before the oldest row, and follows that as rows leave.
 type replay struct {
-	reader *features.Reader // whose memory has whichever copy of a series is being taken on
+	reader *features.Reader // whose memory is pointed at the copy of a series that is being advanced
 	anchor *features.Memory
 }
 

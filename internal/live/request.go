@@ -3,23 +3,21 @@ package live
 import (
 	"context"
 	"errors"
-	"maps"
 	"math"
 	"slices"
 
 	"github.com/mercer/mercer/internal/estimate"
 	"github.com/mercer/mercer/internal/features"
-	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
 )
 
-// A service takes a request whole or not at all, and must store it in between. So each kind has a check, which
-// changes nothing, and returns a function that takes the request. That must be called before the stream is next used.
+// A service checks a request, stores it, and only then applies it. So each check here changes nothing, and
+// returns the function that applies the request. That must be called before the stream is next used.
 
-// at names the row and the column of an error.
-func at(where, column string, cause error) error {
+// inCell adds to an error its row and, unless that is "", its column.
+func inCell(where, column string, cause error) error {
 	located := note.Fail(note.BadData, "{where}: column {column:quoted}: {cause}", where, column, cause)
 	if column == "" {
 		located = note.Fail(note.BadData, "{where}: {cause}", where, cause)
@@ -82,19 +80,19 @@ func (s *Stream) Write(ctx context.Context, data table.Source, to table.Destinat
 func (f *feed) checkRow(b *table.Batch, i int, last map[string]int) error {
 	place, timeName := f.rows.peek(b, i), f.schema.TimeName()
 	if err := f.refusal(place, b, i); err != nil && f.answered(place, b, i) < 0 {
-		return at(b.Where(i), timeName, err)
+		return inCell(b.Where(i), timeName, err)
 	}
 	group := f.rows.groupOf(b, i)
 	if k, had := last[group]; had && !f.tied && f.rows.isTimed(b) && b.Time[k] == b.Time[i] {
 		if earlier := slices.Clone(f.rows.inputs(b, k)); slices.Compare(earlier, f.rows.inputs(b, i)) != 0 {
-			return at(b.Where(i), timeName, refuse(note.RepeatedRows, "{other} has the same time, and other readings", b.Where(k)))
+			return inCell(b.Where(i), timeName, refuse(note.RepeatedRows, "{other} has the same time, and other readings", b.Where(k)))
 		}
 	}
 	last[group] = i
 	samples, err := f.samples(b, i, place)
 	for _, sample := range samples {
 		if err := f.checkValue(sample); err != nil {
-			return at(b.Where(i), f.fit.targets[sample.Target].Name, err)
+			return inCell(b.Where(i), f.fit.targets[sample.Target].Name, err)
 		}
 	}
 	return err
@@ -146,9 +144,6 @@ func (f *feed) takeRepeated(place features.Place, b *table.Batch, i int) []estim
 	return f.estimates
 }
 
-// AgoColumn says, in lab values for a model without times, how many rows before its group's latest each one's row is.
-const AgoColumn = "ago"
-
 // CheckLabels checks a table of lab values, or one that says which to withdraw. Taking it returns how many that changes.
 func (s *Stream) CheckLabels(sheet table.Source, withdraws bool) (take func() (int, error), err error) {
 	defer guard(&err)
@@ -164,10 +159,10 @@ func (s *Stream) CheckLabels(sheet table.Source, withdraws bool) (take func() (i
 		one.Retracts = withdraws
 		sample, err := s.locate(one.Sample, one.ago)
 		if err != nil {
-			return nil, at(one.where, sheet.Schema().TimeName(), err)
+			return nil, inCell(one.where, sheet.Schema().TimeName(), err)
 		}
 		if samples[k], err = s.examine(sample); err != nil {
-			return nil, at(one.where, s.fit.targets[one.Target].Name, err)
+			return nil, inCell(one.where, s.fit.targets[one.Target].Name, err)
 		}
 	}
 	return func() (changed int, err error) {
@@ -180,34 +175,3 @@ func (s *Stream) CheckLabels(sheet table.Source, withdraws bool) (take func() (i
 		return changed, nil
 	}, nil
 }
-
-// Recent returns, for each target, the estimates of up to so many of the latest rows, and how they compare with their labels.
-// Its rows end with the last of each series.
-func (s *Stream) Recent(rows int) []Tracked {
-	var all []Tracked
-	for t, stated := range s.content.Summary.Targets {
-		var book scorebook
-		lastRows := map[int]int{} // by series
-		for i := max(0, s.journal.Len()-rows); i < s.journal.Len(); i++ {
-			place, entry := s.journal.Place(i), s.journal.entry(i, t)
-			if place.Series < 0 || math.IsNaN(entry[valueCell]) {
-				continue
-			}
-			lastRows[place.Series] = i
-			book.rows.add(func() estimate.Point { return s.point(place, math.NaN(), entry.estimate()) })
-			if value := entry[labelCell]; !math.IsNaN(value) {
-				row := s.journal.first + int64(i)
-				book.add(s.check(model.Sample{Target: t, Series: place.Series, Row: row, From: entry[fromCell], To: place.Time, Value: value, Side: labels.Side(entry[sideCell])}))
-			}
-		}
-		tracked := book.tracked(stated)
-		for _, i := range slices.Sorted(maps.Values(lastRows)) { // which the sample may have passed over
-			tracked.Rows = append(tracked.Rows, s.point(s.journal.Place(i), math.NaN(), s.journal.entry(i, t).estimate()))
-		}
-		all = append(all, tracked)
-	}
-	return all
-}
-
-// Refits is how many the stream has made since it began.
-func (s *Stream) Refits() int64 { return s.schedule.refits }

@@ -12,7 +12,7 @@ import (
 	"github.com/mercer/mercer/table"
 )
 
-// seenRows says how a recorded log lies to the rows that a model has seen.
+// seenRows says how much of a recorded log a model has seen already.
 type seenRows struct {
 	rows     int64 // that the model has
 	otherRun bool  // the log has the elapsed times of the model's, and other readings

@@ -25,14 +25,14 @@ type Row struct {
 type rowReader struct {
 	*features.Decoder
 	schema *table.Schema // of the batches
-	raw    features.Raw  // the last
+	raw    features.Raw  // the last row that was read
 	flags  features.Flags
 
 	own     table.Schema
 	batch   table.Batch
-	hasTime bool           // its row has
-	group   int            // its column, or −1
-	name    string         // of its row's group
+	hasTime bool           // the row in that batch has one
+	group   int            // the group's column in that batch, or −1
+	name    string         // the group of that row
 	columns []table.Column // of a Row
 	places  []int          // of those in the batch
 }
@@ -95,7 +95,7 @@ func (r *rowReader) load(row Row, continues bool) (*table.Batch, error) {
 	return &r.batch, nil
 }
 
-// loadValues copies a row's into the batch, with the log's missing-value codes as blanks.
+// loadValues copies a row's values into the batch, with the log's missing-value codes as blanks.
 func (r *rowReader) loadValues(row Row) error {
 	if len(row.Numbers) != len(r.columns) {
 		return note.Fail(note.BadData, "the row has {numbers:number} where the stream has {columns:column}", len(row.Numbers), len(r.columns))
@@ -165,7 +165,7 @@ func (r *rowReader) peek(b *table.Batch, i int) features.Place {
 	return place
 }
 
-// inputs returns a row's, which last until the next.
+// inputs returns a row's inputs, which last until the next call.
 func (r *rowReader) inputs(b *table.Batch, i int) []float64 {
 	r.Inputs(r.raw.Inputs, b, i)
 	return r.raw.Inputs
@@ -183,7 +183,7 @@ func (r *rowReader) read(b *table.Batch, i int) *features.Raw {
 	return &r.raw
 }
 
-// inNanoseconds reports whether a time is near enough to 1970 for an int64 to hold it in those.
+// inNanoseconds reports whether a time is near enough to 1970 for an int64 to hold it in nanoseconds.
 func inNanoseconds(t time.Time) bool {
 	const mostSeconds = 9e9
 	return t.Unix() > -mostSeconds && t.Unix() < mostSeconds

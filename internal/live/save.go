@@ -12,7 +12,7 @@ import (
 	"github.com/mercer/mercer/note"
 )
 
-// Summary returns the model's as it stands. It lasts until the stream is next used.
+// Summary returns the model's summary as it stands. It lasts until the stream is next used.
 func (s *Stream) Summary() summary.Summary { return s.content.Summary }
 
 // Content returns a copy of the model as it stands, with a track from which another stream goes on as this one would.
@@ -59,7 +59,7 @@ func (s *Stream) State() model.State {
 
 var errTrack = note.Fail(note.BadFile, "what the model has saved of a stream does not fit it; restore the file from a copy")
 
-// keyCells is how many start a row of records or watches, and say whose it is.
+// keyCells is how many cells at the start of a saved record or watch say whose it is.
 const keyCells = 2
 
 // resume takes up a saved track.
@@ -76,7 +76,9 @@ func (s *Stream) resume(t *model.Track) error {
 		copy(s.journal.push(t.Rows.Row(i)[timeCell]), t.Rows.Row(i))
 	}
 	s.schedule = newSchedule(s.content, t.Fitted)
-	s.schedule.most, s.offset, s.otherRun, s.events = t.Most, t.Offset, t.OtherRun, slices.Clone(t.Events)
+	s.schedule.most = t.Most
+	s.offset, s.otherRun = t.Offset, t.OtherRun
+	s.events = slices.Clone(t.Events)
 	for _, leap := range t.Leaps {
 		leap.Before = cloneSeries(leap.Before)
 		s.leaps = append(s.leaps, leap)
@@ -100,7 +102,7 @@ func (s *Stream) resume(t *model.Track) error {
 		row := t.Records.Row(i)
 		l := s.lane(int(row[0]), int(row[1]))
 		record, ok := adapt.RecordOf(row[keyCells:])
-		if !ok {
+		if !ok { // it was saved by a release with other filters
 			record = *s.fit.targets[l.target].firstRecord()
 		}
 		l.record = &record
@@ -119,6 +121,7 @@ func (s *Stream) resume(t *model.Track) error {
 	return nil
 }
 
+// within reports a whole number from lo up to, but not including, end.
 func within(v float64, lo, end int) bool {
 	return v == math.Trunc(v) && float64(lo) <= v && v < float64(end)
 }
@@ -145,13 +148,22 @@ func (s *Stream) fits(t *model.Track) bool {
 	isForeignLeap := func(leap model.Leap) bool {
 		return !c.Memory.Has(leap.Series) || (&features.Memory{Series: []*features.Series{leap.Before}}).Check(c.Plan) != nil
 	}
-	return t.First >= 0 && end >= t.First && t.Anchor != nil && len(t.Anchor.Series) == series && t.Anchor.Check(c.Plan) == nil &&
-		everyRow(t.Rows, func(row []float64) bool { return len(row) == s.journal.width && within(row[seriesCell], -1, series) }) &&
-		everyRow(t.Records, func(row []float64) bool { return len(row) >= keyCells && s.isLane(row[0], row[1]) }) &&
-		everyRow(t.Booked, s.isBooked) && everyRow(t.Misses, s.isSavedMiss) &&
-		everyRow(t.Watches, func(row []float64) bool {
-			return len(row) == keyCells+watchCells && within(row[0], 0, series) && within(row[1], 0, s.journal.inputs)
-		}) &&
-		!slices.ContainsFunc(slices.Concat(t.Pending, t.Transit), isForeign) && !slices.ContainsFunc(t.Pending, lacksFeatures) &&
-		!slices.ContainsFunc(t.Leaps, isForeignLeap)
+	isJournalRow := func(row []float64) bool { return len(row) == s.journal.width && within(row[seriesCell], -1, series) }
+	isRecord := func(row []float64) bool { return len(row) >= keyCells && s.isLane(row[0], row[1]) }
+	isWatch := func(row []float64) bool {
+		return len(row) == keyCells+watchCells && within(row[0], 0, series) && within(row[1], 0, s.journal.inputs)
+	}
+	switch {
+	case t.First < 0 || end < t.First || !everyRow(t.Rows, isJournalRow):
+		return false
+	case t.Anchor == nil || len(t.Anchor.Series) != series || t.Anchor.Check(c.Plan) != nil:
+		return false
+	case !everyRow(t.Records, isRecord) || !everyRow(t.Watches, isWatch):
+		return false
+	case !everyRow(t.Booked, s.isBooked) || !everyRow(t.Misses, s.isSavedMiss):
+		return false
+	case slices.ContainsFunc(slices.Concat(t.Pending, t.Transit), isForeign) || slices.ContainsFunc(t.Pending, lacksFeatures):
+		return false
+	}
+	return !slices.ContainsFunc(t.Leaps, isForeignLeap)
 }

@@ -1,59 +1,16 @@
 package live
 
 import (
-	"fmt"
+	"maps"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/mercer/mercer/internal/estimate"
 	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/model"
-	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/internal/summary"
-	"github.com/mercer/mercer/note"
 )
-
-// A Tracking says how a run of [Track] went. Warnings are the sentences of the Notes.
-type Tracking struct {
-	Backtest bool          `json:"backtest"`
-	Rows     int64         `json:"rows"`
-	SetAside int64         `json:"set_aside"`
-	Refits   int64         `json:"refits"`
-	Tunings  int64         `json:"tunings"` // among the refits
-	Level    float64       `json:"level,omitempty"`
-	Targets  []Tracked     `json:"targets"`
-	Events   []model.Event `json:"events"` // the latest
-	Warnings []string      `json:"warnings"`
-	Notes    note.List     `json:"notes,omitempty"`
-	// Zones has the first row's time and that of each change of the clocks, in their zones. It is nil if the log names none.
-	Zones []time.Time `json:"-"`
-}
-
-// Tracked is one target's part of a [Tracking]. Each label is compared with what was said of its row before it was known.
-type Tracked struct {
-	Name     string        `json:"name"`
-	Labelled int64         `json:"labelled"`
-	Error    TrackedErrors `json:"error"`
-	Coverage *float64      `json:"coverage"` // the share of labels inside their intervals
-	Expected *float64      `json:"expected"` // the live error that the fit announced
-	// Rows and Checks are an even sample of the estimates and of the labels, to be drawn.
-	Rows   []estimate.Point `json:"-"`
-	Checks []Check          `json:"-"`
-}
-
-// TrackedErrors are root mean square errors in the target's units. Each is nil where it is not known.
-type TrackedErrors struct {
-	Live   *float64 `json:"live"`
-	Frozen *float64 `json:"frozen"` // of the model without any new label
-	Hold   *float64 `json:"hold"`   // of the last lab value that was known
-}
-
-// A Check is a label with its estimate, and with what the Frozen model and the last lab value said. Those may be NaN.
-type Check struct {
-	estimate.Point
-	Frozen, Hold float64
-}
 
 // A scorebook keeps one target's score in bounded memory.
 type scorebook struct {
@@ -156,67 +113,30 @@ func (t *tracker) score(sample model.Sample) {
 	}
 }
 
-// noteZone keeps the zone in which [Stream.at] gives the row that has just entered, if the clocks have changed.
-func (t *tracker) noteZone(place features.Place) {
-	const mostZones = 100 // half a century of summer times
-	if !t.content.Schema.Zoned || len(t.zones) == mostZones {
-		return
-	}
-	offset := int(t.reader.Memory.Series[0].Zone / float64(time.Second))
-	if len(t.zones) > 0 {
-		if _, last := t.zones[len(t.zones)-1].Zone(); last == offset {
-			return
+// Recent returns, for each target, the estimates of up to so many of the latest rows, and how they compare with their labels.
+// Its rows end with the last of each series.
+func (s *Stream) Recent(rows int) []Tracked {
+	var all []Tracked
+	for t, stated := range s.content.Summary.Targets {
+		var book scorebook
+		lastRows := map[int]int{} // by series
+		for i := max(0, s.journal.Len()-rows); i < s.journal.Len(); i++ {
+			place, entry := s.journal.Place(i), s.journal.entry(i, t)
+			if place.Series < 0 || math.IsNaN(entry[valueCell]) {
+				continue
+			}
+			lastRows[place.Series] = i
+			book.rows.add(func() estimate.Point { return s.point(place, math.NaN(), entry.estimate()) })
+			if value := entry[labelCell]; !math.IsNaN(value) {
+				row := s.journal.first + int64(i)
+				book.add(s.check(model.Sample{Target: t, Series: place.Series, Row: row, From: entry[fromCell], To: place.Time, Value: value, Side: labels.Side(entry[sideCell])}))
+			}
 		}
+		tracked := book.tracked(stated)
+		for _, i := range slices.Sorted(maps.Values(lastRows)) { // which the sample may have passed over
+			tracked.Rows = append(tracked.Rows, s.point(s.journal.Place(i), math.NaN(), s.journal.entry(i, t).estimate()))
+		}
+		all = append(all, tracked)
 	}
-	instant := int64(math.Round(t.at(place.Time))) - int64(offset)
-	t.zones = append(t.zones, time.Unix(instant, 0).In(time.FixedZone("", offset)))
-}
-
-// String gives the result in plain words.
-func (r Tracking) String() string {
-	const mostEvents = 8
-	first := fmt.Sprintf("%s, %s, %d of them tuned", phrase.Counted(r.Rows, "row"), phrase.Counted(r.Refits, "refit"), r.Tunings)
-	if r.Backtest {
-		first = "Backtest: " + first
-	}
-	lines := []string{first}
-	for _, t := range r.Targets {
-		lines = slices.Concat(lines, []string{""}, t.lines(r.Level))
-	}
-	if len(r.Events)+len(r.Warnings) > 0 {
-		lines = append(lines, "")
-	}
-	if hidden := len(r.Events) - mostEvents; hidden > 0 && r.Backtest {
-		lines = append(lines, fmt.Sprintf("… %s; the summary's JSON has them", phrase.Counted(int64(hidden), "earlier event")))
-	}
-	for i := max(0, len(r.Events)-mostEvents); i < len(r.Events) && r.Backtest; i++ { // a live run has told of each at the time
-		lines = append(lines, r.Events[i].String())
-	}
-	for _, warning := range r.Warnings {
-		lines = append(lines, "Note: "+warning)
-	}
-	return summary.Lines(lines)
-}
-
-func (t Tracked) lines(level float64) []string {
-	if t.Error.Live == nil {
-		return []string{t.Name + ": no lab value to compare with"}
-	}
-	lines := []string{
-		fmt.Sprintf("%s: %s, each compared with what was said before it was known", t.Name, phrase.Counted(t.Labelled, "lab value")),
-		"  Typical error (RMSE): " + phrase.Figure(*t.Error.Live),
-	}
-	if t.Expected != nil {
-		lines[1] += ", where the fit announced " + phrase.Figure(*t.Expected)
-	}
-	if t.Error.Frozen != nil {
-		lines = append(lines, "  Without learning from new lab values: "+phrase.Figure(*t.Error.Frozen))
-	}
-	if t.Error.Hold != nil {
-		lines = append(lines, "  Repeating the last lab value: "+phrase.Figure(*t.Error.Hold))
-	}
-	if t.Coverage != nil {
-		lines = append(lines, fmt.Sprintf("  The %s intervals held %s of them", phrase.Percent(level), phrase.Percent(*t.Coverage)))
-	}
-	return lines
+	return all
 }

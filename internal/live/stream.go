@@ -1,16 +1,11 @@
 package live
 
 import (
-	"cmp"
 	"context"
-	"math"
-	"slices"
 	"time"
 
 	"github.com/mercer/mercer/internal/estimate"
-	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/job"
-	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/internal/parallel"
@@ -43,140 +38,29 @@ type Stream struct {
 	rows      rowReader
 	level     float64          // of the intervals that labels test
 	layout    *estimate.Run    // only for its limits and its columns
-	announced []summary.Target // when the stream began
+	announced []summary.Target // what the model said of itself when the stream began
 
 	journal   *journal
 	booked    linalg.Rows[float64] // the rows before the journal's, if they are from a [model.Book]
 	replay    replay
-	tolerance float64
-	tied      bool    // a series may have several rows at one time
-	begun     []bool  // for each series, whether its rows must follow its memory
-	offset    float64 // see [Stream.onClock]
-	otherRun  bool    // the rows have the log's elapsed times, and are of another run
-	leaps     []model.Leap
+	tolerance float64      // how many steps later than its row a sample may be
+	tied      bool         // a series may have several rows at one time
+	begun     []bool       // for each series, whether its rows must follow its memory
+	offset    float64      // see [Stream.onClock]
+	otherRun  bool         // the rows have the log's elapsed times, and are of another run
+	leaps     []model.Leap // gaps in time that may still turn out to be mistyped
 
-	lanes          []*lane // for each series and target
-	transit, early []model.Sample
-	schedule       schedule
-	watches        watches
-	events         []model.Event
-	reported       int                // events since the stream began
-	onLabel        func(model.Sample) // if set, is told of each row's first label
+	lanes    []*lane        // for each series and target
+	transit  []model.Sample // whose turnaround has not yet passed
+	early    []model.Sample // whose rows have yet to come
+	schedule schedule
+	watches  watches
+	events   []model.Event
+	reported int                // events since the stream began
+	onLabel  func(model.Sample) // if set, is told of each row's first label
 
-	x         []float64
-	estimates []estimate.Estimate
-}
-
-// NewStream returns a stream that follows the model's rows, or goes on from the options' State. The context ends its refits.
-func NewStream(ctx context.Context, m *model.Model, o StreamOptions) (*Stream, error) {
-	if o.History < 0 || o.Tolerance < 0 {
-		return nil, note.Fail(note.BadOption, "a stream's History and Tolerance cannot be negative")
-	}
-	return job.Run(ctx, o.Resources, func(j *job.Job) (*Stream, error) {
-		if j.Accelerated() {
-			return nil, note.Fail(note.BadOption, "a stream predicts one row at a time, so {@Device=cuda} cannot apply")
-		}
-		s := &Stream{ctx: ctx, options: o, origin: fingerprint(m.Content())}
-		if o.State != nil && o.State.Learned != nil && o.State.Origin == s.origin {
-			m = model.New(*o.State.Learned)
-			o.State = nil
-		}
-		return s, s.start(j, m, o.Options)
-	})
-}
-
-// fingerprint tells a model from its updates.
-func fingerprint(c model.Content) float64 { return coefficientSum(c) + float64(c.Summary.Rows) }
-
-func coefficientSum(c model.Content) (sum float64) {
-	for _, e := range c.Ensembles {
-		for i, coefficient := range e.Leader().Coefficients.Data {
-			sum += math.Abs(coefficient) / float64(i+1)
-		}
-	}
-	return sum
-}
-
-func (s *Stream) start(j *job.Job, m *model.Model, o estimate.Options) error {
-	c := m.Content()
-	track := c.Track
-	if track != nil {
-		o.State, o.Continues = nil, true
-	}
-	run, err := estimate.Start(j, m, &c.Schema, estimate.Options{Continues: o.Continues, State: o.State, Level: o.Level, ValuesOnly: o.ValuesOnly, Spec: o.Spec})
-	if err != nil {
-		return err
-	}
-	s.layout, s.level, s.announced = run, cmp.Or(o.Level, c.Level), c.Summary.Targets
-	s.tolerance = cmp.Or(float64(cmp.Or(s.options.Tolerance, c.Schema.Sampling.Tolerance))/c.Plan.Step, usualTolerance)
-	s.tied = c.Plan.Independent || labels.HasTies(c.Tail)
-	s.estimates = make([]estimate.Estimate, len(c.Summary.Targets))
-	s.journal = newJournal(c, s.options.History)
-	s.rows = newRowReader(c)
-	if err := s.adopt(m, run.Decoder.Memory); err != nil {
-		return err
-	}
-	if track != nil {
-		return s.resume(track)
-	}
-	s.begin(m.Content())
-	if o.State == nil {
-		return nil
-	}
-	return s.inherit(o.State.Book)
-}
-
-// adopt makes a model the stream's, with a memory that becomes its own.
-func (s *Stream) adopt(m *model.Model, memory *features.Memory) error {
-	c := m.Content()
-	c.Plan, c.Memory, c.Track = c.Plan.Clone(), memory, nil
-	c.Summary.Targets = slices.Clone(c.Summary.Targets)
-	f, err := newFit(m, c.Level != 0)
-	if err != nil {
-		return err
-	}
-	if err := s.rows.bind(c, cmp.Or(s.rows.schema, &s.rows.own), s.options.Exclude); err != nil {
-		return err
-	}
-	s.content, s.fit, s.x = c, f, make([]float64, c.Plan.Width())
-	s.follower = newFollower(c, s.rows.Reader, s.journal)
-	return nil
-}
-
-// begin starts from a model that no stream has saved.
-func (s *Stream) begin(c model.Content) {
-	if s.isAhead(c.Memory) { // the rows in between are unknown, so the tail does not lead up to the next
-		c.Tail = nil
-	}
-	anchor := s.content.Memory.Clone()
-	if c.Tail != nil {
-		anchor = anchor.Cleared(0)
-	}
-	s.replay = newReplay(s.content.Plan, anchor)
-	from := max(0, c.Tail.Len()-s.journal.most)
-	s.journal.reserve(c.Tail.Len() - from)
-	for i := from; i < c.Tail.Len(); i++ {
-		s.journal.add(new(c.Tail.At(i)))
-	}
-	s.journal.cut = c.Tail == nil || c.Tail.Cut || from > 0
-	s.schedule = newSchedule(c, s.journal.next())
-	for _, series := range c.Memory.Series {
-		s.offset = max(s.offset, 2*series.Next)
-	}
-	s.begun = slices.Repeat([]bool{s.options.Follows}, len(anchor.Series))
-	latestRows(s.journal, watchMemory, s.content.Plan, anchor, func(r *features.Reader, raw features.Raw) {
-		s.watches.see(r, raw.Place, func(note.Note) {})
-	})
-}
-
-// isAhead reports whether a state has taken the stream past the end of its model's log.
-func (s *Stream) isAhead(log *features.Memory) bool {
-	for i, series := range log.Series {
-		if own := s.content.Memory.Series[i]; own.Started && own.Next > series.Next {
-			return true
-		}
-	}
-	return len(s.content.Memory.Series) > len(log.Series)
+	x         []float64           // room for a row's features
+	estimates []estimate.Estimate // of the last row, for each target
 }
 
 // Columns describes the values of a row.
@@ -256,77 +140,4 @@ func (s *Stream) count(rows int64) {
 	for t := range s.content.Summary.Targets {
 		s.content.Summary.Targets[t].Unlabelled += rows
 	}
-}
-
-// answer returns the estimates for the last row, and enters them in the journal.
-func (s *Stream) answer() ([]estimate.Estimate, error) {
-	estimates, err := s.estimate()
-	for t, e := range estimates {
-		entry := s.journal.entry(s.journal.Len()-1, t)
-		entry.set(e, s.lane(t, s.rows.raw.Series).held)
-		entry[unknownCell] = s.fit.unknownVariance(t, s.reader.Unknown())
-		entry[leaptCell] = s.leapt(s.rows.raw.Place, t)
-	}
-	return estimates, err
-}
-
-// estimate returns each target's for the row that the reader is on.
-func (s *Stream) estimate() ([]estimate.Estimate, error) {
-	place, unknown := s.rows.raw.Place, s.reader.Unknown()
-	s.reader.Features(s.x)
-	for k, p := range s.fit.predictors {
-		adapts := false
-		for t, target := range s.fit.targets {
-			if l := s.lane(t, place.Series); target.ensemble == k && l.adapts() {
-				adapts = true
-				s.bankOf(l) // which uses the fit's results
-			}
-		}
-		for i, result := range s.fit.evaluate(k, s.x, s.rows.flags, unknown, s.level, !adapts) {
-			t := s.content.Index(p.Targets[i].Name)
-			l := s.lane(t, place.Series)
-			s.estimates[t] = s.corrected(l, result, place, s.fit.unknownVariance(t, unknown))
-			if !(math.Abs(s.estimates[t].Value) < math.MaxFloat64) {
-				return nil, Refusal{estimate.ErrOverflow, note.MalformedRows}
-			}
-		}
-	}
-	return s.estimates, nil
-}
-
-// leapt returns how long ago an input that bears on a target last leapt, in the series of the row that the reader is on.
-func (s *Stream) leapt(place features.Place, target int) (steps float64) {
-	const leastShare = 0.05 // of the target's importance
-	for j, w := range s.watches.of(place.Series, s.journal.inputs) {
-		matters := func(input summary.Input) bool {
-			return input.Name == s.content.Plan.Inputs[j].Name && input.Importance >= leastShare
-		}
-		if w.leap.since > 0 && (steps == 0 || w.leap.since < steps) && slices.ContainsFunc(s.content.Summary.Targets[target].Inputs, matters) {
-			steps = w.leap.since
-		}
-	}
-	return steps
-}
-
-// corrected returns the estimate that a lane makes of the fit's result.
-func (s *Stream) corrected(l *lane, result model.Result, place features.Place, unknown float64) estimate.Estimate {
-	e, d, target := estimate.Of(result, 0), result.Distributions[0], s.fit.targets[l.target]
-	if l.adapts() {
-		point := target.pointOf(s.onClock(place.Time), result, unknown)
-		point.Leapt = s.leapt(place, l.target)
-		mean, spread := l.bank.At(point)
-		e.Correction = target.Value(mean) - e.Value
-		e.Value = target.Value(mean)
-		if d.Target != nil {
-			d.Mean, d.Spread = target.Held(mean), spread*d.Spread/math.Sqrt(max(result.Variance[0], math.SmallestNonzeroFloat64))
-			e.Low, e.High = d.Interval(s.level)
-		}
-	}
-	if limits := s.layout.Limits[l.target]; limits != nil {
-		e.OffSpec = d.Outside(*limits)
-	}
-	if s.options.ValuesOnly {
-		e.Low, e.High, e.Status = math.NaN(), math.NaN(), ""
-	}
-	return e
 }

@@ -2,9 +2,7 @@ package live
 
 import (
 	"errors"
-	"maps"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/mercer/mercer/internal/estimate"
@@ -38,8 +36,8 @@ type tracker struct {
 	aside       map[note.Kind]*asideCount
 	sheet       map[[3]float64]float64 // the value at each time, series and target, when the lab's table was last read
 	started     []float64              // the end of each series before the first row
-	rows        int64
-	lastRefused int64 // the number of that row
+	given       int64                  // rows so far, taken or not
+	lastRefused int64                  // the number among those of the last that was refused
 	notes       note.List
 	zones       []time.Time // see [Tracking]
 }
@@ -85,7 +83,7 @@ func Track(j *job.Job, m *model.Model, data table.Source, to table.Destination, 
 	return t.result(table.NotesOf(data)), c, nil
 }
 
-// CheckTurnaround reports one that cannot apply to a plan's rows.
+// CheckTurnaround reports a turnaround that cannot apply to a plan's rows.
 func CheckTurnaround(t model.Turnaround, plan *features.Plan) error {
 	switch {
 	case t.Rows < 0 || t.Duration < 0 || t.Rows > 0 && t.Duration > 0:
@@ -135,7 +133,7 @@ func newTracker(j *job.Job, c model.Content, data table.Source, o TrackOptions) 
 	return t, err
 }
 
-// plainStream returns one that only predicts, as the model's fit does.
+// plainStream returns a stream that only predicts, as the model's fit does.
 func plainStream(j *job.Job, c model.Content, schema *table.Schema, o StreamOptions) (*Stream, error) {
 	o.Continues = o.Continues || o.Follows && c.Track != nil
 	o.History, o.OnEvent, c.Track = 1, nil, nil
@@ -179,10 +177,10 @@ func (t *tracker) takeBatch(b *table.Batch) ([]table.Cells, error) {
 // refused counts a row that the stream has not taken. A live run tells of the first of several at once.
 func (t *tracker) refused(refusal Refusal, where string) {
 	t.setAside(refusal.Reason, where)
-	if t.options.Live && t.rows > t.lastRefused+1 {
+	if t.options.Live && t.given > t.lastRefused+1 {
 		t.report(features.Place{Time: latest, Series: -1}, note.New(refusal.Reason, "Set aside: {place}: {cause}.", where, refusal))
 	}
-	t.lastRefused = t.rows
+	t.lastRefused = t.given
 }
 
 func (t *tracker) setAside(reason note.Kind, where string) {
@@ -193,22 +191,22 @@ func (t *tracker) setAside(reason note.Kind, where string) {
 }
 
 func (t *tracker) trackRow(b *table.Batch, i int) ([]estimate.Estimate, error) {
-	t.rows++
-	place := t.feed.rows.peek(b, i)
+	t.given++
+	place := t.rows.peek(b, i)
 	if t.isSeen(place, b) {
 		return t.takeSeen(b, i, place)
 	}
 	if err := t.enter(b, i); err != nil {
 		return nil, err
 	}
-	t.noteZone(t.feed.rows.raw.Place)
+	t.noteZone(t.rows.raw.Place)
 	estimates, err := t.answer()
 	if err != nil {
 		return nil, err
 	}
 	samples, err := t.lastSamples(b, i)
 	if err != nil && t.options.Live {
-		t.report(t.feed.rows.raw.Place, note.New(note.LostLabels, "A lab value went unused: {cause}.", err))
+		t.report(t.rows.raw.Place, note.New(note.LostLabels, "A lab value went unused: {cause}.", err))
 	} else if err != nil {
 		return nil, err
 	}
@@ -221,7 +219,7 @@ func (t *tracker) trackRow(b *table.Batch, i int) ([]estimate.Estimate, error) {
 		t.send(sample)
 	}
 	for target, e := range estimates {
-		if place := t.feed.rows.raw.Place; place.Time >= t.scored {
+		if place := t.rows.raw.Place; place.Time >= t.scored {
 			t.books[target].rows.add(func() estimate.Point { return t.point(place, math.NaN(), e) })
 		}
 	}
@@ -240,7 +238,7 @@ func (t *tracker) send(sample model.Sample) {
 	}
 }
 
-// freeze takes the last row through the frozen stream too, and if it is wanted keeps that's prediction.
+// freeze takes the last row through the frozen stream too, and keeps its prediction if that is wanted.
 func (t *tracker) freeze(b *table.Batch, i int, wanted bool) error {
 	frozen := t.frozen
 	frozen.rows.flags = frozen.reader.Advance(frozen.rows.read(b, i))
@@ -256,21 +254,24 @@ func (t *tracker) freeze(b *table.Batch, i int, wanted bool) error {
 
 // isSeen reports a row that the model had before this run. Live input has such rows only at its start.
 func (t *tracker) isSeen(place features.Place, b *table.Batch) bool {
-	if !t.feed.rows.isTimed(b) {
-		return t.rows <= t.seen.rows
+	if !t.rows.isTimed(b) {
+		return t.given <= t.seen.rows
 	}
 	if place.Series < 0 || place.Series >= len(t.started) || t.content.Plan.Independent {
 		return false
 	}
 	end := t.end(place.Series)
-	isOwn := place.Time < end-sameTime || place.Time <= end+sameTime && (!t.tied || t.rows <= t.seen.rows)
-	return end == t.started[place.Series] && isOwn && t.leapOver(place) < 0
+	if end != t.started[place.Series] || t.leapOver(place) >= 0 { // the series has gone on, or its end was mistyped
+		return false
+	}
+	isLast := place.Time <= end+sameTime && (!t.tied || t.given <= t.seen.rows)
+	return place.Time < end-sameTime || isLast
 }
 
 // takeSeen takes any new label of such a row. In a backtest it answers as predict does.
 func (t *tracker) takeSeen(b *table.Batch, i int, place features.Place) ([]estimate.Estimate, error) {
 	t.setAside(note.SeenRows, b.Where(i))
-	if t.feed.rows.isTimed(b) && !t.tied {
+	if t.rows.isTimed(b) && !t.tied {
 		samples, _ := t.samples(b, i, place) // a bad weight was reported when the row was new
 		for _, sample := range samples {
 			if sample.From < sample.To {
@@ -284,101 +285,4 @@ func (t *tracker) takeSeen(b *table.Batch, i int, place features.Place) ([]estim
 	}
 	t.past.rows.flags = t.past.reader.Advance(t.past.rows.read(b, i))
 	return t.past.estimate()
-}
-
-// takeOld takes a sample from before this run, if it can. The model has most of them, or has refused them before.
-func (t *tracker) takeOld(sample model.Sample) {
-	sample, err := t.locate(sample, 0)
-	if err != nil || t.isInTransit(sample) {
-		return
-	}
-	if sample, err = t.examine(sample); err == nil {
-		t.take(sample)
-	}
-}
-
-// takeLate takes the lab values that were given for the model's own rows.
-func (t *tracker) takeLate() error {
-	if t.options.Late == nil || !t.content.Plan.Timed {
-		return nil
-	}
-	samples, err := t.readSheet(t.options.Late)
-	for _, sample := range samples {
-		t.takeOld(sample.Sample)
-	}
-	return err
-}
-
-// readLab takes the samples that are new or changed in the lab's table.
-func (t *tracker) readLab() error {
-	if t.options.Labels == nil {
-		return nil
-	}
-	sheet, err := t.options.Labels()
-	if err != nil || sheet == nil {
-		return err
-	}
-	samples, err := t.readSheet(sheet)
-	if err != nil {
-		return err
-	}
-	before := t.sheet
-	t.sheet = make(map[[3]float64]float64, len(samples))
-	for _, sample := range samples {
-		key := [3]float64{sample.To, float64(sample.Series), float64(sample.Target)}
-		t.sheet[key] = sample.Value
-		switch value, had := before[key]; {
-		case had && value == sample.Value:
-		case sample.Series >= 0 && sample.Series < len(t.started) && sample.To <= t.started[sample.Series]+t.tolerance && !t.isEarly(sample.Sample):
-			t.takeOld(sample.Sample)
-		case t.isEarly(sample.Sample):
-			t.await(sample.Sample)
-		default:
-			t.offerUnlocated(sample.Sample)
-		}
-	}
-	return nil
-}
-
-// asideNotes says why rows were set aside.
-var asideNotes = map[note.Kind]string{
-	note.SeenRows:      "The model had seen {count:row} already (first at {place}), so only new labels among them count.",
-	note.LateRows:      "Set aside: {count:row} that came after later ones (first at {place}).",
-	note.RepeatedRows:  "Set aside: {count:row} at the time of the one before (first at {place}).",
-	note.StrayRows:     "Set aside: {count:row} dated far in the future (first at {place}).",
-	note.MalformedRows: "Set aside: {count:row} that the model cannot take (first at {place}).",
-}
-
-func (t *tracker) result(onData note.List) *Tracking {
-	r := &Tracking{Rows: t.rows, Refits: t.schedule.refits, Tunings: t.schedule.tunings, Backtest: !t.options.Live, Level: t.level, Events: t.Events()}
-	r.Zones = t.zones
-	r.Events = r.Events[max(0, len(r.Events)-t.reported):]
-	r.Notes = onData.With(t.notes...)
-	for _, n := range onData {
-		if count, _ := n.Fields["count"].(float64); n.Kind == note.MalformedRows {
-			r.SetAside += int64(count)
-		}
-	}
-	for _, kind := range slices.Sorted(maps.Keys(t.aside)) {
-		r.Notes.Add(kind, asideNotes[kind], t.aside[kind].rows, t.aside[kind].first)
-		if kind != note.SeenRows {
-			r.SetAside += t.aside[kind].rows
-		}
-	}
-	if t.schedule.strays > 0 {
-		r.SetAside += t.schedule.strays
-		r.Notes.Add(note.StrayRows, "Set aside: {count:row} whose time was ahead of those that followed.", t.schedule.strays)
-	}
-	if t.columns.Lacking != nil && t.options.Labels == nil && t.options.Late == nil {
-		r.Notes.Add(note.NoLabels, "The rows have no labels: {cause}.", t.columns.Lacking)
-	}
-	if !refits(t.content) {
-		r.Notes.Add(note.NotRefitted, "The method {method} trains on every row, so labels only correct its drift; an update fits it on them.", t.content.Ensembles[0].Estimator.Name)
-	}
-	r.Notes = r.Notes.With(t.reader.Notes(t.content.Plan)...)
-	r.Warnings = r.Notes.Spell(note.InGo)
-	for target := range t.books {
-		r.Targets = append(r.Targets, t.books[target].tracked(t.announced[target]))
-	}
-	return r
 }

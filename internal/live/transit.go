@@ -16,7 +16,7 @@ func (s *Stream) dispatch(sample model.Sample, turnaround model.Turnaround) {
 	s.transit = append(s.transit, sample)
 }
 
-// isInTransit reports whether a located sample's row has one there.
+// isInTransit reports whether a label of the same row and target is still in the lab.
 func (s *Stream) isInTransit(sample model.Sample) bool {
 	return slices.ContainsFunc(s.transit, func(other model.Sample) bool { return other.Row == sample.Row && other.Target == sample.Target })
 }

@@ -22,7 +22,7 @@ type Update struct {
 	Exclude    []string
 	Notes      note.List // on the data
 
-	// These are a stream's.
+	// These are set only by a stream.
 	samples []model.Sample // with their features
 	most    int            // labels that a store keeps, or 0 for all
 	until   *float64       // the time from which labels are forgotten, if any are
@@ -112,7 +112,7 @@ func (u Update) apply(j *job.Job, c model.Content) (model.Content, error) {
 	return Announce(updated), nil
 }
 
-// withRoomToVary gives the unit 1 to a target that has only been 0, whose own is too small for any other value.
+// withRoomToVary gives the scale 1 to a target that has only ever been 0. Its own scale is so tiny that any other value would overflow.
 func withRoomToVary(c model.Content) model.Content {
 	c.Ensembles = slices.Clone(c.Ensembles)
 	for i, e := range c.Ensembles {

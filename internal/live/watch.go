@@ -17,15 +17,18 @@ const (
 	deadRows = 12
 )
 
-// watches has one for each series and input.
+// watches has a watch for each series and input.
 type watches [][]watch
 
 // A watch looks for one input's death, and for a step in its level. It watches the input's own level and
 // also what its peers leave unexplained, in which a sensor's offset stands out from the plant's moves.
 type watch struct {
-	dead, rows, beyond float64 // 1 while it is; the readings so far; those on end that have been beyond the limit
-	own, unexplained   contrast
-	leap               leap
+	// These are numbers so that they can be saved as one row.
+	dead             float64 // 1 while the input is dead
+	rows             float64 // the sound readings so far
+	beyond           float64 // the rows on end for which a contrast has been beyond its limit
+	own, unexplained contrast
+	leap             leap
 }
 
 // A leap is a change between two readings that is leapSizes times any other of the last watchMemory.

@@ -84,9 +84,9 @@ func (r Renewal) review(j *job.Job, i int) (*renewing, error) {
 	g.Learning.Labels = cmp.Or(e.Learning.Labels, int64(before.Len()))
 	had := map[labels.Slip]bool{}
 	for k := range before.Len() {
-		had[before.Given(k)] = true
+		had[before.Slip(k)] = true
 	}
-	isKnown := func(k int) bool { return had[all.Given(k)] && !slices.Contains(before.Doubted, all.Slip(k)) }
+	isKnown := func(k int) bool { return had[all.Slip(k)] && !slices.Contains(before.Doubted, all.Slip(k)) }
 	s, err := screen(j.Team, r.After, e.Leader(), g.set, isKnown)
 	if err != nil {
 		return nil, err
@@ -95,7 +95,7 @@ func (r Renewal) review(j *job.Job, i int) (*renewing, error) {
 	kept := g.kept()
 	g.changed = len(kept) != before.Len()
 	for _, k := range kept {
-		if !had[all.Given(k)] {
+		if !had[all.Slip(k)] {
 			g.changed = true
 			g.Learning.Strain = strained(g.Learning.Strain, s.surprises[k].spreads)
 		}

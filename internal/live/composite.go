@@ -4,21 +4,11 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/labels"
-	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/table"
 )
-
-// offerOf returns the labels of a table's row as the model's estimator takes them.
-func (u *updater) offerOf(offer labels.Offer, columns *labels.Columns, b *table.Batch, i int) labels.Offer {
-	if u.before.Ensembles[0].Estimator.Screens {
-		return columns.Bounding(offer, b, i)
-	}
-	return offer
-}
 
 // followSpans sets aside, as a late label, a composite that begins among the rows that the model has seen.
 func (u *updater) followSpans(row features.Row, columns *labels.Columns, seen bool) error {
@@ -44,48 +34,6 @@ func (u *updater) followSpans(row features.Row, columns *labels.Columns, seen bo
 		label.span = row.Time - from + usualTolerance/2.0
 	}
 	return nil
-}
-
-// A sampling is how a table of lab values is read.
-type sampling struct {
-	table.Sampling
-	group, span int // columns, or −1
-}
-
-// samplingOf gives a table the model's own sampling, unless a join has left it over and applied its own.
-func samplingOf(c model.Content, schema *table.Schema, columns *labels.Columns) sampling {
-	s := sampling{Sampling: c.Schema.Sampling, group: -1}
-	if slices.ContainsFunc(columns.Targets, func(j int) bool { return j >= 0 && schema.Columns[j].Joined }) {
-		s.Sampling = table.Sampling{Tolerance: schema.Sampling.Tolerance}
-	}
-	if name := c.Plan.Group; name != "" {
-		s.group, _ = schema.Find(name)
-	}
-	s.span, _ = schema.Find(table.SpanColumn)
-	return s
-}
-
-// seriesOf names the series that a sample is for. Without the group's column, that is all of them.
-func (s sampling) seriesOf(memory *features.Memory, b *table.Batch, i int) (names []string) {
-	if s.group >= 0 {
-		return []string{b.Columns[s.group].Word(i)}
-	}
-	for _, series := range memory.Series {
-		names = append(names, series.Name)
-	}
-	return names
-}
-
-// reach returns, in steps, how much later than its row a sample may be, and its span if that is longer than a row.
-func (s sampling) reach(b *table.Batch, i int, step float64) (tolerance, span float64) {
-	span = float64(s.Span) / step
-	if s.span >= 0 {
-		span = b.Columns[s.span].Numbers[i] * float64(time.Second) / step
-	}
-	if span <= 1 {
-		span = 0
-	}
-	return cmp.Or(float64(s.Tolerance)/step, usualTolerance), span
 }
 
 // placeComposites gives each late composite the mean features of its rows in the tail, if that has enough of them.
