@@ -1,10 +1,6 @@
 package solve
 
-import (
-	"errors"
-
-	"github.com/mercer/mercer/internal/linalg"
-)
+import "errors"
 
 // nystromSolver restricts the fit to the span of the kernel at some centres:
 //
@@ -68,18 +64,4 @@ func sumAndSolve(s System, o Options) (*Solution, error) {
 		return nil, err
 	}
 	return sums.Solve(s, o)
-}
-
-// primal solves a linear kernel in its own columns, with unit vectors as centres.
-func primal(s System, o Options) (*Solution, error) {
-	columns := s.primalColumns()
-	s.Centres = linalg.NewRows[float64](len(columns), s.X.Length)
-	for i, j := range columns {
-		s.Centres.Row(i)[j] = 1
-	}
-	solution, err := sumAndSolve(s, o)
-	if err == nil && o.Solver != Nystrom {
-		solution.Solver = Exact
-	}
-	return solution, err
 }

@@ -81,6 +81,8 @@ type Solution struct {
 	Drift        rows // the drift's coefficients on the rows X
 	HeldOut      rows // the predictions for the folds' scored rows, fold after fold
 
+	Totals []float64 // those of the [Sums], if the system is primal
+
 	ExtraNoise float64 // what had to be added to Noise
 	Residual   float64 // ‖y − Ac‖/‖y‖, of an iteration
 	Iterations int

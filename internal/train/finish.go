@@ -26,7 +26,11 @@ func (t Task) Finish(p *Proposal, c Candidate) (Fitted, error) {
 	if err != nil {
 		return Fitted{}, err
 	}
-	return t.conclude(p, c, f)
+	fitted, err := t.conclude(p, c, f)
+	if err == nil {
+		fitted.Ensemble, err = t.withoutLinearRows(p.Plan, fitted)
+	}
+	return fitted, err
 }
 
 // conclude weighs and validates a candidate's solved members.

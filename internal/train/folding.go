@@ -74,8 +74,12 @@ func (l leavingOut) predict(e *model.Ensemble, _ *model.Member, solution *solve.
 		for target := range targets {
 			dst := predicted.Row(target)[at:][:len(fold.Scored)]
 			copy(dst, solution.HeldOut.Row(target)[at:])
-			for i := 0; l.recentre && i < len(dst); i++ {
-				dst[i] += l.means[target][f] * (1 - solution.HeldOut.Row(targets)[at+i])
+			if !l.recentre {
+				continue
+			}
+			mean := l.means[target][f]
+			for i, one := range solution.HeldOut.Row(targets)[at:][:len(dst)] {
+				dst[i] += mean * (1 - one)
 			}
 		}
 		at += len(fold.Scored)

@@ -187,13 +187,15 @@ func (g *grid) search() ([]tune.Point, error) {
 	c := g.task.unproposed(g.all)
 	var losses []tune.Loss
 	for level, count := range counts {
-		losses = append(losses, g.loss(c, count, options, float64(level)/float64(len(counts))))
+		loss, release := g.loss(c, count, options, float64(level)/float64(len(counts)))
+		defer release()
+		losses = append(losses, loss)
 	}
 	return tune.Search(size, targets, losses)
 }
 
-// loss returns the held-out error on a sample of so many rows.
-func (g *grid) loss(c Candidate, count int, options solve.Options, done float64) tune.Loss {
+// loss returns the held-out error on a sample of so many rows. The caller must release it.
+func (g *grid) loss(c Candidate, count int, options solve.Options, done float64) (_ tune.Loss, release func()) {
 	set := c.Store.Set().Thinned(count)
 	store, labelled, layout := labels.Holding(set), set.Labelled(), g.task.layout(c, set)
 	s := setting{Options: options, names: g.names, plan: validate.Blocked(layout), recentre: !g.task.Raw}
@@ -205,17 +207,39 @@ func (g *grid) loss(c Candidate, count int, options solve.Options, done float64)
 		// Among independent rows the best nλ, the noise's variance, hardly changes with n.
 		share = c.Store.Totals().LabelWeight / store.Totals().LabelWeight
 	}
-	return func(point tune.Point) (losses []float64, err error) {
-		options.Team.Report(done)
+	heldOut, release := g.heldOut(s, func(point tune.Point) model.Ensemble {
 		e := g.task.ensemble(g.at(point, c), store)
 		e.Lambda *= share
-		fit, err := s.solve(e)
+		return e
+	})
+	y := set.Y.PickColumns(labelled)
+	return func(point tune.Point) (losses []float64, err error) {
+		options.Team.Report(done)
+		predicted, err := heldOut(point)
 		if err != nil {
-			return linalg.Filled(len(e.Targets), math.Inf(1)), options.Team.Err() // another point may do
+			return linalg.Filled(y.Count, math.Inf(1)), options.Team.Err() // another point may do
 		}
-		for t := range e.Targets {
-			losses = append(losses, s.plan.Loss(s.plan.Later, fit.outcomes[0].heldOut.Row(t), linalg.Pick(set.Y.Row(t), labelled)))
+		for t := range y.Count {
+			losses = append(losses, s.plan.Loss(s.plan.Later, predicted.Row(t), y.Row(t)))
 		}
 		return losses, nil
+	}, release
+}
+
+// heldOut returns the held-out predictions of the ensemble at each point, and what frees the work that the points share.
+func (g *grid) heldOut(s setting, at func(tune.Point) model.Ensemble) (_ func(tune.Point) (rows, error), release func()) {
+	first := at(tune.Point{})
+	system := solve.System{Kernel: first.Members[0].Kernel, Names: g.names, X: first.Store.Set().X, Folds: s.plan.Folds}
+	if system.IsPrimal() && len(g.lengthscales) == 1 {
+		if search, err := s.newLinearSearch(first); err == nil { // or else each point meets the error
+			return func(point tune.Point) (rows, error) { return search.heldOut(at(point).Lambda) }, search.Close
+		}
 	}
+	return func(point tune.Point) (rows, error) {
+		fit, err := s.solve(at(point))
+		if err != nil {
+			return rows{}, err
+		}
+		return fit.outcomes[0].heldOut, nil
+	}, func() {}
 }
