@@ -118,7 +118,8 @@ func TestAFailedReadingLeavesALoopUnknownForAWhile(t *testing.T) {
 
 func TestTheFutureIsAveragesOfTheRowsThatFollow(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
-		x, plan, future := someValues.Draw(rt, "x"), planOf(Input{}), new(Future)
+		x, plan := someValues.Draw(rt, "x"), planOf(Input{})
+		future := NewFuture(plan, len(x))
 		r := fresh(plan)
 		for step, v := range x {
 			readAt(r, int64(step), v)

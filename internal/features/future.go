@@ -21,12 +21,20 @@ const (
 
 // A Future is what follows each row of a finished log. Rows are Added in time order, and then it is Closed.
 type Future struct {
-	series []futureSeries
+	series  []futureSeries
+	cells   linalg.Rows[float64] // of all series, in the order of Add
+	squares []float64            // of each cell, summed over the rows
 }
 
 type futureSeries struct {
 	times []float64
-	cells linalg.Rows[float64]
+	rows  []int // of the cells
+}
+
+// NewFuture returns one with room for so many rows of a plan.
+func NewFuture(p *Plan, rows int) *Future {
+	width := FutureWidth * len(p.Channels)
+	return &Future{cells: linalg.Rows[float64]{Data: linalg.Allocate[float64](rows * width)[:0]}, squares: make([]float64, width)}
 }
 
 // Add takes the row that a reader is on, unless it is excluded.
@@ -39,52 +47,81 @@ func (f *Future) Add(r *Reader) {
 	}
 	s := &f.series[r.raw.Series]
 	s.times = append(s.times, r.raw.Time)
+	s.rows = append(s.rows, f.cells.Count)
 	r.variables = refilled(r.variables, FutureWidth*len(r.Plan.Channels), 0)
 	for c := range r.Plan.Channels {
 		r.variables[c*FutureWidth] = r.signals[c]
 		r.variables[c*FutureWidth+Bands] = r.root(c)
 	}
-	s.cells.Append(r.variables)
+	f.cells.Append(r.variables)
 }
 
 // Close turns the rows' values into their bands. No average reaches across a pause of so many steps.
 func (f *Future) Close(pause float64) {
 	for _, s := range f.series {
-		for at := 0; at < s.cells.Length; at += FutureWidth {
-			s.lookBack(at, pause)
+		f.lookBack(s, pause)
+		for _, row := range s.rows {
+			for j, v := range f.cells.Row(row) {
+				f.squares[j] += v * v
+			}
 		}
 	}
 }
 
-// lookBack goes through one channel from the last row to the first.
-func (s futureSeries) lookBack(at int, pause float64) {
-	var averages, keeps [Bands]float64
-	var next, nextRoot, root, fading float64
-	nextTime, lastGap := math.Inf(1), math.NaN()
-	for i, now := range slices.Backward(s.times) {
-		cells, gap := s.cells.Row(i)[at:], nextTime-now
-		x, ownRoot := cells[0], cells[Bands]
-		if gap != lastGap {
-			for k := 1; k < Bands; k++ {
-				keeps[k] = math.Exp2(-gap / leads[k])
-			}
-			fading = math.Exp2(-gap / doubtedAhead)
-			lastGap = gap
-		}
-		root = max(nextRoot, fading*root)
-		coming := x + (next-x)/max(1, gap) // one step on, along a straight line
-		if !(gap >= 0 && gap <= pause) {
-			coming, root, keeps, lastGap = x, 1, [Bands]float64{}, math.NaN()
-		}
-		before := x
-		for k := range averages {
-			averages[k] = coming + keeps[k]*(averages[k]-coming)
-			cells[k] = averages[k] - before
-			before = averages[k]
-		}
-		cells[Bands] = max(root, ownRoot)
-		next, nextRoot, nextTime = x, ownRoot, now
+// A stepBack is the way from one row to the one before it.
+type stepBack struct {
+	gap    float64
+	broken bool           // by a pause or the end of the log
+	keeps  [Bands]float64 // of each average
+	fading float64        // of the root
+}
+
+func newStepBack(gap, pause float64) stepBack {
+	s := stepBack{gap: gap, broken: !(gap >= 0 && gap <= pause), fading: math.Exp2(-gap / doubtedAhead)}
+	for k := 1; k < Bands && !s.broken; k++ {
+		s.keeps[k] = math.Exp2(-gap / leads[k])
 	}
+	return s
+}
+
+// An outlook is what one channel holds after the current row.
+type outlook struct {
+	averages             [Bands]float64
+	next, nextRoot, root float64
+}
+
+// lookBack goes through a series from the last row to the first.
+func (f *Future) lookBack(s futureSeries, pause float64) {
+	outlooks := make([]outlook, f.cells.Length/FutureWidth)
+	step, nextTime := stepBack{gap: math.NaN()}, math.Inf(1)
+	for i, now := range slices.Backward(s.times) {
+		if gap := nextTime - now; gap != step.gap {
+			step = newStepBack(gap, pause)
+		}
+		cells := f.cells.Row(s.rows[i])
+		for c := range outlooks {
+			outlooks[c].take(cells[c*FutureWidth:], &step)
+		}
+		nextTime = now
+	}
+}
+
+// take replaces a row's value and root by its bands and theirs.
+func (o *outlook) take(cells []float64, step *stepBack) {
+	x, ownRoot := cells[0], cells[Bands]
+	o.root = max(o.nextRoot, step.fading*o.root)
+	coming := x + (o.next-x)/max(1, step.gap) // one step on, along a straight line
+	if step.broken {
+		coming, o.root = x, 1
+	}
+	before := x
+	for k := range o.averages {
+		o.averages[k] = coming + step.keeps[k]*(o.averages[k]-coming)
+		cells[k] = o.averages[k] - before
+		before = o.averages[k]
+	}
+	cells[Bands] = max(o.root, ownRoot)
+	o.next, o.nextRoot = x, ownRoot
 }
 
 // at returns a row's cells, or nil if the log has no such row.
@@ -94,22 +131,14 @@ func (f *Future) at(p Place) []float64 {
 	}
 	s := f.series[p.Series]
 	if i, found := slices.BinarySearch(s.times, p.Time); found {
-		return s.cells.Row(i)
+		return f.cells.Row(s.rows[i])
 	}
 	return nil
 }
 
 // Spread returns the root mean square of a channel's band.
 func (f *Future) Spread(channel, band int) float64 {
-	var squares, count float64
-	for _, s := range f.series {
-		for i := range s.times {
-			v := s.cells.Row(i)[channel*FutureWidth+band]
-			squares += v * v
-			count++
-		}
-	}
-	return math.Sqrt(squares / max(1, count))
+	return math.Sqrt(f.squares[channel*FutureWidth+band] / float64(max(1, f.cells.Count)))
 }
 
 // among returns the value, not yet shaped, of a feature that looks ahead, given its row's cells.

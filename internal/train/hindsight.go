@@ -63,7 +63,7 @@ func (t Task) readFuture(plan *features.Plan) (*features.Future, error) {
 	if err != nil {
 		return nil, err
 	}
-	future := new(features.Future)
+	future := features.NewFuture(plan, int(t.Survey.Rows))
 	err = t.Scan("reading", t.Survey.Data, decoder.Each(func(features.Row) error {
 		future.Add(decoder.Reader)
 		return nil
