@@ -273,13 +273,14 @@ func (r *Run) Predict(data table.Source) ([]Prediction, note.List, error) {
 	err := data.Scan(r.job.Context(), func(b *table.Batch) error {
 		results, err := r.predict(b, nil)
 		for t, result := range results {
-			all[t].Value = append(all[t].Value, result.Value...)
-			all[t].Low = append(all[t].Low, result.Low...)
-			all[t].High = append(all[t].High, result.High...)
-			all[t].Status = append(all[t].Status, result.Status...)
-			all[t].OffSpec = append(all[t].OffSpec, r.chances(t, result)...)
-			all[t].Deviation = append(all[t].Deviation, r.deviations(result)...)
+			all[t].Value = extended(all[t].Value, result.Value)
+			all[t].Low = extended(all[t].Low, result.Low)
+			all[t].High = extended(all[t].High, result.High)
+			all[t].Status = extended(all[t].Status, result.Status)
+			all[t].OffSpec = extended(all[t].OffSpec, r.chances(t, result))
+			all[t].Deviation = extended(all[t].Deviation, r.deviations(result))
 		}
+		given = slices.Grow(given, b.Len)
 		for i := range b.Len {
 			given = append(given, b.Row(i))
 		}
@@ -296,6 +297,14 @@ func (r *Run) Predict(data table.Source) ([]Prediction, note.List, error) {
 		}
 	}
 	return all, r.finish(), nil
+}
+
+// extended appends values that nobody else holds, and so need not copy the first.
+func extended[T any](all, more []T) []T {
+	if all == nil {
+		return more
+	}
+	return append(all, more...)
 }
 
 // An Estimate is one target's prediction for one row. A model that was not validated gives no interval or status.

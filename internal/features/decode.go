@@ -26,8 +26,9 @@ type Decoder struct {
 func NewDecoder(plan *Plan, memory *Memory, schema *table.Schema, conditions []string) (*Decoder, error) {
 	d := &Decoder{Reader: NewReader(plan, memory), GroupColumn: -1}
 	d.local = !schema.Zoned
+	columns := NewFinder(schema)
 	for _, input := range plan.Inputs {
-		j, err := schema.Find(input.Name)
+		j, err := columns.Find(input.Name)
 		if err != nil {
 			return nil, note.Fail(note.Mismatch, "the model needs the input {column:quoted}: {cause}", input.Name, err)
 		}

@@ -148,7 +148,10 @@ func (p *Plan) Blend(f Feature) []float64 {
 func (p *Plan) Replacing(x linalg.Rows[float64], source int, other func(i int) []float64) linalg.Rows[float64] {
 	replaced := x.Clone()
 	for k, f := range p.Features {
-		for i := 0; p.SourceOf(f) == source && i < x.Count; i++ {
+		if p.SourceOf(f) != source {
+			continue
+		}
+		for i := range x.Count {
 			replaced.Row(i)[Column(k)] = other(i)[Column(k)]
 		}
 	}

@@ -75,21 +75,26 @@ func (r *Reader) filter(t trace, step int64, gap float64) {
 	}
 	signals, channels := t.signals, len(r.Plan.Channels)
 	delayed, averages := signals[:channels], signals[channels:]
-	delay := 0
-	for k := range r.Plan.Filters {
-		f := &r.Plan.Filters[k]
+	filters, shares := r.Plan.Filters[:len(averages)], r.shares[:len(averages)]
+	now, delay := r.ringPlace(step), 0
+	for k := range filters {
+		f := &filters[k]
 		if f.Delay != delay {
 			delay = f.Delay
-			delayed = r.slot(t, step-int64(delay))
+			at := now - delay // without a division, which would take longer than the filter
+			if at < 0 {
+				at += r.Plan.Depth
+			}
+			delayed = t.history[at*channels:][:channels]
 		}
 		switch x := delayed[f.Channel]; {
 		case f.Repeats > 0:
-			averages[k] += real(r.shares[k]) * (averages[k-1] - averages[k])
+			averages[k] += real(shares[k]) * (averages[k-1] - averages[k])
 		case f.Period == 0:
-			averages[k] += real(r.shares[k]) * (x - averages[k])
+			averages[k] += real(shares[k]) * (x - averages[k])
 		case f.Turned: // and with it the real part, which comes just before
 			a := complex(averages[k-1], averages[k]-averages[k-1])
-			a += r.shares[k] * (complex(x, 0) - a)
+			a += shares[k] * (complex(x, 0) - a)
 			averages[k-1], averages[k] = real(a), real(a)+imag(a)
 		}
 	}

@@ -25,9 +25,9 @@ type Columns struct {
 // Bind finds the targets and the weight, which may be "", in a table. Without the weight's column, each row has 1.
 func Bind(schema *table.Schema, targets []string, weight string) (*Columns, error) {
 	c := &Columns{weight: -1, weightName: weight, values: make([]float64, len(targets)), sides: make([]Side, len(targets)), open: map[int]*Composite{}}
-	found := false
+	found, columns := false, features.NewFinder(schema)
 	for _, name := range targets {
-		j, lacking := schema.Find(name)
+		j, lacking := columns.Find(name)
 		if err := checkNumbers(schema, j); err != nil {
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/survey"
+	"github.com/mercer/mercer/internal/word"
 	"github.com/mercer/mercer/table"
 )
 
@@ -107,9 +108,9 @@ func (c Closing) After(schema *table.Schema, last survey.LastRows) []uint64 {
 
 func (c Closing) hash(schema *table.Schema, b *table.Batch) []uint64 {
 	crc := crc64.MakeTable(crc64.ECMA)
-	sums := make([]uint64, b.Len)
+	sums, isHashed := make([]uint64, b.Len), word.Set(c.Columns)
 	for j, column := range schema.Columns {
-		if !slices.Contains(c.Columns, column.Name) {
+		if !isHashed[column.Name] {
 			continue
 		}
 		salt, cells := crc64.Checksum([]byte(column.Name), crc), b.Columns[j]

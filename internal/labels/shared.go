@@ -1,6 +1,7 @@
 package labels
 
 import (
+	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/features"
 )
 
@@ -14,8 +15,9 @@ func (s *Set) Shared() (measurements [][]int) {
 	var changes, beyondChance int
 	var before map[float64][]int
 	last := map[int]float64{}
+	time := func(i int) float64 { return s.X.Row(i)[drift.TimeColumn] }
 	for lo, hi := 0, 0; lo < s.Len(); lo = hi {
-		for hi < s.Len() && s.Slip(hi).Time == s.Slip(lo).Time {
+		for hi < s.Len() && time(hi) == time(lo) {
 			hi++
 		}
 		if hi-lo == 1 {

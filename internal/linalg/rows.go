@@ -66,7 +66,9 @@ func (r Rows[T]) Column(j int) []T { return r.PickColumns([]int{j}).Data }
 
 // Append adds a row to rows that have no gaps between them.
 func (r *Rows[T]) Append(row []T) {
-	*r = Rows[T]{append(r.Data, row...), r.Count + 1, len(row), len(row)}
+	r.Data = append(r.Data, row...)
+	r.Count++
+	r.Length, r.Stride = len(row), len(row)
 }
 
 // Resize gives r another size, in the same memory if that suffices. The contents are then arbitrary.

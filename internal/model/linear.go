@@ -16,7 +16,7 @@ func (e *Ensemble) foldLinear(m Member, names []string) (rest *Member, slopes ro
 	if m.Kernel.Kind != kernel.KindSum {
 		return &m, slopes
 	}
-	steepness := make([]float64, len(names))
+	byName := map[string]float64{}
 	m.Kernel.Parts = slices.DeleteFunc(slices.Clone(m.Kernel.Parts), func(k kernel.Kernel) bool {
 		if k.Kind == kernel.KindProduct && len(k.Parts) == 1 {
 			k = k.Parts[0].Scaled(k.Factor())
@@ -26,14 +26,14 @@ func (e *Ensemble) foldLinear(m Member, names []string) (rest *Member, slopes ro
 			if len(k.Lengthscales) > 0 {
 				lengthscale = k.Lengthscales[min(i, len(k.Lengthscales)-1)]
 			}
-			for j, name := range names {
-				if name == k.Columns[i] {
-					steepness[j] += m.Kernel.Factor() * k.Factor() / (lengthscale * lengthscale)
-				}
-			}
+			byName[k.Columns[i]] += m.Kernel.Factor() * k.Factor() / (lengthscale * lengthscale)
 		}
 		return k.Kind == kernel.KindLinear
 	})
+	steepness := make([]float64, len(names))
+	for j, name := range names {
+		steepness[j] = byName[name]
+	}
 	centres := e.centres(&m)
 	slopes = linalg.NewRows[float64](m.Coefficients.Count, len(names))
 	for t := range slopes.Count {

@@ -7,6 +7,7 @@ import (
 	"github.com/mercer/mercer/internal/device"
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/word"
 	"github.com/mercer/mercer/kernel"
 )
 
@@ -94,8 +95,9 @@ func (s System) IsPrimal() bool {
 }
 
 func (s System) primalColumns() (columns []int) {
+	isRead := word.Set(s.Kernel.Columns)
 	for j, name := range s.Names {
-		if slices.Contains(s.Kernel.Columns, name) {
+		if isRead[name] {
 			columns = append(columns, j)
 		}
 	}

@@ -26,17 +26,17 @@ const (
 )
 
 // findCycle looks for a line in the spectrum of a series.
-func findCycle(series []float64) (best cycle) {
+func findCycle(series []float64, s *spectrometer) (best cycle) {
 	n := len(series)
 	if n < leastCycleRows {
 		return best
 	}
-	power := stepPower(series)
+	power := s.stepPower(series)
 	size := 2 * len(power)
 	around := aroundLine * (size / n)
 	for k := leastTurns * size / n; k < size/leastPeriod; k++ {
 		near := power[max(1, k-around):min(len(power), k+around)]
-		if power[k] < power[k-1] || power[k] < power[k+1] || power[k] < slices.Max(near) {
+		if power[k] < power[k-1] || power[k] < power[k+1] || !mayStandOut(power[k], near) || power[k] < slices.Max(near) {
 			continue
 		}
 		floor := slices.Sorted(slices.Values(near))[len(near)/2]
@@ -53,21 +53,44 @@ func findCycle(series []float64) (best cycle) {
 	return best
 }
 
-// stepPower returns the spectrum of a series' differences, padded to at least twice its length.
-// Differences flatten the spectrum of a slow series, which would otherwise leak into every frequency.
-func stepPower(series []float64) []float64 {
-	steps := make([]complex128, 2<<bits.Len(uint(len(series)-1)))
-	for i := 1; i < len(series); i++ {
-		if step := series[i] - series[i-1]; !math.IsNaN(step) {
-			steps[i] = complex(step, 0)
+// mayStandOut reports whether a power is at least leastStrength times the median of those near it. It spares sorting them.
+func mayStandOut(power float64, near []float64) bool {
+	strong := 0
+	for _, other := range near {
+		if other*leastStrength > power {
+			strong++
+		}
+		if 2*strong > len(near) {
+			return false
 		}
 	}
-	spectrum := fourier.CoefficientsRadix2(steps)
-	power := make([]float64, len(steps)/2)
-	for k := range power {
-		power[k] = real(spectrum[k] * cmplx.Conj(spectrum[k]))
+	return true
+}
+
+// A spectrometer keeps its tables and its memory from one series to the next. The zero value is ready.
+type spectrometer struct {
+	fft          *fourier.FFT
+	steps, power []float64
+	spectrum     []complex128
+}
+
+// stepPower returns the spectrum of a series' differences, padded to at least twice its length. It lasts until the next.
+// Differences flatten the spectrum of a slow series, which would otherwise leak into every frequency.
+func (s *spectrometer) stepPower(series []float64) []float64 {
+	if size := 2 << bits.Len(uint(len(series)-1)); size != len(s.steps) {
+		*s = spectrometer{fft: fourier.NewFFT(size), steps: make([]float64, size), power: make([]float64, size/2)}
 	}
-	return power
+	clear(s.steps)
+	for i := 1; i < len(series); i++ {
+		if step := series[i] - series[i-1]; !math.IsNaN(step) {
+			s.steps[i] = step
+		}
+	}
+	s.spectrum = s.fft.Coefficients(s.spectrum, s.steps)
+	for k := range s.power {
+		s.power[k] = real(s.spectrum[k] * cmplx.Conj(s.spectrum[k]))
+	}
+	return s.power
 }
 
 // Cycle returns the period, in rows, that stands out most in the inputs, or 0.
@@ -76,8 +99,9 @@ func (s *Survey) Cycle() float64 {
 		return 0
 	}
 	var best cycle
+	var meter spectrometer
 	for _, t := range s.candidates {
-		if c := findCycle(t.head); c.strength > best.strength {
+		if c := findCycle(t.head, &meter); c.strength > best.strength {
 			best = c
 		}
 	}

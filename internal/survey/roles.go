@@ -38,7 +38,7 @@ func (s *Survey) assignRoles() error {
 	if len(s.Roles.Targets) == 0 {
 		return note.Fail(note.BadOption, "name the column to learn with {@Targets}")
 	}
-	taken := map[int]role{}
+	taken, columns := map[int]role{}, features.NewFinder(schema)
 	for _, named := range []struct {
 		role  role
 		names []string
@@ -50,7 +50,7 @@ func (s *Survey) assignRoles() error {
 		{asFeature, s.Roles.Features},
 	} {
 		for _, name := range named.names {
-			if err := s.assign(name, named.role, taken); err != nil {
+			if err := s.assign(columns, name, named.role, taken); err != nil {
 				return err
 			}
 		}
@@ -71,8 +71,8 @@ func optional(name string) []string {
 	return []string{name}
 }
 
-func (s *Survey) assign(name string, as role, taken map[int]role) error {
-	j, err := s.Data.Schema().Find(name)
+func (s *Survey) assign(columns features.Finder, name string, as role, taken map[int]role) error {
+	j, err := columns.Find(name)
 	if err != nil {
 		return note.Fail(note.BadData, as+": {cause}", err)
 	}

@@ -30,7 +30,13 @@ type jumps struct {
 const mostJumps = 9
 
 func (js *jumps) keep(j jump) {
-	at, _ := slices.BinarySearchFunc(js.largest, j, func(a, b jump) int { return cmp.Compare(b.size(), a.size()) })
+	if js.largest == nil {
+		js.largest = make([]jump, 0, mostJumps+1)
+	}
+	at, size := len(js.largest), j.size()
+	for at > 0 && js.largest[at-1].size() <= size {
+		at--
+	}
 	js.largest = slices.Insert(js.largest, at, j)
 	if len(js.largest) >= mostJumps {
 		js.largest = js.largest[:mostJumps]

@@ -128,19 +128,74 @@ func (t *tally) addBlank(c *census, i int) {
 	}
 }
 
+// addNumbers takes the values in three short loops, each of which keeps its sums in registers.
 func (t *tally) addNumbers(values []float64, c *census) {
-	count, last, sum, sum2 := t.count, t.last, t.sum, t.sum2 // in registers
+	t.addChanges(values, c)
+	if t.whole || t.rising || t.falling {
+		t.addOrder(values, c.rows)
+	}
+	t.addSizes(values, c.rows)
+}
+
+// addChanges follows each series from one value to the next.
+func (t *tally) addChanges(values []float64, c *census) {
+	changes, sum := t.jumps.count, t.jumps.sum
 	for _, i := range c.rows {
-		v := values[i]
+		v, place := values[i], c.places[i]
 		if math.IsNaN(v) {
 			t.addBlank(c, i)
 			continue
 		}
+		before := &t.latest[place.Series]
+		before.time = place.Time
+		if before.value == v {
+			before.repeats++
+			continue
+		}
+		if size := math.Abs(v - before.value); size > 0 {
+			changes++
+			sum += size
+			if size > t.jumps.least {
+				t.jumps.keep(jump{place, before.value, v})
+			}
+		}
+		if before.repeats > 0 {
+			t.runs.add(before.run)
+		}
+		before.run = run{value: v}
+	}
+	t.jumps.count, t.jumps.sum = changes, sum
+}
+
+// addOrder looks for the signs of a row counter, for as long as the column shows any.
+func (t *tally) addOrder(values []float64, rows []int) {
+	first := t.count == 0
+	for _, i := range rows {
+		v := values[i]
+		if math.IsNaN(v) {
+			continue
+		}
+		t.whole = t.whole && v == math.Trunc(v)
+		t.rising = t.rising && (first || v > t.last)
+		t.falling = t.falling && (first || v < t.last)
+		if !t.whole && !t.rising && !t.falling {
+			return
+		}
+		t.last, first = v, false
+	}
+}
+
+// addSizes takes the values into the range, the sample and the moments.
+func (t *tally) addSizes(values []float64, rows []int) {
+	t.sample = slices.Grow(t.sample, min(len(rows), 2*sampleSize-len(t.sample)))
+	count, sum, sum2 := t.count, t.sum, t.sum2
+	for _, i := range rows {
+		v := values[i]
+		if math.IsNaN(v) {
+			continue
+		}
 		if count == 0 {
 			t.origin = v
-		} else if t.rising || t.falling {
-			t.rising = t.rising && v > last
-			t.falling = t.falling && v < last
 		}
 		if v < t.low {
 			t.low = features.Bounded(v)
@@ -148,35 +203,14 @@ func (t *tally) addNumbers(values []float64, c *census) {
 		if v > t.high {
 			t.high = features.Bounded(v)
 		}
-		if t.whole && v != math.Trunc(v) {
-			t.whole = false
-		}
-		before := &t.latest[c.places[i].Series]
-		before.time = c.places[i].Time
-		if size := math.Abs(v - before.value); size > 0 {
-			t.jumps.count++
-			t.jumps.sum += size
-			if size > t.jumps.least {
-				t.jumps.keep(jump{c.places[i], before.value, v})
-			}
-		}
-		if before.value == v {
-			before.repeats++
-		} else {
-			if before.repeats > 0 {
-				t.runs.add(before.run)
-			}
-			before.run = run{value: v}
-		}
 		if count&(t.stride-1) == 0 {
 			t.keep(features.Bounded(v))
 		}
 		sum += v - t.origin
 		sum2 += (v - t.origin) * (v - t.origin)
-		last = v
 		count++
 	}
-	t.count, t.last, t.sum, t.sum2 = count, last, sum, sum2
+	t.count, t.sum, t.sum2 = count, sum, sum2
 }
 
 // keep adds to the sample, and halves one that is full.
@@ -195,7 +229,8 @@ func (t *tally) keep(v float64) {
 // sorted returns a copy of the sample, which must be complete, in ascending order.
 func (t *tally) sorted() []float64 {
 	if t.ascending == nil {
-		t.ascending = slices.Sorted(slices.Values(t.sample))
+		t.ascending = slices.Clone(t.sample)
+		slices.Sort(t.ascending)
 	}
 	return slices.Clone(t.ascending)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/mercer/mercer/internal/labels"
 	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/internal/summary"
+	"github.com/mercer/mercer/internal/word"
 	"github.com/mercer/mercer/kernel"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
@@ -98,9 +99,10 @@ func schemaOf(c model.Content, whole *table.Schema) (table.Schema, error) {
 		return schema, err
 	}
 	schema.Columns = nil
+	isFeature := word.Set(c.Summary.Features)
 	for j, column := range whole.Columns {
 		hasRole := column.Type == table.Time || column.Name == c.Plan.Group || c.IsUnread(column.Name)
-		if hasRole || slices.Contains(c.Summary.Features, column.Name) || slices.Contains(exclusion.Columns(), j) {
+		if hasRole || isFeature[column.Name] || slices.Contains(exclusion.Columns(), j) {
 			schema.Columns = append(schema.Columns, column)
 		}
 	}

@@ -44,6 +44,15 @@ func AsNumber(cell string) string {
 	return plain
 }
 
+// Set reports of each name whether it is among some, spelled exactly so.
+func Set(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}
+
 // An Index finds the names that a model knows.
 type Index struct{ exact, alike map[string]int }
 

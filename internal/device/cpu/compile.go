@@ -4,10 +4,10 @@ package cpu
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/mercer/mercer/internal/device"
 	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/word"
 	"github.com/mercer/mercer/kernel"
 )
 
@@ -30,12 +30,13 @@ func Check(k kernel.Kernel, names []string) error {
 	if err == nil && k.NeedsLengthscale() {
 		return fmt.Errorf("the %s kernel lacks a lengthscale", k)
 	}
+	isName := word.Set(names)
 	k.Map(func(l kernel.Kernel) kernel.Kernel {
 		if len(l.Columns) == 0 && l.Kind != kernel.KindConstant {
 			err = fmt.Errorf("the %s kernel has no column to read", l)
 		}
 		for _, column := range l.Columns {
-			if !slices.Contains(names, column) {
+			if !isName[column] {
 				err = fmt.Errorf("the kernel reads %q, which is not an input", column)
 			}
 		}
