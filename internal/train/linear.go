@@ -49,8 +49,11 @@ const (
 // Rows with times stay, since a late label is found by its time. So do those of a solver that needs all.
 func (t Task) withoutLinearRows(plan *features.Plan, f Fitted) (_ model.Ensemble, err error) {
 	e, normal, set := f.Ensemble, f.solved.outcomes[0].Totals, f.Ensemble.Store.Set()
+	if normal == nil || !e.Store.Whole() || plan.Timed || labels.NeedsAllRows(t.Solver) {
+		return e, nil
+	}
 	width := len(plan.Features) + len(t.Survey.Targets)
-	if normal == nil || !e.Store.Whole() || plan.Timed || labels.NeedsAllRows(t.Solver) || set.Len()*width <= mostLinearCells {
+	if set.Len()*width <= mostLinearCells {
 		return e, nil
 	}
 	labelled, count := set.Labelled(), min(max(linearSampleCells/width, leastLinearSample), mostLinearSample)
