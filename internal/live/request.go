@@ -41,6 +41,15 @@ func (s *Stream) CheckRows(schema *table.Schema, b *table.Batch) (take func() ([
 			return nil, err
 		}
 	}
+	series := len(s.reader.Memory.Series)
+	for group := range last {
+		if s.reader.Find(group) < 0 {
+			series++
+		}
+	}
+	if series > mostSeries {
+		return nil, refuse(note.MalformedRows, "these rows would make {count} groups, and a stream keeps at most {most}", series, mostSeries)
+	}
 	return func() (_ []table.Cells, err error) {
 		defer guard(&err)
 		all := s.blankEstimates(b.Len)
