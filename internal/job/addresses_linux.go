@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// reservedAddresses is about what the program takes of its address space before it holds any data.
-const reservedAddresses = 3 << 29
+// reservedAddresses is about what the runtime and a few threads take of the address space before they hold any data.
+const reservedAddresses = 2 << 30
 
 // addressable returns the memory that a limit on the address space leaves, as `ulimit -v` and some batch systems set one.
 func addressable() uint64 {
