@@ -11,6 +11,7 @@ import pickle
 import subprocess
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -23,7 +24,7 @@ import timing
 from numpy.typing import NDArray
 from sklearn.kernel_ridge import KernelRidge
 
-from mercer import MercerRegressor
+from mercer import MercerRegressor, MercerWarning
 
 SHAPES = ["20,1,1", "20,500,1", "200,8,1", "200,8,50", "2000,1,1", "2000,8,1", "2000,500,1", "2000,8,50"]
 JOBS = ["fit", "predict", "one-row", "pickle", "save"]
@@ -91,6 +92,7 @@ def main() -> None:
     shapes, names = [word for word in words if "," in word], [word for word in words if "," not in word]
     if unknown := set(names) - set(JOBS):
         parser.error(f"no job is called {unknown.pop()}")
+    warnings.simplefilter("ignore", MercerWarning)  # new rows leave the range of a few training rows
     with tempfile.TemporaryDirectory() as folder:
         for shape in shapes or SHAPES:
             rows, columns, targets = map(int, shape.split(","))

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/internal/slab"
 	"github.com/mercer/mercer/table"
 )
 
@@ -16,6 +17,7 @@ const (
 	// The collector is told of a little less, since the process holds more than its heap.
 	heapTenths = 9
 	leastHeap  = 64 << 20
+	ballast    = leastHeap / 8 // see slab.KeepBallast
 	// mostForReading leaves the rest of a large machine to the solver.
 	mostForReading = 4 << 30
 )
@@ -86,6 +88,7 @@ func (f *common) prepare(c *cobra.Command) (err error) {
 			return err
 		}
 	}
+	slab.KeepBallast(ballast)
 	debug.SetMemoryLimit(max(f.resources.Memory()/10*heapTenths, leastHeap))
 	f.read.Threads = f.resources.Threads
 	f.read.MaxMemory = min(f.resources.Memory(), mostForReading)

@@ -1,11 +1,13 @@
 package features
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/phrase"
 	"github.com/mercer/mercer/note"
 )
@@ -25,14 +27,8 @@ func newCounts(inputs int) Counts {
 // Notes words the counts that are not 0.
 func (c Counts) Notes(p *Plan) (notes note.List) {
 	add := func(kind note.Kind, template string, counts []int64) {
-		var inputs []string
-		for j, count := range counts {
-			if count > 0 {
-				inputs = append(inputs, fmt.Sprintf("%s (%s)", p.Inputs[j].Name, phrase.Counted(count, "row")))
-			}
-		}
-		if inputs != nil {
-			n := note.New(kind, template, strings.Join(inputs, ", "))
+		if inputs := p.counted(counts); inputs != "" {
+			n := note.New(kind, template, inputs)
 			n.Fields["rows"] = float64(slices.Max(counts)) // of the input that has most
 			notes = append(notes, n)
 		}
@@ -58,6 +54,25 @@ func (c Counts) Notes(p *Plan) (notes note.List) {
 		notes.Add(note.OtherZone, "The time of day of {count:row} was read in the training log's time zone.", c.Rezoned)
 	}
 	return notes
+}
+
+// mostNamed is how many inputs a note names. A spectrum has thousands.
+const mostNamed = 30
+
+// counted names the inputs whose count of rows is not 0 or, if they are too many, those with the most rows.
+func (p *Plan) counted(counts []int64) string {
+	found := slices.DeleteFunc(linalg.Count(len(counts)), func(j int) bool { return counts[j] == 0 })
+	if len(found) > mostNamed {
+		slices.SortStableFunc(found, func(a, b int) int { return cmp.Compare(counts[b], counts[a]) })
+	}
+	var inputs []string
+	for _, j := range found[:min(len(found), mostNamed)] {
+		inputs = append(inputs, fmt.Sprintf("%s (%s)", p.Inputs[j].Name, phrase.Counted(counts[j], "row")))
+	}
+	if len(found) > mostNamed {
+		inputs = append(inputs, fmt.Sprintf("and %d more", len(found)-mostNamed))
+	}
+	return strings.Join(inputs, ", ")
 }
 
 // Moment words a time in steps, on the wall clock of a memory's first series.

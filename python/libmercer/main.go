@@ -15,12 +15,14 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/mercer/mercer/internal/slab"
 	"github.com/mercer/mercer/python/internal/bridge"
 )
 
-// Go collects garbage whenever its heap has doubled, and from 4 MB on: after every other small fit, at a third of
-// their time. This ballast is never written, so it takes no memory itself, and makes collections ten times rarer.
-var ballast = make([]byte, 16<<20) //nolint:unused // it only has to stay reachable
+// ballast is small beside what Python's own libraries take.
+const ballast = 16 << 20
+
+func init() { slab.KeepBallast(ballast) }
 
 type call struct {
 	cancel context.CancelFunc
