@@ -40,9 +40,9 @@ func TestALinearSearchFindsWhatWholeFitsDo(t *testing.T) {
 	l := lineTable(1, 150).changed("y", 7, math.NaN()).changed("noisy", 7, math.NaN())
 	for _, method := range []mercer.Method{mercer.Ridge, mercer.Semi} {
 		options := mercer.Options{Targets: []string{"y", "noisy"}, Method: method, Independent: true, NoValidate: true}
-		options.Kernel = kernel.Linear()
+		options.Kernel = kernel.Linear(2).Scaled(3)
 		quick := l.fit(t, options)
-		options.Kernel = kernel.Sum(kernel.Linear())
+		options.Kernel = kernel.Sum(options.Kernel)
 		wantSameValues(t, string(method), quick, l.fit(t, options), l.source())
 		if stated := quick.Summary().Targets; !(stated[1].Lambda > 3*stated[0].Lambda) {
 			t.Errorf("%s: λ is %g for the noisy target, and %g for the other", method, stated[1].Lambda, stated[0].Lambda)

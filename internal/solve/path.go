@@ -1,7 +1,5 @@
 package solve
 
-import "github.com/mercer/mercer/internal/linalg"
-
 // A Path solves a primal system at any noise, from one set of sums over its rows.
 type Path struct {
 	system  System
@@ -11,11 +9,7 @@ type Path struct {
 
 // NewPath takes a system that [System.IsPrimal], and has no drift. The caller must Close the path.
 func NewPath(s System, o Options) (*Path, error) {
-	columns := s.primalColumns()
-	s.Centres = linalg.NewRows[float64](len(columns), s.X.Length)
-	for i, j := range columns { // unit vectors, so that the coefficients are the slopes
-		s.Centres.Row(i)[j] = 1
-	}
+	s.Centres = s.unitCentres()
 	sums, err := NewSums(s, o, true)
 	if err != nil {
 		return nil, err

@@ -67,6 +67,7 @@ func NewSums(s System, o Options, withDrift bool) (*Sums, error) {
 		work.Close()
 		return nil, err
 	}
+	sums.block = withSlopes(sums.block, s, work)
 	return sums, nil
 }
 
