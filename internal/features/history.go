@@ -68,33 +68,65 @@ func (r *Reader) ringPlace(step int64) int {
 	return int((step%depth + depth) % depth)
 }
 
+// A bank is successive filters that have one delay. They are all plain averages, or none is.
+type bank struct {
+	first, delay int
+	plain        bool
+	channels     []int // of each
+}
+
+func banksOf(filters []Filter) (banks []bank) {
+	for k, f := range filters {
+		plain := f.Repeats == 0 && f.Period == 0
+		if k == 0 || banks[len(banks)-1].delay != f.Delay || banks[len(banks)-1].plain != plain {
+			banks = append(banks, bank{first: k, delay: f.Delay, plain: plain})
+		}
+		last := &banks[len(banks)-1]
+		last.channels = append(last.channels, f.Channel)
+	}
+	return banks
+}
+
 // filter moves each average a towards what feeds it, x, by its share of x − a.
 func (r *Reader) filter(t trace, step int64, gap float64) {
 	if gap != r.gap {
 		r.setShares(gap)
 	}
-	signals, channels := t.signals, len(r.Plan.Channels)
-	delayed, averages := signals[:channels], signals[channels:]
-	filters, shares := r.Plan.Filters[:len(averages)], r.shares[:len(averages)]
-	now, delay := r.ringPlace(step), 0
-	for k := range filters {
-		f := &filters[k]
-		if f.Delay != delay {
-			delay = f.Delay
-			at := now - delay // without a division, which would take longer than the filter
+	width, now := len(r.Plan.Channels), r.ringPlace(step)
+	averages := t.signals[width:]
+	for i := range r.banks {
+		b, delayed := &r.banks[i], t.signals[:width]
+		if b.delay > 0 {
+			at := now - b.delay // without a division, which would take longer than most banks
 			if at < 0 {
 				at += r.Plan.Depth
 			}
-			delayed = t.history[at*channels:][:channels]
+			delayed = t.history[at*width:][:width]
 		}
-		switch x := delayed[f.Channel]; {
+		if b.plain {
+			average(averages[b.first:], r.shares[b.first:], b.channels, delayed)
+		} else {
+			r.filterChains(averages, b, delayed)
+		}
+	}
+}
+
+func average(averages []float64, shares []complex128, channels []int, x []float64) {
+	averages, shares = averages[:len(channels)], shares[:len(channels)]
+	for k, c := range channels {
+		averages[k] += real(shares[k]) * (x[c] - averages[k])
+	}
+}
+
+// filterChains moves the averages of a bank that repeat the one before them, or that ring.
+func (r *Reader) filterChains(averages []float64, b *bank, x []float64) {
+	for k := b.first; k < b.first+len(b.channels); k++ {
+		switch f := &r.Plan.Filters[k]; {
 		case f.Repeats > 0:
-			averages[k] += real(shares[k]) * (averages[k-1] - averages[k])
-		case f.Period == 0:
-			averages[k] += real(shares[k]) * (x - averages[k])
+			averages[k] += real(r.shares[k]) * (averages[k-1] - averages[k])
 		case f.Turned: // and with it the real part, which comes just before
 			a := complex(averages[k-1], averages[k]-averages[k-1])
-			a += shares[k] * (complex(x, 0) - a)
+			a += r.shares[k] * (complex(x[f.Channel], 0) - a)
 			averages[k-1], averages[k] = real(a), real(a)+imag(a)
 		}
 	}

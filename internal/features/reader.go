@@ -30,6 +30,7 @@ type Reader struct {
 	running   []int  // the inputs that show a shutdown
 	converted []int  // the inputs that are not read as they are
 	copied    int    // the first so many features are the channels themselves
+	banks     []bank
 	linger    float64
 	local     bool // times are readings of the local clock, without a zone
 
@@ -66,6 +67,7 @@ func NewReader(plan *Plan, memory *Memory) *Reader {
 		Counts:   newCounts(inputs),
 		series:   memory.index(),
 		levels:   make([]word.Index, inputs),
+		banks:    banksOf(plan.Filters),
 		linger:   plan.linger(),
 		readings: make([]float64, inputs),
 		failed:   make([]failure, 0, inputs),

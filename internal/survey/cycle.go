@@ -69,26 +69,41 @@ func mayStandOut(power float64, near []float64) bool {
 
 // A spectrometer keeps its tables and its memory from one series to the next. The zero value is ready.
 type spectrometer struct {
-	fft          *fourier.FFT
-	steps, power []float64
-	spectrum     []complex128
+	pairs []complex128 // each of two successive steps, since a real series needs a transform of only half its length
+	turns []complex128 // exp(−iπk/n), for n pairs
+	power []float64
+}
+
+func newSpectrometer(pairs int) spectrometer {
+	s := spectrometer{pairs: make([]complex128, pairs), turns: make([]complex128, pairs), power: make([]float64, pairs)}
+	for k := range s.turns {
+		s.turns[k] = cmplx.Rect(1, -math.Pi*float64(k)/float64(pairs))
+	}
+	return s
 }
 
 // stepPower returns the spectrum of a series' differences, padded to at least twice its length. It lasts until the next.
 // Differences flatten the spectrum of a slow series, which would otherwise leak into every frequency.
 func (s *spectrometer) stepPower(series []float64) []float64 {
-	if size := 2 << bits.Len(uint(len(series)-1)); size != len(s.steps) {
-		*s = spectrometer{fft: fourier.NewFFT(size), steps: make([]float64, size), power: make([]float64, size/2)}
+	n := 1 << bits.Len(uint(len(series)-1))
+	if n != len(s.pairs) {
+		*s = newSpectrometer(n)
 	}
-	clear(s.steps)
-	for i := 1; i < len(series); i++ {
-		if step := series[i] - series[i-1]; !math.IsNaN(step) {
-			s.steps[i] = step
+	step := func(i int) float64 {
+		if i == 0 || i >= len(series) || math.IsNaN(series[i]-series[i-1]) {
+			return 0
 		}
+		return series[i] - series[i-1]
 	}
-	s.spectrum = s.fft.Coefficients(s.spectrum, s.steps)
+	for i := range s.pairs {
+		s.pairs[i] = complex(step(2*i), step(2*i+1))
+	}
+	z := fourier.CoefficientsRadix2(s.pairs)
 	for k := range s.power {
-		s.power[k] = real(s.spectrum[k] * cmplx.Conj(s.spectrum[k]))
+		mirrored := cmplx.Conj(z[(n-k)&(n-1)])
+		even, odd := (z[k]+mirrored)*0.5, (z[k]-mirrored)*-0.5i
+		whole := even + s.turns[k]*odd
+		s.power[k] = real(whole * cmplx.Conj(whole))
 	}
 	return s.power
 }
