@@ -57,18 +57,30 @@ func TestALargeLinearModelKeepsSumsAndStillLearns(t *testing.T) {
 	small := reloaded(l.fit(t, options))
 	options.Solver = mercer.Exact
 	whole := l.fit(t, options)
-	if a, b := len(sure(small.MarshalBinary())), len(sure(whole.MarshalBinary())); 20*a > b {
+	if a, b := len(sure(small.MarshalBinary())), len(sure(whole.MarshalBinary())); 4*a > b {
 		t.Errorf("the file has %d bytes, and %d with every row", a, b)
 	}
 	wantSameValues(t, "fit", small, whole, next.source())
+	options.Solver, options.MaxMemory = "", 32<<20 // in which the rows are summed as they pass
+	streamed := reloaded(l.fit(t, options))
+	if a, b := len(sure(streamed.MarshalBinary())), len(sure(small.MarshalBinary())); a > 2*b {
+		t.Errorf("the file has %d bytes after a fit in passes, and otherwise %d", a, b)
+	}
 	update := func(m *mercer.Model) *mercer.Model {
 		return sure(m.Update(t.Context(), next.source(), mercer.UpdateOptions{}))
 	}
 	wantSameValues(t, "update", update(small), update(whole), next.source())
+	if got := labelled(update(streamed)); got != rows+3000 {
+		t.Errorf("the updated model has %d labels", got)
+	}
 	merge := func(m *mercer.Model) *mercer.Model {
 		return sure(sure(m.Summarize(t.Context(), next.source(), mercer.SummarizeOptions{})).Solve(t.Context(), mercer.Resources{}))
 	}
 	wantSameValues(t, "merge", merge(small), merge(whole), next.source())
+
+	for _, m := range []*mercer.Model{small, streamed} {
+		wantGainWithin(t, m, -2, 0.2)
+	}
 
 	p, covered := next.predicted(t, small), 0.0
 	for i, y := range next.column("y") {
@@ -84,8 +96,29 @@ func TestALargeLinearModelKeepsSumsAndStillLearns(t *testing.T) {
 	for i := range times {
 		times[i] = start.Add(time.Duration(i) * time.Minute).UnixNano()
 	}
-	options.Solver, options.NoValidate = "", true
+	options.MaxMemory, options.NoValidate = 0, true
 	if !holdsRows(l.withField(table.Field{Name: "time", Times: times}).fit(t, options)) {
 		t.Error("rows with times were dropped, so no late label can find them")
 	}
+}
+
+// wantGainWithin checks that the interval of the largest gain holds the truth, and reaches no further from it than a margin.
+func wantGainWithin(t *testing.T, m *mercer.Model, truth, margin float64) {
+	t.Helper()
+	g := sure(m.Gains(t.Context(), mercer.GainOptions{})).Targets[0].Inputs[0]
+	if g.GainLow == nil {
+		t.Fatalf("the gain of %s has no interval", g.Name)
+	}
+	if low, high := *g.GainLow, *g.GainHigh; !(truth-margin < low && low < truth && truth < high && high < truth+margin) {
+		t.Errorf("the gain of %s is from %g to %g", g.Name, low, high)
+	}
+}
+
+// Only a sample of so many labels is studied, which must have those that were held out.
+func TestGainsOfVeryManyLabelsHaveIntervals(t *testing.T) {
+	l, random := testLog{truth: make([]float64, 200_000)}, rand.New(rand.NewPCG(4, 0))
+	l = l.with("a", func(int) float64 { return random.NormFloat64() })
+	a := l.column("a")
+	l = l.with("y", func(i int) float64 { return 3*a[i] + random.NormFloat64() })
+	wantGainWithin(t, l.fit(t, mercer.Options{Kernel: kernel.Linear(), Lambdas: []float64{1e-6}, Solver: mercer.Exact, Independent: true}), 3, 0.3)
 }

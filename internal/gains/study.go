@@ -76,7 +76,7 @@ func newStudy(j *job.Job, c model.Content, p *model.Predictor, place int) *study
 	if len(believed) == 0 {
 		believed = set.Labelled()
 	}
-	believed = linalg.Pick(believed, linalg.Spread(len(believed), mostLabels))
+	believed = s.target.Sampled(set, believed, mostLabels)
 	s.x, s.y, s.weights = set.X.Pick(believed), linalg.Pick(set.Y.Row(place), believed), linalg.Pick(set.Weights, believed)
 	s.loosen(c.Plan)
 	s.findSignals()

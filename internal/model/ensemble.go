@@ -86,6 +86,23 @@ func (t Target) reads(width int) bool {
 	return t.Calibration == nil || len(t.Sensitivity) == width && !slices.ContainsFunc(t.Calibration.Loudness.Ramps, beyond)
 }
 
+// Sampled returns so many of a set's rows, evenly spread, and with them any whose held-out result the target has.
+func (t Target) Sampled(set *labels.Set, among []int, count int) []int {
+	tested := map[features.Place]bool{}
+	for _, h := range t.HeldOut {
+		tested[h.Place] = true
+	}
+	sample := linalg.Pick(among, linalg.Spread(len(among), count))
+	for _, i := range among {
+		if place := features.PlaceOf(set.X.Row(i)); tested[place] {
+			sample = append(sample, i)
+			delete(tested, place) // of which there may be any number of rows
+		}
+	}
+	slices.Sort(sample)
+	return slices.Compact(sample)
+}
+
 // HeldOut is a label and its prediction without it, in the target's units.
 type HeldOut struct {
 	features.Place

@@ -8,6 +8,7 @@ import (
 	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/internal/solve"
+	"github.com/mercer/mercer/kernel"
 )
 
 // A linear kernel's normal equations are small, and hold all that its rows say. The steps here use that.
@@ -40,34 +41,46 @@ func (l *linearSearch) heldOut(lambda float64) (rows, error) {
 const (
 	// A linear model of a table with more than mostLinearCells, or 8 MB, keeps sums in place of its rows.
 	mostLinearCells = 1 << 20
-	// It also keeps a sample of about linearSampleCells, within limits on its rows, to tell what inputs are usual.
+	// It also keeps two samples of about linearSampleCells, within limits on their rows. One tells what inputs
+	// are usual. The other has held-out results, from which gains get their intervals.
 	linearSampleCells                   = 1 << 17
-	leastLinearSample, mostLinearSample = 200, 600
+	leastLinearSample, mostLinearSample = 200, 3000
 )
 
 // withoutLinearRows returns a fit's ensemble without most of its rows, if it is linear and they are many.
 // Rows with times stay, since a late label is found by its time. So do those of a solver that needs all.
 func (t Task) withoutLinearRows(plan *features.Plan, f Fitted) (_ model.Ensemble, err error) {
-	e, normal, set := f.Ensemble, f.solved.outcomes[0].Totals, f.Ensemble.Store.Set()
-	if normal == nil || !e.Store.Whole() || plan.Timed || labels.NeedsAllRows(t.Solver) {
+	e, set := f.Ensemble, f.Ensemble.Store.Set()
+	if e.Members[0].Kernel.Kind != kernel.KindLinear || plan.Timed || labels.NeedsAllRows(t.Solver) {
 		return e, nil
 	}
+	sums, known := f.solved.sums()
 	width := len(plan.Features) + len(t.Survey.Targets)
-	if set.Len()*width <= mostLinearCells {
+	if !known || set.Len()*width <= mostLinearCells && e.Store.Whole() {
 		return e, nil
 	}
-	labelled, count := set.Labelled(), min(max(linearSampleCells/width, leastLinearSample), mostLinearSample)
-	e.Store = &labels.Sums{
-		Sample: set.Pick(linalg.Pick(labelled, linalg.Spread(len(labelled), count))),
-		Summed: set.Totals(),
-		Normal: [][]float64{normal[:solve.TotalsLength(e.Members[0].Centres.Count, len(e.Targets))]},
-	}
+	count := min(max(linearSampleCells/width, leastLinearSample), mostLinearSample)
 	e.Targets = slices.Clone(e.Targets)
 	for k, target := range e.Targets {
 		e.Targets[k].HeldOut = linalg.Pick(target.HeldOut, linalg.Spread(len(target.HeldOut), count))
 	}
+	sums.Sample = set.Pick(e.Targets[0].Sampled(set, set.Labelled(), count))
+	e.Store = &sums
 	if e.Novelty != nil { // which rests on the rows that are kept
 		e.Novelty, err = e.MeasureNovelty(plan.Names())
 	}
 	return e, err
+}
+
+// sums returns the normal equations of a fit with one member, if its store or its solver has made them.
+func (f fit) sums() (_ labels.Sums, known bool) {
+	if sums, summed := f.Store.(*labels.Sums); summed {
+		return *sums, true
+	}
+	normal := f.outcomes[0].Totals
+	if normal == nil {
+		return labels.Sums{}, false
+	}
+	normal = normal[:solve.TotalsLength(f.Members[0].Centres.Count, len(f.Targets))]
+	return labels.Sums{Summed: f.Store.Set().Totals(), Normal: [][]float64{normal}}, true
 }
