@@ -84,10 +84,10 @@ func (f *Filter) Over(x linalg.Rows[float64], noise []float64) Steps {
 // A Memory is the filter's estimate of each term, in each series, for several vectors at once.
 type Memory[T linalg.Float] map[int]linalg.Rows[T]
 
-func (m Memory[T]) of(series, terms, width int) linalg.Rows[T] {
+func (m Memory[T]) of(series, width int) linalg.Rows[T] {
 	state, ok := m[series]
 	if !ok {
-		state = linalg.NewRows[T](terms, width)
+		state = linalg.NewRows[T](MaxTerms, width)
 		m[series] = state
 	}
 	return state
@@ -98,19 +98,30 @@ func Whiten[T linalg.Float](steps Steps, terms int, v linalg.Rows[T], memory Mem
 	var state linalg.Rows[T]
 	for i := range steps {
 		step, row := &steps[i], v.Row(i)
-		if terms > 0 && (i == 0 || step.Series != steps[i-1].Series) {
-			state = memory.of(step.Series, terms, v.Length)
+		if terms == 0 {
+			if step.Scale != 1 {
+				linalg.Scale(row, T(step.Scale))
+			}
+			continue
 		}
-		for k := range terms {
-			linalg.Scale(state.Row(k), T(step.Fade[k]))
-			linalg.Axpy(row, -1, state.Row(k))
+		if i == 0 || step.Series != steps[i-1].Series {
+			state = memory.of(step.Series, v.Length)
 		}
-		for k := range terms {
-			linalg.Axpy(state.Row(k), T(step.Gain[k]), row)
-		}
-		if step.Scale != 1 {
-			linalg.Scale(row, T(step.Scale))
-		}
+		innovate(step, row, state.Row(0), state.Row(1), state.Row(2))
+	}
+}
+
+// innovate replaces a row by its scaled innovations, and updates the three terms' estimates. Rows are too short
+// for vector routines to repay their calls. A term that the filter lacks stays 0.
+func innovate[T linalg.Float](step *Step, row, first, second, third []T) {
+	fade0, fade1, fade2 := T(step.Fade[0]), T(step.Fade[1]), T(step.Fade[2])
+	gain0, gain1, gain2, scale := T(step.Gain[0]), T(step.Gain[1]), T(step.Gain[2]), T(step.Scale)
+	first, second, third = first[:len(row)], second[:len(row)], third[:len(row)]
+	for j, v := range row {
+		a, b, c := fade0*first[j], fade1*second[j], fade2*third[j]
+		v -= a + b + c
+		first[j], second[j], third[j] = a+gain0*v, b+gain1*v, c+gain2*v
+		row[j] = scale * v
 	}
 }
 
@@ -146,7 +157,7 @@ func (steps Steps) Upper(terms int, v []float64) {
 	for i := len(steps) - 1; i >= 0; i-- {
 		step := &steps[i]
 		v[i] *= step.Scale
-		state := memory.of(step.Series, terms, 1).Data
+		state := memory.of(step.Series, 1).Data
 		v[i] += linalg.Dot(state, step.Gain[:])
 		for k := range state {
 			state[k] = (state[k] - v[i]) * step.Fade[k]

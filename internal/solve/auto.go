@@ -2,8 +2,6 @@ package solve
 
 import (
 	"errors"
-	"math"
-	"slices"
 
 	"github.com/mercer/mercer/kernel"
 	"github.com/mercer/mercer/note"
@@ -12,10 +10,13 @@ import (
 // Row counts at which the choice of a solver changes.
 const (
 	alwaysExact   = 10_000  // up to here, if it fits in memory
-	nystromSecond = 20_000  // beyond here an Averaged system may take it in place of a factorisation
-	nystromFirst  = 30_000  // beyond here, or sooner with several systems, it is tried first
+	averagedExact = 3000    // the same for an Averaged system. Beyond here it tries Nyström first.
+	nystromFirst  = 30_000  // beyond here any other does
 	alwaysNystrom = 150_000 // beyond here, unless another is asked for
 )
+
+// rowsPerCentre bounds an Averaged system's centres, to where they cost a good part of the full solution.
+const rowsPerCentre = 4
 
 // autoSolver takes the fastest solver that keeps the answer.
 type autoSolver struct{}
@@ -25,7 +26,11 @@ func (autoSolver) Needs(n int64) float64 { return nystromSolver{}.Needs(n) }
 // HasClosedForms reports whether n rows will be solved exactly, so that many small folds are cheap.
 // That does not depend on the device.
 func (o Options) HasClosedForms(n int) bool {
-	return o.Solver == Exact || o.Solver == Auto && n <= alwaysExact && exactBytes[float64](n) <= o.Memory
+	most := alwaysExact
+	if o.Averaged {
+		most = averagedExact
+	}
+	return o.Solver == Exact || o.Solver == Auto && n <= most && exactBytes[float64](n) <= o.Memory
 }
 
 // Solve tries the solvers from the cheapest on. Nyström comes first only where the rows are many.
@@ -36,7 +41,11 @@ func (autoSolver) Solve(s System, o Options) (*Solution, error) {
 	}
 	var approximate *Solution
 	grow := func() (*Solution, error) {
-		solution, enough, err := growCentres(s, o)
+		bounded := o
+		if o.Averaged {
+			bounded.MostCentres = n / rowsPerCentre
+		}
+		solution, enough, err := growCentres(s, bounded)
 		approximate = solution
 		if err == nil && !enough && n <= alwaysNystrom {
 			err = errSlow
@@ -46,15 +55,16 @@ func (autoSolver) Solve(s System, o Options) (*Solution, error) {
 	iterate := func() (*Solution, error) { return iterative(s, o, iterationBudget(n, o.room())) }
 	factorise := func() (*Solution, error) { return exact(s, o) }
 
-	attempts := []func() (*Solution, error){iterate, factorise}
-	switch {
-	case float64(n)*math.Cbrt(float64(max(1, o.Systems))) > nystromFirst:
-		attempts = slices.Insert(attempts, 0, grow)
-	case o.Averaged && n > nystromSecond:
-		attempts = slices.Insert(attempts, 1, grow)
-	}
+	var attempts []func() (*Solution, error)
 	if n <= o.traits().ExactRows {
-		attempts = slices.Insert(attempts, 0, factorise)
+		attempts = append(attempts, factorise)
+	}
+	if o.Averaged || n > nystromFirst {
+		attempts = append(attempts, grow)
+	}
+	attempts = append(attempts, iterate)
+	if !o.Averaged || n <= alwaysExact {
+		attempts = append(attempts, factorise)
 	}
 	for _, attempt := range attempts {
 		solution, err := attempt()

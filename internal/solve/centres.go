@@ -112,10 +112,19 @@ func (s System) withFold() System {
 	return s
 }
 
-// growCentres doubles the centres until that gains under 1% on held-out rows, and reports whether
+// leastGain returns the share of the held-out error that a doubling to so many centres must remove to call for another.
+// Each costs three or four times the one before and gains about half as much, so an Averaged system asks for more and more.
+func (o Options) leastGain(count int) float64 {
+	const least, centresPerLeast = 0.01, 256
+	if o.Averaged {
+		return least * max(1, float64(count)/centresPerLeast)
+	}
+	return least
+}
+
+// growCentres doubles the centres until that gains too little on held-out rows, and reports whether
 // it came to that before size stopped it.
 func growCentres(s System, o Options) (solution *Solution, enough bool, err error) {
-	const tooLittleGain = 0.99 // of the error before
 	first, err := firstCentres(s, o)
 	if err != nil {
 		return nil, false, err
@@ -136,13 +145,14 @@ func growCentres(s System, o Options) (solution *Solution, enough bool, err erro
 		misses := solution.HeldOut.Clone()
 		subtractFrom(misses, truth)
 		now := relative(misses.Slice(0, 1), truth.Slice(0, 1))
+		gain := 1 - now/before
 		ranOut := trial.Centres.Count < count*3/4 // a few are always refused
 		switch {
 		case ranOut || trial.Centres.Count >= s.X.Count:
 			solution.Reason = fmt.Sprintf("%d centres span the rows", trial.Centres.Count)
 			return solution, true, nil
-		case now > tooLittleGain*before:
-			solution.Reason = fmt.Sprintf("doubling the centres to %d gained under 1%% on held-out rows", count)
+		case gain < o.leastGain(count):
+			solution.Reason = fmt.Sprintf("doubling the centres to %d gained under %.2g%% on held-out rows", count, 100*o.leastGain(count))
 			return solution, true, nil
 		case 2*count > most:
 			solution.Reason = fmt.Sprintf("size limits the centres to %d, and more might gain", count)

@@ -55,7 +55,7 @@ func sumAndSolve(s System, o Options) (*Solution, error) {
 		return nil, err
 	}
 	defer sums.Close()
-	if s.IsDelicate() && !s.IsPrimal() {
+	if s.IsDelicate() && !s.IsPrimal() && !o.Averaged {
 		if err := sums.Orthonormalise(o.Team); err != nil {
 			return nil, err
 		}

@@ -65,7 +65,6 @@ type Options struct {
 	// Available returns the bytes that are free now. It is asked only before a large allocation.
 	Available func() float64
 	Seed      uint64
-	Systems   int  // how many like this one the fit solves
 	Averaged  bool // the solution is one of an average, and no estimator that a user has specified
 	Rough     bool // three digits are enough
 	Probe     bool // also fill in Solution.Dimension and Solution.Smoothed

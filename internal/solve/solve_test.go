@@ -9,6 +9,7 @@ import (
 	"github.com/mercer/mercer/internal/device"
 	"github.com/mercer/mercer/internal/device/cpu"
 	"github.com/mercer/mercer/internal/device/devicetest"
+	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/oracle"
 	"github.com/mercer/mercer/kernel"
 	"github.com/mercer/mercer/note"
@@ -129,6 +130,38 @@ func TestCentresStopGrowingWhenTheyStopGaining(t *testing.T) {
 	if solution := oracle.Must(Solve(s, o)); solution.Centres.Count > 8 {
 		t.Errorf("%d centres, since %s", solution.Centres.Count, solution.Reason)
 	}
+}
+
+func TestAnAveragedSystemAsksMoreOfMoreCentres(t *testing.T) {
+	s, _ := example(averagedExact+1, kernel.Matern32(3), nil)
+	o := options(nil, Auto)
+	o.Averaged = true
+	solution := oracle.Must(Solve(s, o))
+	if solution.Solver != Nystrom || solution.Centres.Count > s.X.Count/rowsPerCentre {
+		t.Errorf("%s ran on %d centres", solution.Solver, solution.Centres.Count)
+	}
+	if plain := options(nil, Auto); o.leastGain(1536) <= o.leastGain(384) || plain.leastGain(1536) != plain.leastGain(384) {
+		t.Errorf("a doubling to 1536 centres must gain %g, and %g for a user's own estimator", o.leastGain(1536), plain.leastGain(1536))
+	}
+}
+
+func TestFoldsThatLeaveOutWholeBlocksMatchRefits(t *testing.T) {
+	devicetest.Each(t, func(t *testing.T, d device.Device) {
+		n := d.Traits().BlockRows * 18 // several of the largest blocks
+		s, _ := example(n, kernel.Laplacian(2), nil)
+		all, o := linalg.Count(n), options(d, Nystrom)
+		s.Centres, s.Folds = s.X.Slice(0, 20), []Fold{{all[n/3:], all[n-9:]}, {all[n*2/3:], all[n-9:]}}
+		heldOut := oracle.Must(Solve(s, o)).HeldOut.Row(0)
+		for f, fold := range s.Folds {
+			kept, end := s, fold.Out[0]
+			kept.X, kept.Y, kept.Weights, kept.Folds = s.X.Slice(0, end), s.Y.Columns(0, end).Clone(), s.Weights[:end], nil
+			var scored [][]float64
+			for _, i := range fold.Scored {
+				scored = append(scored, s.X.Row(i))
+			}
+			oracle.Close(t, "held out", heldOut[9*f:][:9], predict(kept, oracle.Must(Solve(kept, o)), 0, scored), 1e-7)
+		}
+	})
 }
 
 // quick is a device that factorises in no time.

@@ -23,6 +23,9 @@ type Sums struct {
 	blockRows int
 	labels    drift.Memory[float64]
 	leftOut   device.Matrix[float64]
+	// stretch holds the latest rows for as long as the same folds leave out all of them, so that they are summed once.
+	stretch     part
+	stretchMask uint64
 }
 
 type part struct {
@@ -34,7 +37,7 @@ type part struct {
 const MaxFolds = 63
 
 // workingMatrices is how many matrices of the centres' size a fit holds, beside one for each fold.
-const workingMatrices = 5
+const workingMatrices = 6
 
 // NewSums returns the sums over no rows, for the system's centres and folds. If withDrift, the rows
 // must be added in time order. If not, they may come in any order and the drift counts as noise.
@@ -60,8 +63,14 @@ func NewSums(s System, o Options, withDrift bool) (*Sums, error) {
 		labels:    drift.Memory[float64]{},
 		leftOut:   empty[float64](work),
 	}
+	newPart := func() part {
+		return part{work.Double().Matrix(linalg.Lower, m, m), linalg.NewRows[float64](s.Y.Count, linalg.Padded[float64](m))}
+	}
 	for range s.variants() {
-		sums.parts = append(sums.parts, part{work.Double().Matrix(linalg.Lower, m, m), linalg.NewRows[float64](s.Y.Count, linalg.Padded[float64](m))})
+		sums.parts = append(sums.parts, newPart())
+	}
+	if len(s.Folds) > 0 {
+		sums.stretch = newPart()
 	}
 	if err := work.Err(); err != nil {
 		work.Close()
@@ -115,18 +124,31 @@ func (s *Sums) take(team parallel.Team, sign float64, x, y rows, weights []float
 		}
 		team.Report(float64(hi) / float64(x.Count))
 	}
+	s.endStretch()
 	return nil
 }
 
 // addToParts takes a block of whitened features, and labels that already have the sign.
 func (s *Sums) addToParts(team parallel.Team, sign float64, features device.Matrix[float64], labels rows, masks []uint64) error {
-	if err := s.parts[0].add(team, sign, features, labels); err != nil {
+	common := uint64(1)<<(len(s.parts)-1) - 1
+	for _, mask := range masks {
+		common &= mask
+	}
+	if common != s.stretchMask {
+		s.endStretch()
+		s.stretchMask = common
+	}
+	whole := s.parts[0]
+	if common != 0 {
+		whole = s.stretch
+	}
+	if err := whole.add(team, sign, features, labels); err != nil {
 		return err
 	}
 	for f, fold := range s.parts[1:] {
 		var out []int
 		for i, mask := range masks {
-			if mask>>f&1 == 1 {
+			if (mask&^common)>>f&1 == 1 {
 				out = append(out, i)
 			}
 		}
@@ -139,6 +161,23 @@ func (s *Sums) addToParts(team parallel.Team, sign float64, features device.Matr
 		}
 	}
 	return nil
+}
+
+// endStretch adds it to the sums over all rows, and to those of the folds that leave it out.
+func (s *Sums) endStretch() {
+	if s.stretchMask == 0 {
+		return
+	}
+	variants := s.stretchMask<<1 | 1
+	for v, p := range s.parts {
+		if variants>>v&1 == 1 {
+			p.gram.Add(1, s.stretch.gram)
+			linalg.Axpy(p.moments.Data, 1, s.stretch.moments.Data)
+		}
+	}
+	s.stretch.gram.Scale(0)
+	clear(s.stretch.moments.Data)
+	s.stretchMask = 0
 }
 
 func (p part) add(team parallel.Team, sign float64, features device.Matrix[float64], labels rows) error {

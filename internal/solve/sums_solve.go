@@ -68,27 +68,32 @@ func (s *Sums) Solve(system System, o Options) (*Solution, error) {
 }
 
 // finish takes each variant's coefficients, predicts the folds, and fits the drift to what they leave.
-func (s *Sums) finish(solution *Solution, system System, o Options, c rows) error {
+func (s *Sums) finish(solution *Solution, system System, o Options, c rows) (err error) {
 	sides := system.Y.Count
 	solution.Coefficients = c.Slice(0, sides)
 	solution.HeldOut = linalg.NewRows[float64](sides, len(Scored(system.Folds)))
+	var fitted rows // every variant's values on every row, which only a drift needs
+	if len(system.Drift) > 0 {
+		if fitted, err = s.centres.Predict(o.Team, c, system.X); err != nil {
+			return err
+		}
+	}
 	at := 0
 	for f, fold := range system.Folds {
-		predicted, err := s.centres.Predict(o.Team, c.Slice((f+1)*sides, (f+2)*sides), system.X.Pick(fold.Scored))
-		if err != nil {
+		var predicted rows
+		lo, hi := (f+1)*sides, (f+2)*sides
+		if fitted.Count > 0 {
+			predicted = fitted.Slice(lo, hi).PickColumns(fold.Scored)
+		} else if predicted, err = s.centres.Predict(o.Team, c.Slice(lo, hi), system.X.Pick(fold.Scored)); err != nil {
 			return err
 		}
 		unpad(solution.HeldOut.Columns(at, at+len(fold.Scored)), predicted)
 		at += len(fold.Scored)
 	}
-	if len(system.Drift) == 0 {
-		return nil
-	}
-	fitted, err := s.centres.Predict(o.Team, c, system.X)
-	if err == nil {
+	if fitted.Count > 0 {
 		solution.addDrift(system, fitted)
 	}
-	return err
+	return nil
 }
 
 // addDrift fits the drift to what each variant's fitted values leave, and adds it to the held-out

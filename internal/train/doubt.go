@@ -19,6 +19,8 @@ const (
 	leastToDoubt = 20
 	// Labels are judged in windows of about windowLabels, each of which may lose mostSlips.
 	windowLabels, mostSlips = 400, 6
+	// Past manyLabels the windows are shorter, since the cost of each label grows with the square of their length.
+	manyLabels, shortWindow = 10_000, 144
 	// A slip misses by over leastSpreads of its spreads, and by slipRatio times a large miss.
 	leastSpreads, slipRatio = 7, 4
 	// A large miss is the largest but for fewLarger, and one in labelsPerLarger more.
@@ -90,8 +92,11 @@ type window struct {
 }
 
 func windowsOf(set *labels.Set, member *model.Member, names []string) []window {
-	n := set.Len()
-	windows := make([]window, max(1, (n+windowLabels/2)/windowLabels))
+	n, length := set.Len(), windowLabels
+	if n > manyLabels {
+		length = shortWindow
+	}
+	windows := make([]window, max(1, (n+length/2)/length))
 	for w := range windows {
 		lo, hi := w*n/len(windows), (w+1)*n/len(windows)
 		values := make([]float64, hi-lo)

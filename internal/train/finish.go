@@ -87,10 +87,14 @@ func (c Candidate) isIndependent() bool {
 // Without closed forms each fold is a fit of its own. Up to cheapRows rows, a few of each kind are affordable.
 const cheapRows, fewFits = 3000, 5
 
+// On centres, forward folds share the sums over the rows, so they cost little. Each fold of gaps adds up to a sixth.
+const fitsOnCentres = 2
+
 func (t Task) finalSetting(names []string, c Candidate) setting {
 	s := setting{Options: t.Solving("solving", t.Solver, t.Seed), names: names, pool: c.Blanks, plan: new(validate.Plan)}
 	s.Centres = t.Centres
 	s.Probe = true
+	s.Averaged = t.Estimator.Process
 	s.recentre = !t.Estimator.Process && !t.Raw // a process has a constant term
 	if t.Level == 0 && len(c.Members) == 1 {
 		return s
@@ -101,6 +105,8 @@ func (t Task) finalSetting(names []string, c Candidate) setting {
 	switch {
 	case t.Estimator.Blanks || primal || set.Len() <= cheapRows && !closed:
 		layout.Fits = fewFits
+	case c.Store.Whole() && !closed && s.Averaged:
+		layout.Fits = fitsOnCentres
 	case !c.Store.Whole() || !closed:
 		layout.Fits = 1
 	}

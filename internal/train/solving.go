@@ -86,7 +86,6 @@ func (s *sides) add(target int, value func(i int, z float64) float64) {
 func (s setting) problem(e *model.Ensemble) (labels.Problem, folding) {
 	f := s.newFolding(e)
 	p := labels.Problem{Options: s.Options, Policy: e.Estimator.Policy, Targets: len(e.Targets), Folds: f.overRows()}
-	p.Systems = len(e.Members)
 	p.Averaged = e.Estimator.Process
 	p.Settle = settler(s.Team, *e.Leader(), s.names)
 	for i := range e.Members {
