@@ -175,7 +175,7 @@ type Derivatives[T linalg.Float] interface {
 	// Factor is that of [Points], and sets the kernel and the rows that the other methods speak of.
 	// It may remember the rows, so they must not change, and must always come with the same leaves.
 	Factor(team parallel.Team, l Matrix[T], k *Kernel, x linalg.Rows[float64], noise []float64) error
-	// Directions returns (∂K/∂θ)c for each θ.
+	// Directions returns (∂K/∂θ)c for each θ. They last until the next call.
 	Directions(team parallel.Team, c []T) (linalg.Rows[T], error)
 	// Gradient returns ½ Σᵢⱼ (B − ccᵀ)ᵢⱼ·∂Kᵢⱼ/∂θ for each θ. It comes last, and may overwrite the symmetric B.
 	Gradient(team parallel.Team, b Matrix[T], c []T) ([]float64, error)

@@ -1,5 +1,7 @@
 package linalg
 
+import "slices"
+
 // Rows is a plain matrix: Count rows of Length values, Stride apart.
 type Rows[T Float] struct {
 	Data                  []T
@@ -64,8 +66,14 @@ func (r Rows[T]) Transposed() Rows[T] {
 // Column returns a copy of column j.
 func (r Rows[T]) Column(j int) []T { return r.PickColumns([]int{j}).Data }
 
+// mostSpare bounds the elements by which Append doubles its room.
+const mostSpare = 1 << 22
+
 // Append adds a row to rows that have no gaps between them.
 func (r *Rows[T]) Append(row []T) {
+	if cap(r.Data)-len(r.Data) < len(row) { // append would grow a long slice by only a quarter, and copy it over and over
+		r.Data = slices.Grow(r.Data, max(len(row), min(len(r.Data), mostSpare)))
+	}
 	r.Data = append(r.Data, row...)
 	r.Count++
 	r.Length, r.Stride = len(row), len(row)

@@ -6,6 +6,7 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"github.com/mercer/mercer/internal/linalg"
 	"gonum.org/v1/gonum/dsp/fourier"
 )
 
@@ -14,6 +15,7 @@ type cycle struct{ period, strength float64 }
 
 const (
 	leastCycleRows = 100
+	mostSearched   = 48 // inputs: a cycle that matters to a plant shows in some of so many
 	leastTurns     = 6  // of a cycle within the series
 	leastPeriod    = 4  // rows
 	aroundLine     = 24 // frequencies on either side
@@ -115,7 +117,7 @@ func (s *Survey) Cycle() float64 {
 	}
 	var best cycle
 	var meter spectrometer
-	for _, t := range s.candidates {
+	for _, t := range linalg.Pick(s.candidates, linalg.Spread(len(s.candidates), mostSearched)) {
 		if c := findCycle(t.head, &meter); c.strength > best.strength {
 			best = c
 		}

@@ -17,6 +17,10 @@ var searches = []search{(*Survey).findShutdowns, (*Survey).findTotals, (*Survey)
 
 // mended returns the survey of the log as a reader repairs it. It reads the log again for each kind of fault that it has.
 func (s *Survey) mended(j *job.Job) (*Survey, error) {
+	numeric := s.numeric()
+	if err := j.Team.For(len(numeric), func(_, c int) { numeric[c].sort() }); err != nil { // which most searches need
+		return nil, err
+	}
 	for _, find := range searches {
 		found, err := find(s, j)
 		if err == nil && found {

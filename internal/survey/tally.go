@@ -228,11 +228,15 @@ func (t *tally) keep(v float64) {
 
 // sorted returns a copy of the sample, which must be complete, in ascending order.
 func (t *tally) sorted() []float64 {
+	t.sort()
+	return slices.Clone(t.ascending)
+}
+
+func (t *tally) sort() {
 	if t.ascending == nil {
 		t.ascending = slices.Clone(t.sample)
 		slices.Sort(t.ascending)
 	}
-	return slices.Clone(t.ascending)
 }
 
 // moments returns the mean and the standard deviation. Where squares overflow or vanish, they are the sample's.

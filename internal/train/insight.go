@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -16,6 +17,7 @@ import (
 // variance, where a and b are their correlations with the target, and ρ that with each other.
 func giveaways(set *labels.Set, plan *features.Plan) (inputs []int) {
 	const explained, leastRows, mostRows, collinear = 0.99, 30, 1000, 1 - 1e-9
+	const mostPaired = 64 // channels that are tried with every other, which keeps the search linear in their number
 	which := linalg.Spread(set.Len(), mostRows)
 	if len(which) < leastRows {
 		return nil
@@ -26,17 +28,23 @@ func giveaways(set *labels.Set, plan *features.Plan) (inputs []int) {
 		normalise(columns.Row(c))
 	}
 	y := columns.Row(len(plan.Channels))
-	best := explained
-	for i, channel := range plan.Channels {
-		a := linalg.Dot(columns.Row(i), y)
-		if a*a > explained {
-			return []int{channel.Input}
+	correlations := make([]float64, len(plan.Channels))
+	for i := range correlations {
+		correlations[i] = linalg.Dot(columns.Row(i), y)
+		if correlations[i]*correlations[i] > explained {
+			return []int{plan.Channels[i].Input}
 		}
-		for j, other := range plan.Channels[:i] {
-			b, rho := linalg.Dot(columns.Row(j), y), linalg.Dot(columns.Row(i), columns.Row(j))
+	}
+	// Of a pair that explains so much, one is among the most correlated unless both nearly cancel.
+	order := linalg.Count(len(correlations))
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(math.Abs(correlations[j]), math.Abs(correlations[i])) })
+	best := explained
+	for at, i := range order[:min(mostPaired, len(order))] {
+		for _, j := range order[at+1:] {
+			a, b, rho := correlations[i], correlations[j], linalg.Dot(columns.Row(i), columns.Row(j))
 			if both := (a*a + b*b - 2*a*b*rho) / (1 - rho*rho); both > best && rho*rho < collinear {
 				best = both
-				inputs = slices.Compact([]int{other.Input, channel.Input})
+				inputs = slices.Compact([]int{plan.Channels[min(i, j)].Input, plan.Channels[max(i, j)].Input})
 			}
 		}
 	}

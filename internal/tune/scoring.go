@@ -107,7 +107,7 @@ func (t *Tuner) Maximise(team parallel.Team, p *Process, names []string, blocks 
 	}
 	const (
 		slack     = 0.2     // a change of the loss that could be rounding
-		leastGain = 1e-3    // that is worth a step
+		leastGain = 0.1     // that is worth a step
 		caution   = 4       // the factor on the damping after a step that fails
 		boldness  = 1.0 / 3 // the least factor on it after one that succeeds
 	)

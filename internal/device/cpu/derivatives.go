@@ -11,10 +11,11 @@ import (
 
 // derivatives keep each leaf's values and slopes as they fill in the kernel's matrix.
 type derivatives[T linalg.Float] struct {
-	points   Points[T]
-	leaves   []leafMemory[T]
-	workers  []Scratch[T]
-	unscaled map[*float64][]unscaled[T] // for each table of rows, by its first value, and each leaf
+	points     Points[T]
+	leaves     []leafMemory[T]
+	workers    []Scratch[T]
+	directions linalg.Rows[T]
+	unscaled   map[*float64][]unscaled[T] // for each table of rows, by its first value, and each leaf
 }
 
 type leafMemory[T linalg.Float] struct {

@@ -8,22 +8,27 @@ import (
 )
 
 func (g *derivatives[T]) Directions(team parallel.Team, c []T) (linalg.Rows[T], error) {
-	terms := g.points.kernel.Terms
-	byTerm := make([]linalg.Rows[T], len(terms))
-	err := team.For(len(terms), func(worker, t int) {
-		term, s := terms[t], &g.workers[worker]
-		byTerm[t].Append(g.times(g.weighted(term, term.First, &g.leaves[term.First].values, s), c))
+	k := g.points.kernel
+	starts := []int{0} // of each term's directions
+	for t, term := range k.Terms {
+		starts = append(starts, starts[t]+1)
 		for l := term.First; l < term.End; l++ {
-			g.addDirections(&byTerm[t], term, l, c, s)
-		}
-	})
-	var all linalg.Rows[T]
-	for _, directions := range byTerm {
-		for i := range directions.Count {
-			all.Append(directions.Row(i))
+			starts[t+1] += len(k.leaves[l].Lengthscales)
 		}
 	}
-	return all, err
+	g.directions.Resize(starts[len(k.Terms)], len(c))
+	clear(g.directions.Data)
+	return g.directions, team.For(len(k.Terms), func(worker, t int) {
+		term, s, at := k.Terms[t], &g.workers[worker], starts[t]+1
+		copy(g.directions.Row(starts[t]), g.times(g.weighted(term, term.First, &g.leaves[term.First].values, s), c))
+		for l := term.First; l < term.End; l++ {
+			count := len(k.leaves[l].Lengthscales)
+			if count > 0 {
+				g.addDirections(g.directions.Slice(at, at+count), term, l, c, s)
+			}
+			at += count
+		}
+	})
 }
 
 // weighted returns one of a leaf's matrices, times the values of its term's other leaves.
@@ -49,23 +54,17 @@ func (g *derivatives[T]) times(m *linalg.Matrix[T], c []T) []T {
 	return product.Data
 }
 
-// addDirections appends (∂K/∂ln ℓ)c for each of a leaf's lengthscales. With S the slopes and a a
+// addDirections adds (∂K/∂ln ℓ)c to a row of dst for each of a leaf's lengthscales. With S the slopes and a a
 // coordinate, that is a²∘Sc − 2a∘S(a∘c) + S(a²∘c).
-func (g *derivatives[T]) addDirections(dst *linalg.Rows[T], t device.Term, index int, c []T, s *Scratch[T]) {
+func (g *derivatives[T]) addDirections(dst linalg.Rows[T], t device.Term, index int, c []T, s *Scratch[T]) {
 	l, m := &g.points.kernel.leaves[index], &g.leaves[index]
-	first := dst.Count
-	for range l.Lengthscales {
-		dst.Append(make([]T, len(c)))
-	}
-	switch {
-	case len(l.Lengthscales) == 0:
+	switch l.Kind {
+	case kernel.KindLaplacian:
+		copy(dst.Row(0), g.times(g.weighted(t, index, &m.slopes, s), c))
 		return
-	case l.Kind == kernel.KindLaplacian:
-		copy(dst.Row(first), g.times(g.weighted(t, index, &m.slopes, s), c))
-		return
-	case l.Kind == kernel.KindLinear:
+	case kernel.KindLinear:
 		for j, slot := range l.Slots {
-			linalg.Axpy(dst.Row(first+slot), -2*linalg.Dot(c, m.coordinates.Row(j)), m.coordinates.Row(j))
+			linalg.Axpy(dst.Row(slot), -2*linalg.Dot(c, m.coordinates.Row(j)), m.coordinates.Row(j))
 		}
 		return
 	}
@@ -89,6 +88,6 @@ func (g *derivatives[T]) addDirections(dst *linalg.Rows[T], t device.Term, index
 		linalg.Axpy(v, -2, s.block.Row(2*j))
 		linalg.Multiply(v, v, m.coordinates.Row(j))
 		linalg.Axpy(v, 1, s.block.Row(2*j+1))
-		linalg.Axpy(dst.Row(first+slot), T(m.slopeFactor), v)
+		linalg.Axpy(dst.Row(slot), T(m.slopeFactor), v)
 	}
 }
