@@ -14,7 +14,7 @@ const (
 	Signal   Kind = "signal"   // signal A, less signal B if that is not −1
 	Bent     Kind = "bent"     // asinh((channel A − Phase)/Period)
 	Above    Kind = "above"    // 1 where channel A is above Phase
-	Mix      Kind = "mix"      // the sum of the channels times their Weights
+	Mix      Kind = "mix"      // the sum of the first signals times their Weights
 	Fed      Kind = "fed"      // the value of loop A
 	Ahead    Kind = "ahead"    // band B of channel A's [Future]
 	Clock    Kind = "clock"    // cos(2π·days/Period − Phase), on the wall clock
@@ -52,14 +52,14 @@ func (f *Feature) Shaped(v float64) float64 {
 	return v
 }
 
-// Of returns the value, not yet shaped, of a feature that needs only the row's own channels.
-func (f *Feature) Of(channels []float64) float64 {
+// Of returns the value, not yet shaped, of a feature that needs only the row's own signals.
+func (f *Feature) Of(signals []float64) float64 {
 	switch {
 	case f.Kind == Mix:
-		return linalg.Dot(f.Weights, channels)
+		return linalg.Dot(f.Weights, signals)
 	case f.Kind == Bent:
-		return f.bend(channels[f.A])
-	case channels[f.A] > f.Phase:
+		return f.bend(signals[f.A])
+	case signals[f.A] > f.Phase:
 		return 1
 	}
 	return 0
@@ -80,7 +80,7 @@ func (f *Feature) fits(p *Plan) bool {
 	case Bent, Above:
 		return within(f.A, 0, len(p.Channels)) && (f.Kind == Above || f.Period > 0)
 	case Mix:
-		return len(f.Weights) == len(p.Channels)
+		return within(len(f.Weights), 1, p.signals()+1)
 	case Fed:
 		return within(f.A, 0, len(p.Loops))
 	case Mark, Code:
@@ -105,6 +105,9 @@ func (p *Plan) Slowest(f Feature) (slowest Filter, reads bool) {
 	if f.Kind == Signal {
 		return p.Filter(max(f.A, f.B)), true
 	}
+	if f.Kind == Mix {
+		return p.slowestMixed(f.Weights), true
+	}
 	if f.Kind != Fed {
 		return slowest, false
 	}
@@ -114,6 +117,17 @@ func (p *Plan) Slowest(f Feature) (slowest Filter, reads bool) {
 		}
 	}
 	return slowest, true
+}
+
+// slowestMixed returns the filter that adds most to the reach of a mix.
+func (p *Plan) slowestMixed(weights []float64) (slowest Filter) {
+	var most float64
+	for signal, w := range weights {
+		if filter := p.Filter(signal); w*w*filter.Reach() > most {
+			slowest, most = filter, w*w*filter.Reach()
+		}
+	}
+	return slowest
 }
 
 // SourceOf is InputOf, except that all features of several inputs share one source after the last input.
@@ -133,8 +147,9 @@ func (p *Plan) Blend(f Feature) []float64 {
 		return nil
 	}
 	shares := make([]float64, len(p.Inputs))
-	for c, w := range f.Weights {
-		shares[p.Channels[c].Input] += w * w / linalg.Dot(f.Weights, f.Weights)
+	total := linalg.Dot(f.Weights, f.Weights)
+	for signal, w := range f.Weights {
+		shares[p.Channels[p.Filter(signal).Channel].Input] += w * w / total
 	}
 	if f.Kind == Fed {
 		for _, w := range p.Loops[f.A].Witnesses {

@@ -230,7 +230,7 @@ func (r *Reader) Features(dst []float64) {
 		case Above:
 			v = f.Of(r.signals)
 		case Mix: // which falls back to its centre as far as it is unknown
-			v = f.Of(r.signals[:len(r.Plan.Channels)])
+			v = f.Of(r.signals)
 			v -= (v - f.Centre) * r.mixShare(f)
 		case Fed:
 			v = r.loopValue(f.A)

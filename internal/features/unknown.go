@@ -141,12 +141,13 @@ func (r *Reader) signalShare(f *Feature) float64 {
 
 // mixShare is that of a mix of the variance 1, to which failed readings add an error of the variance e: e/(1 + e).
 func (r *Reader) mixShare(f *Feature) float64 {
-	if len(r.failed) == 0 {
+	if len(r.failed) == 0 && !r.current.Doubt.isOpen() {
 		return 0
 	}
 	var added float64
-	for c, w := range f.Weights {
-		added += w * w * f.Scale * f.Scale * r.lost[r.Plan.Channels[c].Input]
+	for signal, w := range f.Weights {
+		root := w * f.Scale * r.root(signal)
+		added += root * root
 	}
 	return added / (1 + added)
 }

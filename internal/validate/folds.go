@@ -14,9 +14,9 @@ import (
 const (
 	// longPause is how many times the labels' mean spacing a pause must last to draw a boundary to it.
 	longPause = 10
-	// firstOrigin is the share of the labels that the earliest forward fold learns from. With fewer, its
+	// FirstOrigin is the share of the labels that the earliest forward fold learns from. With fewer, its
 	// fit would be much worse than the whole one.
-	firstOrigin = 3.0 / 8
+	FirstOrigin = 3.0 / 8
 	// onlyOrigin is that share where the solver can afford one fold.
 	onlyOrigin = 3.0 / 4
 	// longestStride is the share of the labels that bounds the room in which an origin may move.
@@ -69,7 +69,7 @@ func (l Layout) startsSeries(i int) bool {
 func (l Layout) forward(horizon float64) (folds []solve.Fold) {
 	n := l.Labels.Count
 	count := cmp.Or(l.Folds, defaultFolds)
-	first := firstOrigin
+	first := FirstOrigin
 	if l.Fits == 1 && l.Folds == 0 {
 		count = 1
 		first = onlyOrigin

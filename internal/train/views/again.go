@@ -58,6 +58,7 @@ func (l Log) HeldBank() *Bank {
 func (s *Study) Recall() {
 	b := s.bank
 	found := learnings{lagged: b.named(lagPrefix), delayed: b.named(delayPrefix), steps: b.named(stepPrefix), fed: feedback{names: b.named(fedPrefix)}}
+	found.turns = b.named(turnPrefix)
 	for _, name := range found.lagged {
 		s.lags = append(s.lags, Lag{Filter: b.Plan.Filter(b.byName[name].A)})
 	}

@@ -21,29 +21,32 @@ func (b *Bank) columnsOf(names []string) map[features.Filter]int {
 	return places
 }
 
-// signalOf returns the signal behind feature i on some rows.
-func (b *Bank) signalOf(x linalg.Rows[float64], i int) []float64 {
-	f, values := b.Plan.Features[i], x.Column(features.Column(i))
-	for r, v := range values {
-		values[r] = unsquashed(f, v) / f.Scale
+// signalsOf returns the signals behind some of the plan's features on the rows x, with a row for each feature.
+func (b *Bank) signalsOf(x linalg.Rows[float64], which []int) linalg.Rows[float64] {
+	values := x.Columns(features.Column(0), x.Length).PickColumns(which).Transposed()
+	for k, i := range which {
+		f, row := b.Plan.Features[i], values.Row(k)
+		for r, v := range row {
+			row[r] = unsquashed(f, v) / f.Scale
+		}
 	}
 	return values
 }
 
 // channelsOf returns the channels of some rows whose columns have the given names, with a row for each channel.
-func (b *Bank) channelsOf(x linalg.Rows[float64], names []string) (values linalg.Rows[float64]) {
-	places := b.columnsOf(names)
-	for c := range b.Plan.Channels {
-		values.Append(b.signalOf(x, places[features.Filter{Channel: c}]))
+func (b *Bank) channelsOf(x linalg.Rows[float64], names []string) linalg.Rows[float64] {
+	places, which := b.columnsOf(names), make([]int, len(b.Plan.Channels))
+	for c := range which {
+		which[c] = places[features.Filter{Channel: c}]
 	}
-	return values
+	return b.signalsOf(x, which)
 }
 
 // Derive gives the plan the features that the inputs' own distribution calls for: bends and principal
 // directions. They come from labelled and blank rows alike.
 func (b *Bank) Derive(team parallel.Team, names []string, labelled, blank linalg.Rows[float64]) error {
 	const mostRows = 4000
-	if len(b.Plan.Channels) == 0 || b.held {
+	if len(b.Plan.Channels) == 0 || b.held || b.dependence.Inputs && len(b.Plan.Channels) < leastMixed {
 		return nil
 	}
 	x := labelled.Pick(linalg.Spread(labelled.Count, mostRows))
@@ -51,7 +54,7 @@ func (b *Bank) Derive(team parallel.Team, names []string, labelled, blank linalg
 		x.Append(blank.Row(i))
 	}
 	values := b.channelsOf(x, names)
-	if err := b.addDirections(team, values); err != nil || b.areSpectra() || b.memories != nil {
+	if err := b.addDirections(team, values); err != nil || b.areSpectra() || b.dependence.Inputs {
 		return err
 	}
 	b.addBends(values)
@@ -77,7 +80,7 @@ func (b *Bank) named(prefix string) (names []string) {
 // them, and the names of its columns.
 func (b *Bank) widened(set *labels.Set, names []string) (*labels.Set, []string) {
 	added := slices.DeleteFunc(slices.Clone(b.Plan.Features[len(names)-features.Column(0):]), func(f features.Feature) bool {
-		return f.Kind != features.Bent && f.Kind != features.Mix
+		return f.Kind != features.Bent && !strings.HasPrefix(f.Name, directionPrefix)
 	})
 	if len(added) == 0 {
 		return set, names

@@ -112,7 +112,7 @@ func (s *Study) findLoop(team parallel.Team, set *labels.Set) (fed feedback, err
 		for _, f := range drives {
 			undelayed := f
 			undelayed.Delay = 0
-			driven.Append(s.bank.signalOf(x, places[undelayed])[skipped-f.Delay : len(which)-f.Delay])
+			driven.Append(s.bank.signalsOf(x, []int{places[undelayed]}).Row(0)[skipped-f.Delay : len(which)-f.Delay])
 		}
 		runs = append(runs, loops.Run{Drives: driven.Transposed(), Y: linalg.Pick(set.Y.Row(0), which[skipped:])})
 	}

@@ -26,6 +26,9 @@ const (
 // their held-out squared errors by the factor exp(2p/n).
 func (s *Study) Freedom(team parallel.Team, set *labels.Set) (map[string]float64, error) {
 	n, best, scale := float64(set.Len()), s.likeliest(), 1.0
+	if s.candidates[0].name == Plain && s.present.name == chosenName { // tuning afresh would not choose the inputs afresh
+		best = s.candidates[0]
+	}
 	if counted := 2 * best.Freedom() / n; counted > measuredFrom && set.Len() >= leastNested && set.Len() <= firstSample {
 		measured, err := s.flattery(team, best, set)
 		if err != nil {
@@ -83,7 +86,7 @@ func (s *Study) crossValidate(team parallel.Team, c *candidate, set *labels.Set,
 		defer tuner.Close()
 		if afresh {
 			tuned = s.candidate(c.view)
-			errs[f] = tuner.Maximise(team.Share(folds), &tuned.Process, s.names, []tune.Block{kept}, firstSteps)
+			errs[f] = tuner.Maximise(team.Share(folds), &tuned.Process, c.names, []tune.Block{kept}, firstSteps)
 		}
 		sums[f] = s.misses(team.Share(folds), &tuner, tuned, kept, out)
 	})
@@ -93,12 +96,12 @@ func (s *Study) crossValidate(team parallel.Team, c *candidate, set *labels.Set,
 // misses returns those of a candidate on some labels, given others. They are NaN if it cannot be fitted.
 func (s *Study) misses(team parallel.Team, tuner *tune.Tuner, c *candidate, given, wanted tune.Block) (sums missSums) {
 	failed := missSums{math.NaN(), math.NaN()}
-	evidence, err := tuner.Evidence(team, &c.Process, s.names, given)
+	evidence, err := tuner.Evidence(team, &c.Process, c.names, given)
 	if err != nil {
 		return failed
 	}
 	k := kernel.Sum(append(c.Terms(), kernel.Constant())...)
-	points := cpu.Compile[float64](k, s.names, given.X.Row(given.X.Count/2)).Pack(nil, given.X)
+	points := cpu.Compile[float64](k, c.names, given.X.Row(given.X.Count/2)).Pack(nil, given.X)
 	predicted, err := points.Predict(team, linalg.Stack(evidence.Coefficients), wanted.X)
 	if err != nil {
 		return failed

@@ -11,8 +11,8 @@ import (
 
 // learnings are the features that a target's labels have chosen.
 type learnings struct {
-	lagged, delayed, steps []string
-	fed                    feedback
+	lagged, delayed, steps, turns []string
+	fed                           feedback
 }
 
 // learn looks for features that the tuned views lack, and makes the views that have them pending.
@@ -27,6 +27,9 @@ func (s *Study) learn(team parallel.Team, set *labels.Set, histories *Histories)
 	if found.fed, err = s.findLoop(team, set); err != nil {
 		return err
 	}
+	if found.turns, err = s.findTurns(team, set); err != nil {
+		return err
+	}
 	s.await(found)
 	return nil
 }
@@ -35,7 +38,7 @@ func (s *Study) findLags(team parallel.Team, set *labels.Set, histories *Histori
 	if histories == nil || len(histories.labels) < leastHistories || s.bank.areSpectra() && !s.Dependence.Inputs {
 		return nil, nil, nil
 	}
-	search, err := histories.searchLags(team, s.bank.member(s.candidates[0]), set, s.names, nil)
+	search, err := histories.searchLags(team, s.bank.member(s.present), set, s.names, nil)
 	if search != nil && err == nil && search.explained() > muchExplained {
 		search, err = s.searchAgain(team, set, histories, search)
 	}
@@ -57,7 +60,7 @@ func (s *Study) searchAgain(team parallel.Team, set *labels.Set, histories *Hist
 	const steps = 6
 	rest := *set.Pick(histories.labels)
 	rest.Y = linalg.Stack(first.left())
-	c := s.candidate(s.candidates[0].view)
+	c := s.candidate(s.present.view)
 	if err := s.tune(team, &rest, []*candidate{c}, steps); err != nil {
 		return nil, err
 	}
@@ -86,17 +89,27 @@ func (s *Study) findSteps(team parallel.Team, set *labels.Set) ([]string, error)
 
 // await makes the views of some learned features pending. A lag counts as two parameters, and a threshold as one.
 func (s *Study) await(found learnings) {
-	first, steps := s.candidates[0].inputs, float64(len(found.steps))
+	first, steps := s.present.inputs, float64(len(found.steps))
 	add := func(needed []string, v view) {
 		if needed != nil && (!v.warp || s.warp != nil) {
 			s.pending = append(s.pending, v)
 		}
 	}
-	lagged, chosen := slices.Concat(first, found.lagged, found.steps), 2*float64(len(found.lagged))+steps
+	lagged, chosen := slices.Concat(first, found.lagged, found.steps), s.present.learned+2*float64(len(found.lagged))+steps
 	add(found.lagged, view{name: learnedName, inputs: lagged, learned: chosen, wary: true})
 	add(found.lagged, view{name: learnedName + ", unskewed", inputs: lagged, learned: chosen, warp: true})
+	averages := s.rememberChosen()
+	remembering := view{name: chosenName + ", averages", inputs: slices.Concat(first, averages), learned: s.present.learned}
+	add(averages, remembering)
+	remembering.name, remembering.warp = remembering.name+", unskewed", true
+	add(averages, remembering)
 	add(found.delayed, view{name: delayedName, inputs: found.delayed})
 	add(found.steps, view{name: steppedName, inputs: slices.Concat(s.likeliest().inputs, found.steps), learned: steps})
+	turned := view{name: turnedName, inputs: found.turns}
+	if !s.bank.dependence.Inputs {
+		turned.shape = smooth
+	}
+	add(found.turns, turned)
 	fed := found.fed
 	add(fed.names, view{name: fedName, inputs: slices.Concat(first, fed.names), learned: fed.flattery, left: fed.left, timeless: true})
 	add(fed.names, view{name: fedName + ", alone", inputs: fed.names, shape: straight, learned: fed.flattery, left: fed.left, timeless: true, wary: true})

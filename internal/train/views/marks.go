@@ -50,18 +50,21 @@ func (b *Bank) Like(members []model.Member, plan *features.Plan) *Bank {
 		if read[f.Name] {
 			target.Unfit = slices.DeleteFunc(target.Unfit, func(j int) bool { return j == plan.InputOf(f) })
 		}
-		if read[f.Name] && plan.Blend(f) != nil { // which any input could have joined
-			target.Unfit = nil
+		if blend := plan.Blend(f); read[f.Name] && blend != nil {
+			target.Unfit = slices.DeleteFunc(target.Unfit, func(j int) bool { return blend[j] > 0 })
 		}
 		if read[f.Name] && f.Kind == features.Mark {
 			target.Patchy = append(target.Patchy, f.A)
 		}
 	}
-	if len(target.Unfit) == len(plan.Inputs) { // as when the labels were constant
+	// Constant labels read no input, and among many inputs a member may read only the chosen ones.
+	if len(target.Unfit) == len(plan.Inputs) || len(plan.Channels) > mostRemembered && !slices.ContainsFunc(members, isPlain) {
 		target.Unfit = nil
 	}
 	return b.For(target)
 }
+
+func isPlain(m model.Member) bool { return m.View == Plain }
 
 // inherit gives the bank a former plan's marks and codes, which only a survey can choose.
 func (b *Bank) inherit(former *features.Plan) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mercer/mercer/internal/drift"
 	"github.com/mercer/mercer/internal/features"
+	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/model"
 	"github.com/mercer/mercer/internal/tune"
 	"github.com/mercer/mercer/kernel"
@@ -20,6 +21,24 @@ type candidate struct {
 	shaped int   // the first so many terms read all of its inputs
 	drifts []int // which terms
 	padded int   // the labels for which it gets [padding], or 0
+
+	// Its terms read these columns of the study's rows, which have these names.
+	columns []int
+	names   []string
+}
+
+// locate finds the candidate's columns among those of some rows.
+func (c *candidate) locate(names []string) {
+	read := map[string]bool{}
+	for _, term := range c.Terms() {
+		for _, factor := range term.Parts {
+			for _, name := range factor.Columns {
+				read[name] = true
+			}
+		}
+	}
+	c.columns = slices.DeleteFunc(linalg.Count(len(names)), func(j int) bool { return j >= features.Column(0) && !read[names[j]] })
+	c.names = linalg.Pick(names, c.columns)
 }
 
 // The prior's centre for each term's variance, as a share of the target's.
@@ -98,6 +117,7 @@ func (s *Study) candidate(v view) *candidate {
 	b.addAbsences(c)
 	b.addLevels(c)
 	c.SetNoise(c.rest(noiseShare))
+	c.locate(s.names)
 	return c
 }
 
@@ -122,7 +142,7 @@ func (s *Study) addDrifts(c *candidate, calendar []string) {
 }
 
 // mostSmoothed is the most labels with a smooth drift. It is no Markov term, so only an exact solve carries it.
-const mostSmoothed = 5000
+const mostSmoothed = 1500
 
 func (b *Bank) pattern(c *candidate, calendar []string) tune.Factor {
 	return matern(calendar, b.lengthscales(c, calendar, patternLength, patternWidths))
@@ -221,10 +241,29 @@ func padding(t drift.Term, labels int) float64 {
 // reach is the history that the terms of a shape need: twice that of their columns, each weighted by its
 // share of the slope's variance, and no less than the dead time of any column that has a twentieth of it.
 func (b *Bank) reach(terms []kernel.Kernel) (reach float64) {
-	const maternCurvature, mostIgnored = 3, 20
+	const mostIgnored = 20
 	const warmUpsInLog = 20 // an average slower than that was far from warm on many of the labels too
+	shares := slopeShares(terms)
+	var mean float64
+	for _, name := range terms[0].Parts[0].Columns {
+		f := b.byName[name]
+		filter, remembers := b.Plan.Slowest(f)
+		if !remembers {
+			continue
+		}
+		mean += filter.Reach() * shares[name]
+		if shares[name] > 1.0/mostIgnored {
+			reach = max(reach, float64(filter.Delay))
+		}
+	}
+	return max(reach, min(2*mean, b.span/warmUpsInLog))
+}
+
+// slopeShares returns each column's share in the variance of the slopes of some terms.
+func slopeShares(terms []kernel.Kernel) map[string]float64 {
+	const maternCurvature = 3
 	shares := map[string]float64{}
-	var total, mean float64
+	var total float64
 	for _, term := range terms {
 		shape := term.Parts[0]
 		for i, name := range shape.Columns {
@@ -236,16 +275,8 @@ func (b *Bank) reach(terms []kernel.Kernel) (reach float64) {
 			total += share
 		}
 	}
-	for _, name := range terms[0].Parts[0].Columns {
-		f := b.byName[name]
-		filter, remembers := b.Plan.Slowest(f)
-		if !remembers {
-			continue
-		}
-		mean += filter.Reach() * shares[name] / total
-		if shares[name] > total/mostIgnored {
-			reach = max(reach, float64(filter.Delay))
-		}
+	for name := range shares {
+		shares[name] /= total
 	}
-	return max(reach, min(2*mean, b.span/warmUpsInLog))
+	return shares
 }

@@ -97,6 +97,7 @@ func (s *Study) secondRows(set *labels.Set, wary bool) (blocks [][]int) {
 		for _, row := range linalg.Spread(n, min(mostNeighbourhoods, n/neighbourhood)) {
 			blocks = append(blocks, s.neighbours(set, row))
 		}
+		blocks[len(blocks)/2] = runs(n, neighbourhood, runLength, 0) // neighbourhoods alone miss the shape of the whole
 	}
 	for k, block := range blocks {
 		blocks[k] = linalg.Pick(all, block)

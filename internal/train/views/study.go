@@ -20,6 +20,7 @@ type Study struct {
 	bank       *Bank
 	names      []string // of the columns of the rows at hand
 	candidates []*candidate
+	present    *candidate // the view without memory that learned features are added to
 	lags       []Lag
 	pending    []view // that wait for features which those rows lack
 	warp       *model.Warp
@@ -53,6 +54,10 @@ func (b *Bank) Begin(team parallel.Team, set *labels.Set, names []string, histor
 			return nil, err
 		}
 	}
+	s.present = s.candidates[0]
+	if err := s.choose(team, set); err != nil {
+		return nil, err
+	}
 	if b.held {
 		return s, nil
 	}
@@ -67,7 +72,7 @@ func (s *Study) findsDependentNoise(team parallel.Team, set *labels.Set) bool {
 	plain := s.candidates[0]
 	tuner := tune.Tuner{Device: s.bank.Device}
 	defer tuner.Close()
-	evidence, err := tuner.Evidence(team, &plain.Process, s.names, plain.block(set, s.firstRows(set)))
+	evidence, err := tuner.Evidence(team, &plain.Process, plain.names, plain.block(set, s.firstRows(set)))
 	if err != nil {
 		return false // there is no fit to judge by
 	}
@@ -75,8 +80,15 @@ func (s *Study) findsDependentNoise(team parallel.Team, set *labels.Set) bool {
 	return s.Dependence.Rows()
 }
 
+// block returns some labels with only the columns that the candidate reads.
 func (c *candidate) block(set *labels.Set, which []int) tune.Block {
-	b := tune.Block{X: set.X.Pick(which), Y: linalg.Pick(set.Y.Row(0), which), Weights: linalg.Pick(set.Weights, which)}
+	b := tune.Block{X: linalg.NewRows[float64](len(which), len(c.columns)), Y: linalg.Pick(set.Y.Row(0), which), Weights: linalg.Pick(set.Weights, which)}
+	for i, row := range which {
+		from, to := set.X.Row(row), b.X.Row(i)
+		for k, j := range c.columns {
+			to[k] = from[j]
+		}
+	}
 	for i, z := range b.Y {
 		b.Y[i] = c.warp.Apply(z)
 	}
@@ -109,7 +121,7 @@ func (s *Study) tuneEach(team parallel.Team, set *labels.Set, candidates []*cand
 		for _, sample := range samples(c) {
 			blocks = append(blocks, c.block(set, sample))
 		}
-		errs[i] = tuners[worker].Maximise(team.Share(len(candidates)), &c.Process, s.names, blocks, steps)
+		errs[i] = tuners[worker].Maximise(team.Share(len(candidates)), &c.Process, c.names, blocks, steps)
 		team.Report(float64(i+1) / float64(len(candidates)))
 	})
 	for i := range tuners {
@@ -121,6 +133,9 @@ func (s *Study) tuneEach(team parallel.Team, set *labels.Set, candidates []*cand
 // TuneLearned tunes the views that Begin found, on rows with all of the bank's features.
 func (s *Study) TuneLearned(team parallel.Team, set *labels.Set) error {
 	s.names = s.bank.Plan.Names()
+	for _, c := range s.candidates {
+		c.locate(s.names)
+	}
 	return s.tuneViews(team, set, s.pending)
 }
 

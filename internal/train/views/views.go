@@ -35,10 +35,10 @@ type view struct {
 // Plain names the view of the inputs as they are.
 const Plain = "plain"
 
-const learnedName, delayedName, steppedName, fedName = "learned lags", "delayed", "steps", "fed back"
+const learnedName, delayedName, steppedName, turnedName, fedName = "learned lags", "delayed", "steps", "turned", "fed back"
 
 // The names of features start so.
-const nowPrefix, lagPrefix, delayPrefix, stepPrefix = "@now: ", "@lag ", "@delay ", "@above "
+const nowPrefix, averagePrefix, lagPrefix, delayPrefix, stepPrefix = "@now: ", "@average ", "@lag ", "@delay ", "@above "
 
 // A Bank is a draft of the plan, with the features of all the views that any target may use.
 type Bank struct {
@@ -77,6 +77,9 @@ const (
 	usualLength = 64
 )
 
+// averaged are the half-lives, in steps, of a view of moving averages.
+var averaged = []float64{2, 6, 18}
+
 // NewBank adds the calendar and the standard memories to the plan of a survey.
 func NewBank(found *survey.Survey) (*Bank, error) {
 	b := &Bank{
@@ -102,8 +105,12 @@ func (b *Bank) draft(length float64, cycle func() float64) {
 		return
 	}
 	slow := max(1, math.Exp2(math.Round(math.Log2(length/usualLength))))
+	averages := slices.Clone(b.plain)
+	for _, halfLife := range averaged {
+		averages = append(averages, b.average(halfLife)...)
+	}
 	b.memories = []view{ // the numbers are half-lives, in steps
-		{name: "averages", inputs: slices.Concat(b.plain, b.average(2), b.average(6), b.average(18))},
+		{name: "averages", inputs: averages},
 		{name: "bands", inputs: b.bands(1, 4, 16, 64), wary: true},
 		{name: "bands, unskewed", inputs: b.bands(1, 3, 9, 27), warp: true},
 		{name: "slow bands", inputs: b.bands(4*slow, 16*slow, 64*slow, 256*slow), wary: true},
@@ -269,7 +276,7 @@ func (b *Bank) known(labels int, skewed bool) []view {
 		}
 		views = append(views, principal[0])
 	}
-	if b.memories != nil {
+	if b.dependence.Inputs { // and if they are too many for memories, some will be chosen
 		return append(views, b.memories...)
 	}
 	bent, richest := b.bent(b.plain), additive

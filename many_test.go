@@ -1,0 +1,78 @@
+package mercer_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mercer/mercer"
+	"github.com/mercer/mercer/internal/oracle"
+)
+
+// withSensors adds slow inputs s0, s1… that the target does not depend on.
+func (l testLog) withSensors(count int) testLog {
+	random := rand.New(rand.NewPCG(7, 7))
+	for j := range count {
+		values := slowSeries(random, len(l.truth), 0.9)
+		l = l.with(fmt.Sprint("s", j), func(i int) float64 { return values[i] })
+	}
+	return l
+}
+
+// weightOf adds up that of the views whose names start so, on later rows.
+func weightOf(model *mercer.Model, prefix string) (weight float64) {
+	for _, view := range model.Summary().Targets[0].Views {
+		if strings.HasPrefix(view.Name, prefix) {
+			weight += view.Later
+		}
+	}
+	return weight
+}
+
+func TestManyLabelsFindTheMixturesThatMatterAndNeedFewCentres(t *testing.T) {
+	const given, all, noise = 5000, 6000, 0.1
+	l, random := simulatedLog(5, all, 1, 0).withSensors(4), rand.New(rand.NewPCG(5, 5))
+	var first, second float64
+	for i := range l.truth {
+		at := func(name string) float64 { return l.column(name)[i] }
+		first += 0.3 * ((at("a")-at("b")+at("s0")+at("s1"))/2 - first)
+		second = (at("b") + at("c") - at("s2") + at("s3")) / 2
+		l.truth[i] = math.Sin(2*first) * math.Cos(2*second)
+		l.truth[i] += noise * random.NormFloat64()
+	}
+	l = l.with("y", func(i int) float64 { return l.truth[i] })
+	model := l.cut(0, given).fit(t, mercer.Options{})
+	model = oracle.Must(mercer.Unmarshal(oracle.Must(model.MarshalBinary())))
+	later, stated := l.cut(given, all), model.Summary().Targets[0]
+	if rmse := later.errorOf(t, model); rmse > 2.5*noise || weightOf(model, "turned") < 0.9 {
+		t.Errorf("the error is %.3f, with the views %v", rmse, stated.Views)
+	}
+	if stated.Centres == 0 || stated.Centres > given/4 {
+		t.Errorf("%s was solved on %d centres", stated.Solver, stated.Centres)
+	}
+
+	readings := later.column("a")
+	lost := later.with("a", func(i int) float64 { return onlyIf(i < 200 || i >= 600, readings[i]) }).predicted(t, model)
+	if covered, _ := later.coverage(lost, 200, 605); covered < 0.8 || slices.Contains(lost.Status[250:600], mercer.OK) {
+		t.Errorf("without an input, rows are covered by %.2f", covered)
+	}
+}
+
+func TestAmongManySensorsTheFewThatMatterGetAMemory(t *testing.T) {
+	const given, all = 3000, 3500
+	l := simulatedLog(6, all, 10, 0).withSensors(60)
+	a, c, random := l.column("a"), l.column("c"), rand.New(rand.NewPCG(6, 6))
+	var lagged float64
+	for i := range l.truth {
+		lagged += 0.15 * (a[i] - lagged)
+		l.truth[i] = lagged*c[i] + lagged*lagged + 0.1*random.NormFloat64()
+	}
+	l = l.with("y", func(i int) float64 { return onlyIf(i%10 == 0, l.truth[i]) })
+	model := l.cut(0, given).fit(t, mercer.Options{})
+	if rmse := l.cut(given, all).errorOf(t, model); rmse > 0.3 || weightOf(model, "chosen inputs, averages") < 0.9 {
+		t.Errorf("the error is %.3f, with the views %v", rmse, model.Summary().Targets[0].Views)
+	}
+}
