@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/mercer/mercer"
 	"github.com/mercer/mercer/internal/oracle"
 )
@@ -74,5 +76,20 @@ func TestAmongManySensorsTheFewThatMatterGetAMemory(t *testing.T) {
 	model := l.cut(0, given).fit(t, mercer.Options{})
 	if rmse := l.cut(given, all).errorOf(t, model); rmse > 0.3 || weightOf(model, "chosen inputs, averages") < 0.9 {
 		t.Errorf("the error is %.3f, with the views %v", rmse, model.Summary().Targets[0].Views)
+	}
+}
+
+func TestEveryOneOfHundredsOfInputsHasItsShare(t *testing.T) {
+	const rows, columns = 300, 160
+	x := oracle.Normal(rand.New(rand.NewPCG(2, 2)), rows, columns)
+	y := make([]float64, rows)
+	for i := range y {
+		y[i] = floats.Sum(x[i])
+	}
+	options := mercer.Options{Independent: true}
+	model := oracle.Must(mercer.Fit(t.Context(), oracle.Must(mercer.Arrays(slices.Concat(x...), columns, y)), options))
+	inputs := model.Summary().Targets[0].Inputs
+	if len(inputs) != columns || inputs[columns-1].Importance < 0.5/columns || inputs[0].Importance > 2.0/columns {
+		t.Errorf("%d inputs, from %v to %v", len(inputs), inputs[0], inputs[len(inputs)-1])
 	}
 }

@@ -52,7 +52,10 @@ func (s *Sample) Admit(lo, hi int) *First {
 		labelled = slices.DeleteFunc(labelled, isWild)
 	}
 	blank = linalg.Pick(blank, linalg.Spread(len(blank), mostBlanks))
-	first.Blanks = s.rows.X.Pick(blank)
+	if s.blanks.Count != len(blank) { // the targets of a sample have the same ones
+		s.blanks = s.rows.X.Pick(blank)
+	}
+	first.Blanks = s.blanks
 	first.BlanksUnknown = linalg.Pick(s.unknown, blank)
 	first.Weights = linalg.Pick(s.rows.Weights, labelled)
 	first.Unit = stat.Mean(first.Weights, nil)

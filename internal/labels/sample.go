@@ -127,8 +127,9 @@ type Sample struct {
 	columns  *Columns
 	gate     *Gate
 	rows     Chunk
-	unknown  Unknowns       // of those rows
-	sides    map[int][]Side // of those that have bounds
+	unknown  Unknowns             // of those rows
+	blanks   linalg.Rows[float64] // a sample of the unlabelled ones among them
+	sides    map[int][]Side       // of those that have bounds
 	visited  int
 	spanned  int         // the rows, beyond one each, of the composites among them
 	extremes []*extremes // of each target, among the labels that are not kept

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 
@@ -24,8 +25,13 @@ type influence struct {
 func measureInfluence(team parallel.Team, e *model.Ensemble, plan *features.Plan) (influence, error) {
 	const flops, leastRows, mostRows = 1e10, 8, 200 // which keep it a small part of a fit
 	set, m, names := e.Store.Set(), e.Leader(), plan.Names()
-	centres, read := e.Points(m, names), columnsRead(plan, m.Slopes(names))
-	sources := slices.DeleteFunc(linalg.Count(plan.Sources()), func(source int) bool { return read[source] == nil })
+	centres, slopes := e.Points(m, names), m.Slopes(names)
+	read := columnsRead(plan, slopes)
+	most := len(read)
+	if e.Estimator.Process { // whose tuned slopes say what matters
+		most = mostShuffled
+	}
+	sources, rest := steepest(read, slopes, most)
 	rowCost := float64(max(1, len(sources))*centres.Count) * cpu.Compile[float64](m.Kernel, names, set.X.Row(0)).Cost()
 	x := set.X.Pick(linalg.Spread(set.Len(), int(min(mostRows, max(leastRows, flops/rowCost)))))
 	plain, err := centres.Predict(team, m.Coefficients, x)
@@ -35,7 +41,7 @@ func measureInfluence(team parallel.Team, e *model.Ensemble, plan *features.Plan
 	found := influence{linalg.NewRows[float64](len(e.Targets), plan.Sources()), linalg.NewRows[float64](len(e.Targets), plan.Width())}
 	order := rand.New(rand.NewPCG(1, 1)).Perm(x.Count)
 	scratch, coefficients := make([]cpu.Scratch[float64], team.Size()), cpu.NewCoefficients(m.Coefficients)
-	return found, team.For(len(sources), func(worker, task int) {
+	err = team.For(len(sources), func(worker, task int) {
 		source := sources[task]
 		shuffled := plan.Replacing(x, source, func(i int) []float64 { return x.Row(order[i]) })
 		moved := linalg.NewRows[float64](plain.Count, x.Count)
@@ -50,6 +56,37 @@ func measureInfluence(team parallel.Team, e *model.Ensemble, plan *features.Plan
 			}
 		}
 	})
+	found.extend(sources, rest, read, slopes)
+	return found, err
+}
+
+// mostShuffled bounds the sources that are measured, since each costs a prediction on all the columns.
+const mostShuffled = 128
+
+// steepest returns the sources that have columns, split into so many with the largest slopes and the rest.
+func steepest(read [][]int, slopes []float64, most int) (first, rest []int) {
+	sources := slices.DeleteFunc(linalg.Count(len(read)), func(source int) bool { return read[source] == nil })
+	slope := func(source int) float64 { return floats.Sum(linalg.Pick(slopes, read[source])) }
+	slices.SortStableFunc(sources, func(a, b int) int { return cmp.Compare(slope(b), slope(a)) })
+	count := min(most, len(sources))
+	return sources[:count], sources[count:]
+}
+
+// extend gives the rest of the sources the move for each unit of slope that the flatter half of the measured ones have.
+func (in influence) extend(measured, rest []int, read [][]int, slopes []float64) {
+	flatter := measured[len(measured)/2:]
+	unit := floats.Sum(linalg.Pick(slopes, slices.Concat(linalg.Pick(read, flatter)...)))
+	for t := range in.moves.Count {
+		moves := in.moves.Row(t)
+		perSlope := floats.Sum(linalg.Pick(moves, flatter)) / unit
+		for _, source := range rest {
+			own := floats.Sum(linalg.Pick(slopes, read[source]))
+			moves[source] = perSlope * own
+			for _, column := range read[source] {
+				in.shares.Row(t)[column] = slopes[column] / own
+			}
+		}
+	}
 }
 
 // byInput returns a target's moves, with that of the features of several inputs shared among those.

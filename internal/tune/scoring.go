@@ -25,10 +25,7 @@ func (t *Tuner) expand(team parallel.Team, p *Process, names []string, blocks []
 		q.loss += s.value * s.value / (2 * s.width * s.width)
 		q.gradient[i] = s.value / (s.width * s.width)
 	}
-	rows := 0
-	for _, b := range blocks {
-		rows += len(b.Y)
-	}
+	rows := rowsOf(blocks)
 	wide, columns := p.isWide(rows), len(params)
 	if wide {
 		columns = rows
@@ -61,6 +58,13 @@ func (t *Tuner) expand(team parallel.Team, p *Process, names []string, blocks []
 	addByShift(hessian, params, mixed.Transposed())
 	q.hessian = dense{hessian}
 	return q, nil
+}
+
+func rowsOf(blocks []Block) (rows int) {
+	for _, b := range blocks {
+		rows += len(b.Y)
+	}
+	return rows
 }
 
 // addByShift adds each parameter's row to those of its shifts.
@@ -106,14 +110,14 @@ func (t *Tuner) Maximise(team parallel.Team, p *Process, names []string, blocks 
 		return failure(team, err) // otherwise the prior's centre stands
 	}
 	const (
-		slack     = 0.2     // a change of the loss that could be rounding
-		leastGain = 0.1     // that is worth a step
-		caution   = 4       // the factor on the damping after a step that fails
-		boldness  = 1.0 / 3 // the least factor on it after one that succeeds
+		slack      = 0.2     // a change of the loss that could be rounding
+		gainPerRow = 1e-4    // the least that is worth a step
+		caution    = 4       // the factor on the damping after a step that fails
+		boldness   = 1.0 / 3 // the least factor on it after one that succeeds
 	)
 	for damping := 1.0; steps > 0 && team.Err() == nil; steps-- {
 		step, gain, err := best.step(team, damping)
-		if err == nil && gain < leastGain {
+		if err == nil && gain < gainPerRow*float64(rowsOf(blocks)) {
 			break
 		}
 		next := quadratic{loss: math.Inf(1)}

@@ -170,12 +170,18 @@ func (s *Study) Refine(team parallel.Team, set *labels.Set) error {
 		steps = largeTableSteps
 	}
 	near := s.secondRows(set, false)
-	return s.tuneEach(team, set, s.candidates, steps, func(c *candidate) [][]int {
+	return s.tuneEach(team, set, slices.DeleteFunc(slices.Clone(s.candidates), s.isOutrun), steps, func(c *candidate) [][]int {
 		if c.wary {
 			return s.secondRows(set, true)
 		}
 		return near
 	})
+}
+
+// isOutrun reports a view of many inputs that another explains the first sample far better than. It is too dear to tune again.
+func (s *Study) isOutrun(c *candidate) bool {
+	const behind = 0.2 // in log likelihood for each label, which is errors a fifth larger
+	return len(c.inputs) > mostRemembered && s.bank.isWide() && c.warp == nil && c.Loss > s.likeliest().Loss+behind*firstSample
 }
 
 func (s *Study) isLargeTable(set *labels.Set) bool {

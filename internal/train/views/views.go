@@ -286,7 +286,9 @@ func (b *Bank) known(labels int, skewed bool) []view {
 	case labels > largeTable:
 		richest = detailed
 	}
-	views = append(views, view{name: "smooth", inputs: bent, shape: smooth})
+	if !b.isWide() { // where only the chosen inputs get one
+		views = append(views, view{name: "smooth", inputs: bent, shape: smooth})
+	}
 	if richest != rough || !slices.Equal(bent, b.plain) {
 		views = append(views, view{name: "detailed", inputs: bent, shape: richest})
 	}
