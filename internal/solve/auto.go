@@ -26,11 +26,14 @@ func (autoSolver) Needs(n int64) float64 { return nystromSolver{}.Needs(n) }
 // HasClosedForms reports whether n rows will be solved exactly, so that many small folds are cheap.
 // That does not depend on the device.
 func (o Options) HasClosedForms(n int) bool {
-	most := alwaysExact
+	return o.Solver == Exact || o.Solver == Auto && n <= o.mostExact() && exactBytes[float64](n) <= o.Memory
+}
+
+func (o Options) mostExact() int {
 	if o.Averaged {
-		most = averagedExact
+		return averagedExact
 	}
-	return o.Solver == Exact || o.Solver == Auto && n <= most && exactBytes[float64](n) <= o.Memory
+	return alwaysExact
 }
 
 // Solve tries the solvers from the cheapest on. Nyström comes first only where the rows are many.

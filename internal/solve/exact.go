@@ -97,7 +97,7 @@ func (f factorisation) refine(l device.Matrix[float32], c rows) error {
 	}
 	noises := f.noises(0)
 	tolerance := refinedTolerance
-	if f.X.Count > alwaysExact { // where the iterative solver might have served
+	if f.X.Count > f.options.mostExact() { // where another solver might have served
 		tolerance = solutionTolerance / 10
 	}
 	it := iteration{
