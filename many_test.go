@@ -93,3 +93,12 @@ func TestEveryOneOfHundredsOfInputsHasItsShare(t *testing.T) {
 		t.Errorf("%d inputs, from %v to %v", len(inputs), inputs[0], inputs[len(inputs)-1])
 	}
 }
+
+func TestWithDenseLabelsTheLiveErrorIsAnnouncedFromTheLastOne(t *testing.T) {
+	l := simulatedLog(8, 12_000, 1, 0).without("b").without("c")
+	hidden := slowSeries(rand.New(rand.NewPCG(8, 8)), len(l.truth), 0.95)
+	stated := l.with("y", func(i int) float64 { return hidden[i] }).fit(t, mercer.Options{}).Summary().Targets[0].Error
+	if best := math.Sqrt(1 - 0.95*0.95); *stated.Live < 0.9*best || *stated.Live > 1.2*best {
+		t.Errorf("%.3f is announced, where the best is %.3f and the last label gives %.3f", *stated.Live, best, *stated.Hold)
+	}
+}

@@ -15,9 +15,10 @@ import (
 // How the memory that a run may take is shared out. All were set by judgement.
 const (
 	// The collector is told of a little less, since the process holds more than its heap.
-	heapTenths = 9
-	leastHeap  = 64 << 20
-	ballast    = leastHeap / 8 // see slab.KeepBallast
+	heapTenths   = 9
+	leastHeap    = 64 << 20
+	ballast      = leastHeap / 8 // see slab.KeepBallast
+	preparedHeap = 128 << 20     // about what a small fit takes
 	// mostForReading leaves the rest of a large machine to the solver.
 	mostForReading = 4 << 30
 )
@@ -89,6 +90,9 @@ func (f *common) prepare(c *cobra.Command) (err error) {
 		}
 	}
 	slab.KeepBallast(ballast)
+	if c.Flags().Lookup("method") != nil && f.resources.Memory() > 8*preparedHeap { // it costs more than other commands gain
+		slab.PrepareHeap(preparedHeap)
+	}
 	debug.SetMemoryLimit(max(f.resources.Memory()/10*heapTenths, leastHeap))
 	f.read.Threads = f.resources.Threads
 	f.read.MaxMemory = min(f.resources.Memory(), mostForReading)

@@ -26,6 +26,10 @@ func Announce(c model.Content) model.Content {
 			if e.Store.Whole() {
 				stated.Hold = holdError(labelsOf(e, t), prior.Turnaround)
 			}
+			// A stream can fall back on the last label. Dense labels are rehearsed too thinly to show that.
+			if stated.Hold != nil && len(target.HeldOut) == model.MostHeldOut {
+				stated.Live = new(min(*stated.Live, *stated.Hold))
+			}
 		}
 	}
 	return c

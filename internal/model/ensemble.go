@@ -103,6 +103,9 @@ func (t Target) Sampled(set *labels.Set, among []int, count int) []int {
 	return slices.Compact(sample)
 }
 
+// MostHeldOut is how many of validation's results a model keeps, to be drawn and rehearsed.
+const MostHeldOut = 3000
+
 // HeldOut is a label and its prediction without it, in the target's units.
 type HeldOut struct {
 	features.Place

@@ -102,9 +102,6 @@ func (a *assessment) unknown(label int) []float64 {
 	return a.candidate.Unknown[a.labelled[label]]
 }
 
-// mostHeldOut is how many of validation's results a model keeps, to be drawn.
-const mostHeldOut = 3000
-
 // calibrate gives target k its intervals, and returns what they rest on.
 func (a *assessment) calibrate(k int) validate.Trial {
 	plan, target := a.plan, &a.Targets[k]
@@ -122,7 +119,7 @@ func (a *assessment) calibrate(k int) validate.Trial {
 	}
 	target.Calibration = plan.Calibrate(trial)
 	target.HeldOut = nil
-	for _, i := range linalg.Spread(len(predicted), mostHeldOut) {
+	for _, i := range linalg.Spread(len(predicted), model.MostHeldOut) {
 		target.HeldOut = append(target.HeldOut, model.HeldOut{
 			Place: features.PlaceOf(a.row(plan.Rows[i])),
 			Label: target.Original(y[plan.Rows[i]]), Prediction: target.Value(predicted[i]),

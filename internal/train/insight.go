@@ -17,7 +17,8 @@ import (
 // variance, where a and b are their correlations with the target, and ρ that with each other.
 func giveaways(set *labels.Set, plan *features.Plan) (inputs []int) {
 	const explained, leastRows, mostRows, collinear = 0.99, 30, 1000, 1 - 1e-9
-	const mostPaired = 64 // channels that are tried with every other, which keeps the search linear in their number
+	// Only the most correlated channels are tried with every other: so many, or more while the pairs are few.
+	const leastPaired, fewPairs = 16, 20_000
 	which := linalg.Spread(set.Len(), mostRows)
 	if len(which) < leastRows {
 		return nil
@@ -39,7 +40,7 @@ func giveaways(set *labels.Set, plan *features.Plan) (inputs []int) {
 	order := linalg.Count(len(correlations))
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(math.Abs(correlations[j]), math.Abs(correlations[i])) })
 	best := explained
-	for at, i := range order[:min(mostPaired, len(order))] {
+	for at, i := range order[:min(max(leastPaired, fewPairs/max(1, len(order))), len(order))] {
 		for _, j := range order[at+1:] {
 			a, b, rho := correlations[i], correlations[j], linalg.Dot(columns.Row(i), columns.Row(j))
 			if both := (a*a + b*b - 2*a*b*rho) / (1 - rho*rho); both > best && rho*rho < collinear {

@@ -110,7 +110,7 @@ func (b *Bank) Rescale(sets, all []linalg.Rows[float64]) {
 		for _, x := range all {
 			for r := range x.Count {
 				v := &x.Row(r)[features.Column(i)]
-				*v = f.Shaped(unsquashed(was, *v) / was.Scale)
+				*v = f.Shaped(unsquashed(&was, *v) / was.Scale)
 			}
 		}
 	}
@@ -121,7 +121,7 @@ func spreadOf(f features.Feature, i int, sets ...linalg.Rows[float64]) (largest 
 	for _, x := range sets {
 		var squares float64
 		for r := range x.Count {
-			v := unsquashed(f, x.Row(r)[features.Column(i)])
+			v := unsquashed(&f, x.Row(r)[features.Column(i)])
 			squares += v * v
 		}
 		largest = max(largest, math.Sqrt(squares/float64(max(1, x.Count))))
@@ -130,7 +130,7 @@ func spreadOf(f features.Feature, i int, sets ...linalg.Rows[float64]) (largest 
 }
 
 // unsquashed undoes a feature's squash s, as v/√(1 − v²/s²).
-func unsquashed(f features.Feature, v float64) float64 {
+func unsquashed(f *features.Feature, v float64) float64 {
 	const leastLeft = 1e-16 // what rounding leaves of a value at the bound
 	if f.Squash == 0 {
 		return v

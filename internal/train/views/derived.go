@@ -23,11 +23,14 @@ func (b *Bank) columnsOf(names []string) map[features.Filter]int {
 
 // signalsOf returns the signals behind some of the plan's features on the rows x, with a row for each feature.
 func (b *Bank) signalsOf(x linalg.Rows[float64], which []int) linalg.Rows[float64] {
-	values := x.Columns(features.Column(0), x.Length).PickColumns(which).Transposed()
-	for k, i := range which {
-		f, row := b.Plan.Features[i], values.Row(k)
-		for r, v := range row {
-			row[r] = unsquashed(f, v) / f.Scale
+	const band = 64 // rows that stay in cache
+	values := linalg.NewRows[float64](len(which), x.Count)
+	for lo := 0; lo < x.Count; lo += band {
+		for k, i := range which {
+			f, row := &b.Plan.Features[i], values.Row(k)
+			for r := lo; r < min(lo+band, x.Count); r++ {
+				row[r] = unsquashed(f, x.Row(r)[features.Column(i)]) / f.Scale
+			}
 		}
 	}
 	return values

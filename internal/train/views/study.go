@@ -199,9 +199,9 @@ func (s *Study) Members() (members []model.Member) {
 const (
 	// Past trialFrom labels a solve is dear, so the views are first weighed on trialLabels of them.
 	trialFrom, trialLabels = 2500, 1500
-	// The views that are then solved: fewer past largeLog labels, and one for a large table.
-	mostSolved, largeLog, mostSolvedIfLarge = 4, 15_000, 2
-	leastOfBest                             = 0.1 // of the best one's weight
+	// The views that are then solved: one fewer past largeLog labels and again past largerLog, and one for a large table.
+	mostSolved, largeLog, largerLog = 4, 15_000, 60_000
+	leastOfBest                     = 0.1 // of the best one's weight
 )
 
 // Trial returns the labels on which the members should be weighed for Shortlist, or nil if all are to be solved.
@@ -220,8 +220,10 @@ func (s *Study) Shortlist(weighed []model.Member, set *labels.Set) {
 	switch {
 	case s.isLargeTable(set):
 		most = 1
+	case set.Len() > largerLog:
+		most -= 2
 	case set.Len() > largeLog:
-		most = mostSolvedIfLarge
+		most--
 	}
 	order := linalg.Count(len(s.candidates))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weighed[b].Weight(), weighed[a].Weight()) })
