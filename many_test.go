@@ -12,6 +12,7 @@ import (
 
 	"github.com/mercer/mercer"
 	"github.com/mercer/mercer/internal/oracle"
+	"github.com/mercer/mercer/table"
 )
 
 // withSensors adds slow inputs s0, s1… that the target does not depend on.
@@ -100,5 +101,28 @@ func TestWithDenseLabelsTheLiveErrorIsAnnouncedFromTheLastOne(t *testing.T) {
 	stated := l.with("y", func(i int) float64 { return hidden[i] }).fit(t, mercer.Options{}).Summary().Targets[0].Error
 	if best := math.Sqrt(1 - 0.95*0.95); *stated.Live < 0.9*best || *stated.Live > 1.2*best {
 		t.Errorf("%.3f is announced, where the best is %.3f and the last label gives %.3f", *stated.Live, best, *stated.Hold)
+	}
+}
+
+func TestASpectrumWithADeadBandKeepsItsDirectionsAndALoneInput(t *testing.T) {
+	const given, all, columns, live, peaks = 200, 400, 300, 220, 4
+	random := rand.New(rand.NewPCG(3, 3))
+	x, amounts, y := oracle.Normal(random, all, columns), oracle.Normal(random, all, peaks), make([]float64, all)
+	for i, row := range x {
+		for j := range live {
+			row[j] *= 0.01
+			for k, amount := range amounts[i] {
+				row[j] += amount * math.Exp(-math.Pow(float64(j-k*live/peaks)/60, 2))
+			}
+		}
+		y[i] = amounts[i][1] + 0.3*amounts[i][2]*amounts[i][2] + 0.5*row[columns-1] + 0.1*random.NormFloat64()
+	}
+	arrays := func(lo, hi int) table.Source {
+		return oracle.Must(mercer.Arrays(slices.Concat(x[lo:hi]...), columns, y[lo:hi]))
+	}
+	model := oracle.Must(mercer.Fit(t.Context(), arrays(0, given), mercer.Options{Independent: true}))
+	score := oracle.Must(model.Score(t.Context(), arrays(given, all), mercer.RunOptions{})).Targets[0]
+	if score.RMSE > 0.2 || weightOf(model, "principal and") < 0.9 {
+		t.Errorf("the error is %.3f, with the views %v", score.RMSE, model.Summary().Targets[0].Views)
 	}
 }

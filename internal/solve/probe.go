@@ -50,7 +50,7 @@ func probeFactor[T linalg.Float](solution *Solution, o Options, w device.Workspa
 		return err
 	}
 	solution.probe(z, solved, noises)
-	if n > exactTraceRows {
+	if n > exactTraceRows || o.Averaged { // of which only the leader's is told
 		return nil
 	}
 	if err := l.Invert(o.Team, l, empty[T](w), linalg.Count(n), 0); err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/parallel"
 	"gonum.org/v1/gonum/dsp/fourier"
 )
 
@@ -111,14 +112,17 @@ func (s *spectrometer) stepPower(series []float64) []float64 {
 }
 
 // Cycle returns the period, in rows, that stands out most in the inputs, or 0.
-func (s *Survey) Cycle() float64 {
+func (s *Survey) Cycle(team parallel.Team) float64 {
 	if s.Roles.Independent {
 		return 0
 	}
+	searched := linalg.Pick(s.candidates, linalg.Spread(len(s.candidates), mostSearched))
+	cycles, meters := make([]cycle, len(searched)), make([]spectrometer, team.Size())
+	// It fails only if the job is cancelled, which the next stage reports.
+	_ = team.For(len(searched), func(worker, c int) { cycles[c] = findCycle(searched[c].head, &meters[worker]) })
 	var best cycle
-	var meter spectrometer
-	for _, t := range linalg.Pick(s.candidates, linalg.Spread(len(s.candidates), mostSearched)) {
-		if c := findCycle(t.head, &meter); c.strength > best.strength {
+	for _, c := range cycles {
+		if c.strength > best.strength {
 			best = c
 		}
 	}

@@ -126,9 +126,12 @@ func (s *Survey) isHeldLabValue(t *tally, target int) bool {
 			*rows.of(labels[i])++
 		}
 	}
+	if rows.unlabelled < leastUnlabelled {
+		return false
+	}
 	eachChange(t.head, func(i int, _, _ float64) { *changes.of(labels[i])++ })
 	all := changes.labelled + changes.unlabelled
-	if changes.labelled < leastChanges || rows.unlabelled < leastUnlabelled {
+	if changes.labelled < leastChanges {
 		return false
 	}
 	with, without := float64(changes.labelled)/float64(rows.labelled), float64(changes.unlabelled)/float64(rows.unlabelled)

@@ -15,6 +15,7 @@ import (
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/job"
 	"github.com/mercer/mercer/internal/oracle"
+	"github.com/mercer/mercer/internal/parallel"
 	"github.com/mercer/mercer/note"
 	"github.com/mercer/mercer/table"
 )
@@ -212,11 +213,11 @@ func TestACycleIsFoundOnlyWhereThereIsOne(t *testing.T) {
 	noise := series(1, 0.9)
 	for period, within := range map[float64]float64{24: 0, 13.4: 0.02} {
 		x := numbers("x", func(i int) float64 { return noise[i] + 3*math.Sin(2*math.Pi*float64(i)/period) })
-		if got := surveyed(t, Roles{}, x).Cycle(); !(math.Abs(got-period) <= within) {
+		if got := surveyed(t, Roles{}, x).Cycle(parallel.NewTeam(t.Context(), 2)); !(math.Abs(got-period) <= within) {
 			t.Errorf("the period is %g, want %g", got, period)
 		}
 	}
-	if got := surveyed(t, Roles{}, slow("a", 1), white("b", 2)).Cycle(); got != 0 {
+	if got := surveyed(t, Roles{}, slow("a", 1), white("b", 2)).Cycle(parallel.NewTeam(t.Context(), 2)); got != 0 {
 		t.Errorf("noise has the period %g", got)
 	}
 }

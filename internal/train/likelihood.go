@@ -18,7 +18,7 @@ type byLikelihood struct{}
 
 // Propose reads the log once and, where its rows or labels call for more features, once more for those.
 func (byLikelihood) Propose(t Task) (*Proposal, error) {
-	bank, err := views.NewBank(t.Survey)
+	bank, err := views.NewBank(t.Team, t.Survey)
 	if err != nil {
 		return nil, err
 	}

@@ -56,11 +56,22 @@ const singleRows, singleMargin = 256, 30
 
 // Evidence evaluates a process on a block, in float32 where that is accurate enough and saves time.
 // The tuner remembers the block's rows, so they must not change, nor come with another process.
+// It gives only the loss and the coefficients.
 func (t *Tuner) Evidence(team parallel.Team, p *Process, names []string, b Block) (Evidence, error) {
-	return t.evidence(team, p, names, b, p.isWide(len(b.Y)))
+	return t.evidence(team, p, names, b, toLoss)
 }
 
-func (t *Tuner) evidence(team parallel.Team, p *Process, names []string, b Block, wide bool) (Evidence, error) {
+// A depth is how much of the evidence is wanted. Each includes the loss, and the last two the gradient.
+type depth int
+
+const (
+	toLoss depth = iota
+	toGradient
+	toInformation
+	toRoot
+)
+
+func (t *Tuner) evidence(team parallel.Team, p *Process, names []string, b Block, wanted depth) (Evidence, error) {
 	if t.work == nil {
 		t.work = cpu.Or(t.Device).Open()
 		t.single, t.double = newLikelihood(t.work.Single()), newLikelihood(t.work.Double())
@@ -76,12 +87,12 @@ func (t *Tuner) evidence(team parallel.Team, p *Process, names []string, b Block
 	}
 	k := device.Bind(kernel.Sum(append(terms, kernel.Constant())...), names, b.X.Row(b.X.Count/2))
 	if len(b.Y) > singleRows && solve.SuitsFloat32(noises, peak, singleMargin) {
-		e, err := t.single.evaluate(team, k, b, noises, wide)
+		e, err := t.single.evaluate(team, k, b, noises, wanted)
 		if !errors.Is(err, linalg.ErrIndefinite) {
 			return e, err
 		}
 	}
-	return t.double.evaluate(team, k, b, noises, wide)
+	return t.double.evaluate(team, k, b, noises, wanted)
 }
 
 // A likelihood keeps its memory from one evaluation to the next.
@@ -96,7 +107,7 @@ func newLikelihood[T linalg.Float](a device.Algebra[T]) *likelihood[T] {
 	return &likelihood[T]{derivatives: a.Derivatives(), factor: empty(), scratch: empty(), products: empty()}
 }
 
-func (l *likelihood[T]) evaluate(team parallel.Team, k *device.Kernel, b Block, noises []float64, wide bool) (e Evidence, err error) {
+func (l *likelihood[T]) evaluate(team parallel.Team, k *device.Kernel, b Block, noises []float64, wanted depth) (e Evidence, err error) {
 	if err := l.derivatives.Factor(team, l.factor, k, b.X, noises); err != nil {
 		return e, err
 	}
@@ -107,19 +118,29 @@ func (l *likelihood[T]) evaluate(team parallel.Team, k *device.Kernel, b Block, 
 	}
 	e.Coefficients = make([]float64, b.X.Count)
 	linalg.Convert(e.Coefficients, c.Data[:b.X.Count])
-	if err := l.whiten(team, c.Data, noises); err != nil {
-		return e, err
+	if wanted == toLoss {
+		return e, nil
 	}
-	if wide {
+	if wanted != toGradient {
+		if err := l.curvature(team, &e, c.Data, noises, wanted); err != nil {
+			return e, err
+		}
+	}
+	e.Gradient, err = l.gradient(team, c.Data, noises)
+	return e, err
+}
+
+// curvature sets the evidence's information, or its root.
+func (l *likelihood[T]) curvature(team parallel.Team, e *Evidence, c []T, noises []float64, wanted depth) (err error) {
+	if err := l.whiten(team, c, noises); err != nil {
+		return err
+	}
+	if wanted == toRoot {
 		e.Root, err = l.root()
 	} else {
 		e.Information, err = l.information(team)
 	}
-	if err != nil {
-		return e, err
-	}
-	e.Gradient, err = l.gradient(team, c.Data, noises)
-	return e, err
+	return err
 }
 
 // solve replaces y by c, and returns the loss.

@@ -66,8 +66,8 @@ func testLikelihood(t *testing.T, d device.Device) {
 	defer work.Close()
 	team := parallel.NewTeam(context.Background(), 3)
 	bound, block := device.Bind(k, names, x[0]), Block{X: linalg.Stack(x...), Y: y}
-	double := oracle.Must(newLikelihood(work.Double()).evaluate(team, bound, block, noise, false))
-	single := oracle.Must(newLikelihood(work.Single()).evaluate(team, bound, block, noise, false))
+	double := oracle.Must(newLikelihood(work.Double()).evaluate(team, bound, block, noise, toInformation))
+	single := oracle.Must(newLikelihood(work.Single()).evaluate(team, bound, block, noise, toInformation))
 	oracle.Close(t, "loss", []float64{double.Loss, single.Loss}, []float64{loss(at), loss(at)}, 1e-5)
 	oracle.Close(t, "float64 gradient", double.Gradient, want, 1e-6)
 	oracle.Close(t, "float32 gradient", single.Gradient, want, 3e-3)

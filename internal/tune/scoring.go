@@ -18,45 +18,52 @@ type quadratic struct {
 	hessian  curvature // the information, without the prior's
 }
 
-func (t *Tuner) expand(team parallel.Team, p *Process, names []string, blocks []Block) (quadratic, error) {
+// expand returns as much of the quadratic as is wanted: up to the loss, the gradient or the information.
+func (t *Tuner) expand(team parallel.Team, p *Process, names []string, blocks []Block, wanted depth) (quadratic, error) {
 	params := append(slices.Clip(p.params), p.noise)
 	q := quadratic{at: slices.Clone(p.shifts), gradient: make([]float64, len(p.shifts))}
 	for i, s := range p.shifts {
 		q.loss += s.value * s.value / (2 * s.width * s.width)
 		q.gradient[i] = s.value / (s.width * s.width)
 	}
-	rows := rowsOf(blocks)
-	wide, columns := p.isWide(rows), len(params)
-	if wide {
-		columns = rows
+	var mixed linalg.Rows[float64] // the information by shift, and by parameter or row
+	if rows := rowsOf(blocks); wanted == toInformation && p.isWide(rows) {
+		wanted, mixed = toRoot, linalg.NewRows[float64](len(p.shifts), rows)
+	} else if wanted == toInformation {
+		mixed = linalg.NewRows[float64](len(p.shifts), len(params))
 	}
-	mixed, done := linalg.NewRows[float64](len(p.shifts), columns), 0 // by shift, and by parameter or row
+	done := 0
 	for _, b := range blocks {
-		e, err := t.evidence(team, p, names, b, wide)
+		e, err := t.evidence(team, p, names, b, wanted)
 		if err != nil {
 			return q, err
 		}
 		q.loss += e.Loss
+		if wanted == toLoss {
+			continue
+		}
 		e.Gradient[len(p.params)] *= 1 - leastNoise/p.Noise()
 		for i, param := range params {
 			for _, s := range param.Shifts {
 				q.gradient[s] += e.Gradient[i]
 			}
 		}
-		if wide {
+		switch wanted {
+		case toRoot:
 			addByShift(mixed.Columns(done, done+len(b.Y)), params, e.Root)
-		} else {
+		case toInformation:
 			addByShift(mixed, params, e.Information)
 		}
 		done += len(b.Y)
 	}
-	if wide {
+	switch wanted {
+	case toRoot:
 		q.hessian = factored{mixed}
-		return q, nil
+	case toInformation:
+		hessian := linalg.NewRows[float64](len(p.shifts), len(p.shifts))
+		addByShift(hessian, params, mixed.Transposed())
+		q.hessian = dense{hessian}
 	}
-	hessian := linalg.NewRows[float64](len(p.shifts), len(p.shifts))
-	addByShift(hessian, params, mixed.Transposed())
-	q.hessian = dense{hessian}
 	return q, nil
 }
 
@@ -104,20 +111,22 @@ const longestStep = 2
 // serves. The blocks must be standardised.
 func (t *Tuner) Maximise(team parallel.Team, p *Process, names []string, blocks []Block, steps int) error {
 	blocks = coarsened(blocks)
-	best, err := t.expand(team, p, names, blocks)
+	best, err := t.expand(team, p, names, blocks, toInformation)
 	if err != nil {
 		p.Loss = math.Inf(1)
 		return failure(team, err) // otherwise the prior's centre stands
 	}
 	const (
-		slack      = 0.2     // a change of the loss that could be rounding
-		gainPerRow = 1e-4    // the least that is worth a step
-		caution    = 4       // the factor on the damping after a step that fails
-		boldness   = 1.0 / 3 // the least factor on it after one that succeeds
+		slack     = 0.2     // a change of the loss that could be rounding
+		leastGain = 1e-4    // for each row, that is worth a step
+		shortGain = 1e-2    // for each row, of a short step
+		caution   = 4       // the factor on the damping after a step that fails
+		boldness  = 1.0 / 3 // the least factor on it after one that succeeds
 	)
-	for damping := 1.0; steps > 0 && team.Err() == nil; steps-- {
+	rows, wanted := float64(rowsOf(blocks)), toInformation
+	for taken, damping := 1, 1.0; taken <= steps && team.Err() == nil; taken++ {
 		step, gain, err := best.step(team, damping)
-		if err == nil && gain < gainPerRow*float64(rowsOf(blocks)) {
+		if err == nil && gain < leastGain*rows {
 			break
 		}
 		next := quadratic{loss: math.Inf(1)}
@@ -125,7 +134,16 @@ func (t *Tuner) Maximise(team parallel.Team, p *Process, names []string, blocks 
 			for i, s := range best.at {
 				p.shifts[i].value = s.value + step[i]
 			}
-			next, err = t.expand(team, p, names, blocks)
+			// The information is a third of the work, and a short step changes it little. The last step needs only the loss.
+			switch {
+			case taken == steps:
+				wanted = toLoss
+			case wanted == toInformation && gain < shortGain*rows:
+				wanted = toGradient
+			default:
+				wanted = toInformation
+			}
+			next, err = t.expand(team, p, names, blocks, wanted)
 		}
 		if err := failure(team, err); err != nil {
 			return err
@@ -137,6 +155,9 @@ func (t *Tuner) Maximise(team parallel.Team, p *Process, names []string, blocks 
 		// The share of its promise that the step kept, by the trapezoid rule: gradients round less than losses.
 		kept := max(0, slack-(linalg.Dot(step, best.gradient)+linalg.Dot(step, next.gradient))/2) / (gain + slack)
 		excess := 2*kept - 1
+		if next.hessian == nil {
+			next.hessian = best.hessian
+		}
 		best = next
 		damping *= max(boldness, 1-excess*excess*excess)
 	}

@@ -9,7 +9,9 @@ import (
 
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/labels"
+	"github.com/mercer/mercer/internal/linalg"
 	"github.com/mercer/mercer/internal/parallel"
+	"github.com/mercer/mercer/internal/tune"
 )
 
 // Among many inputs, few usually matter. The rest add noise to a kernel, and are too many to be given memories.
@@ -27,14 +29,15 @@ func (b *Bank) isWide() bool { return len(b.Plan.Channels) > mostRemembered && !
 // choose tunes views of the inputs that the plain view leans on most.
 func (s *Study) choose(team parallel.Team, set *labels.Set) error {
 	plain := s.candidates[0]
+	if s.bank.areSpectra() {
+		return s.chooseBeside(team, set)
+	}
 	if !s.bank.isWide() || len(plain.inputs) == 0 {
 		return nil
 	}
 	shares := slopeShares(plain.Terms()[:plain.shaped])
 	least := standsOut * slices.Sorted(maps.Values(shares))[len(shares)/2]
-	inputs := slices.DeleteFunc(slices.Clone(plain.inputs), func(name string) bool { return !(shares[name] > least) })
-	slices.SortStableFunc(inputs, func(a, b string) int { return cmp.Compare(shares[b], shares[a]) })
-	inputs = inputs[:min(mostChosen, s.labels/labelsPerChosen, len(inputs))]
+	inputs := s.largest(plain.inputs, shares, least)
 	if len(inputs) == 0 {
 		return nil
 	}
@@ -48,6 +51,44 @@ func (s *Study) choose(team parallel.Team, set *labels.Set) error {
 	err := s.tuneViews(team, set, views)
 	s.present = s.candidates[first]
 	return err
+}
+
+// chooseBeside tunes a view of the principal directions and of any single inputs that explain what those leave.
+// Each must pass z² > 2·ln n + margin among the n inputs, where z is its correlation with that times √labels.
+func (s *Study) chooseBeside(team parallel.Team, set *labels.Set) error {
+	const margin = 6 // which chance passes about once in a hundred
+	first, which := s.candidates[0], s.firstRows(set)
+	tuner := tune.Tuner{Device: s.bank.Device}
+	defer tuner.Close()
+	evidence, err := tuner.Evidence(team, &first.Process, first.names, first.block(set, which))
+	if err != nil || first.name == Plain {
+		return team.Err()
+	}
+	left := evidence.Coefficients
+	along, squares := make([]float64, len(s.names)), make([]float64, len(s.names))
+	for i, row := range which {
+		for j, v := range set.X.Row(row) {
+			along[j] += left[i] * v
+			squares[j] += v * v
+		}
+	}
+	least := (2*math.Log(float64(len(s.bank.plain))) + margin) * linalg.Dot(left, left) / float64(len(left))
+	shares := map[string]float64{}
+	for j, name := range s.names {
+		shares[name] = max(shares[name], along[j]*along[j]/squares[j])
+	}
+	inputs := s.largest(s.bank.plain, shares, least)
+	if len(inputs) == 0 {
+		return nil
+	}
+	return s.tuneViews(team, set, []view{{name: first.name + " and " + chosenName, inputs: slices.Concat(first.inputs, inputs), learned: float64(len(inputs))}})
+}
+
+// largest returns as many of the inputs whose shares are over the least as the labels allow, the largest first.
+func (s *Study) largest(inputs []string, shares map[string]float64, least float64) []string {
+	inputs = slices.DeleteFunc(slices.Clone(inputs), func(name string) bool { return !(shares[name] > least) })
+	slices.SortStableFunc(inputs, func(a, b string) int { return cmp.Compare(shares[b], shares[a]) })
+	return inputs[:min(mostChosen, s.labels/labelsPerChosen, len(inputs))]
 }
 
 // rememberChosen gives the plan the averages of the chosen inputs, and returns their names.

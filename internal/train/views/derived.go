@@ -21,28 +21,39 @@ func (b *Bank) columnsOf(names []string) map[features.Filter]int {
 	return places
 }
 
+// signalIn returns the signal behind feature i on a row.
+func (b *Bank) signalIn(row []float64, i int) float64 {
+	f := &b.Plan.Features[i]
+	return unsquashed(f, row[features.Column(i)]) / f.Scale
+}
+
 // signalsOf returns the signals behind some of the plan's features on the rows x, with a row for each feature.
 func (b *Bank) signalsOf(x linalg.Rows[float64], which []int) linalg.Rows[float64] {
 	const band = 64 // rows that stay in cache
 	values := linalg.NewRows[float64](len(which), x.Count)
 	for lo := 0; lo < x.Count; lo += band {
 		for k, i := range which {
-			f, row := &b.Plan.Features[i], values.Row(k)
+			signal := values.Row(k)
 			for r := lo; r < min(lo+band, x.Count); r++ {
-				row[r] = unsquashed(f, x.Row(r)[features.Column(i)]) / f.Scale
+				signal[r] = b.signalIn(x.Row(r), i)
 			}
 		}
 	}
 	return values
 }
 
-// channelsOf returns the channels of some rows whose columns have the given names, with a row for each channel.
-func (b *Bank) channelsOf(x linalg.Rows[float64], names []string) linalg.Rows[float64] {
+// channelPlaces returns, for each channel, which feature it is among columns with the given names.
+func (b *Bank) channelPlaces(names []string) []int {
 	places, which := b.columnsOf(names), make([]int, len(b.Plan.Channels))
 	for c := range which {
 		which[c] = places[features.Filter{Channel: c}]
 	}
-	return b.signalsOf(x, which)
+	return which
+}
+
+// channelsOf returns the channels of some rows whose columns have the given names, with a row for each channel.
+func (b *Bank) channelsOf(x linalg.Rows[float64], names []string) linalg.Rows[float64] {
+	return b.signalsOf(x, b.channelPlaces(names))
 }
 
 // Derive gives the plan the features that the inputs' own distribution calls for: bends and principal
@@ -52,16 +63,30 @@ func (b *Bank) Derive(team parallel.Team, names []string, labelled, blank linalg
 	if len(b.Plan.Channels) == 0 || b.held || b.dependence.Inputs && len(b.Plan.Channels) < leastMixed {
 		return nil
 	}
-	x := labelled.Pick(linalg.Spread(labelled.Count, mostRows))
-	for i := range blank.Count {
-		x.Append(blank.Row(i))
+	taken := linalg.Spread(labelled.Count, mostRows)
+	sample := func(most int) linalg.Rows[float64] {
+		which := linalg.Spread(len(taken)+blank.Count, most)
+		x := linalg.NewRows[float64](len(which), labelled.Length)
+		for i, k := range which {
+			if k < len(taken) {
+				copy(x.Row(i), labelled.Row(taken[k]))
+			} else {
+				copy(x.Row(i), blank.Row(k-len(taken)))
+			}
+		}
+		return b.channelsOf(x, names)
 	}
-	values := b.channelsOf(x, names)
-	if err := b.addDirections(team, values); err != nil || b.areSpectra() || b.dependence.Inputs {
+	if err := b.addDirections(team, sample(mostMixRows)); err != nil || b.areSpectra() || b.dependence.Inputs {
 		return err
 	}
-	b.addBends(values)
+	b.addBends(sample(len(taken) + blank.Count))
 	return nil
+}
+
+// mayBeSpectra reports inputs that do not persist, and are more than a plant's table has. They get no lags.
+func (b *Bank) mayBeSpectra() bool {
+	const mostInTable = 256
+	return len(b.Plan.Channels) > mostInTable && !b.dependence.Inputs
 }
 
 // areSpectra reports channels that are so many, and so alike, that their principal directions replace them.
@@ -88,13 +113,16 @@ func (b *Bank) widened(set *labels.Set, names []string) (*labels.Set, []string) 
 	if len(added) == 0 {
 		return set, names
 	}
-	wider, channels := *set, b.channelsOf(set.X, names).Transposed()
+	wider, places, channels := *set, b.channelPlaces(names), make([]float64, len(b.Plan.Channels))
 	wider.X = linalg.NewRows[float64](set.Len(), len(names)+len(added))
 	for i := range set.Len() {
 		row := wider.X.Row(i)
 		copy(row, set.X.Row(i))
+		for c, place := range places {
+			channels[c] = b.signalIn(row, place)
+		}
 		for k := range added {
-			row[len(names)+k] = added[k].Shaped(added[k].Of(channels.Row(i)))
+			row[len(names)+k] = added[k].Shaped(added[k].Of(channels))
 		}
 	}
 	for _, f := range added {

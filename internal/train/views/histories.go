@@ -18,13 +18,10 @@ type Histories struct {
 // The labels that lags are looked for on. The search costs their cube, and seldom finds any where inputs do not persist.
 const leastHistories, mostHistories, mostIndependentHistories = 16, 1000, 250
 
-// Among more channels than this, inputs that do not persist are a table's or a spectrum's, and get no lags.
-const mostIndependentChannels = 256
-
 // Histories returns empty ones, for a sample with so many labels.
 func (b *Bank) Histories(labels int) *Histories {
 	depth, channels := b.Plan.Depth, len(b.Plan.Channels)
-	if depth < 2 || channels == 0 || channels > mostIndependentChannels && !b.dependence.Inputs {
+	if depth < 2 || channels == 0 {
 		return nil
 	}
 	most := max(leastHistories, min(mostHistories, historyCells/(depth*channels)))

@@ -22,6 +22,8 @@ const (
 	// They serve if they hold leastHeld of the channels' variance. To replace many channels they must hold all
 	// but noise, since a target may hang on the little that is one sensor's own.
 	leastHeld, leastToReplace = 0.95, 0.995
+	// Parts of a spectrum may be nothing but noise. Those are scaled down before the second test.
+	leastHeldInSpectra = 0.5
 	// A direction with a smaller spread than this, beside the first's, is rounding.
 	leastDirection = 1e-6
 	// A direction is squashed only far out, since a target is often all but linear in it.
@@ -30,9 +32,8 @@ const (
 )
 
 // addDirections gives the plan the principal directions of the channels, each scaled to the spread 1,
-// if a few of them hold nearly all. values has a row for each channel.
-func (b *Bank) addDirections(team parallel.Team, values linalg.Rows[float64]) error {
-	x := values.PickColumns(linalg.Spread(values.Length, mostMixRows))
+// if a few of them hold nearly all. x has a row for each channel, and is overwritten.
+func (b *Bank) addDirections(team parallel.Team, x linalg.Rows[float64]) error {
 	count := min(mostDirections, x.Length/rowsPerDirection, x.Count/channelsPerDirection)
 	if x.Count < leastMixed || count < 2 {
 		return nil
@@ -44,7 +45,11 @@ func (b *Bank) addDirections(team parallel.Team, values linalg.Rows[float64]) er
 	}
 	directions, sizes, err := principal(team, x, count)
 	holds := func(share float64) bool { return linalg.Dot(sizes, sizes) > share*linalg.Dot(x.Data, x.Data) }
-	if err != nil || !holds(leastHeld) {
+	first := leastHeld
+	if b.mayBeSpectra() {
+		first = leastHeldInSpectra
+	}
+	if err != nil || !holds(first) {
 		return err
 	}
 	// Scaled alike, a channel that is mostly noise would count as much as a clean one.
@@ -81,9 +86,9 @@ func noiseEdge(x linalg.Rows[float64], sizes []float64) float64 {
 // columns of x, so that it needs no chance and follows the signs of the rows.
 func principal(team parallel.Team, x linalg.Rows[float64], count int) (directions linalg.Rows[float64], sizes []float64, err error) {
 	const spare, rounds = 8, 2 // which bring the last direction that is kept near enough
-	byColumn := x.Transposed()
-	packed, transposed := linalg.Pack(x), linalg.Pack(byColumn)
-	basis := orthonormal(byColumn.Pick(linalg.Spread(byColumn.Count, min(count+spare, x.Count))))
+	packed, transposed := linalg.Pack(x), new(linalg.Matrix[float64])
+	err = transposed.Transpose(team, packed)
+	basis := orthonormal(x.PickColumns(linalg.Spread(x.Length, min(count+spare, x.Count))).Transposed())
 	var scores linalg.Rows[float64]
 	for round := 0; err == nil; round++ {
 		if scores, err = linalg.Products(team, linalg.Pack(basis), transposed); err != nil || round == rounds {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/parallel"
 
 	"github.com/mercer/mercer/internal/device"
 	"github.com/mercer/mercer/internal/features"
@@ -81,12 +82,12 @@ const (
 var averaged = []float64{2, 6, 18}
 
 // NewBank adds the calendar and the standard memories to the plan of a survey.
-func NewBank(found *survey.Survey) (*Bank, error) {
+func NewBank(team parallel.Team, found *survey.Survey) (*Bank, error) {
 	b := &Bank{
 		Plan: found.Plan(survey.Robust), byName: map[string]features.Feature{},
 		dependence: found.Dependence, span: max(1, found.Span), series: found.Series,
 	}
-	b.draft(found.InputCorrelationLength(), found.Cycle)
+	b.draft(found.InputCorrelationLength(), func() float64 { return found.Cycle(team) })
 	if b.memories == nil {
 		return b, nil
 	}
@@ -98,7 +99,7 @@ func (b *Bank) draft(length float64, cycle func() float64) {
 	b.plain = b.each("now", func(c int) features.Feature { return b.signal(features.Filter{Channel: c}) })
 	b.addCalendar(cycle)
 	channels := len(b.Plan.Channels)
-	if b.dependence.Ordered {
+	if b.dependence.Ordered && !b.mayBeSpectra() {
 		b.Plan.Depth = min(horizon, int(b.span/4)+1, max(leastDepth, historyCells/max(1, b.series*channels)))
 	}
 	if !b.dependence.Inputs || channels > mostRemembered {

@@ -77,7 +77,7 @@ func begun(t *testing.T, a, b []float64, truth func(i int) float64) *Study {
 		y[i] = truth(i) + random.NormFloat64()/20
 	}
 	source := sourceOf(t, table.Field{Name: "a", Numbers: a}, table.Field{Name: "b", Numbers: b}, table.Field{Name: "y", Numbers: y})
-	bank := oracle.Must(NewBank(source.Survey))
+	bank := oracle.Must(NewBank(source.Team, source.Survey))
 	designs := oracle.Must(source.Designs(bank.Width()))
 	histories := bank.Histories(logRows / 10)
 	designs[0].Visit = histories.Record
@@ -147,7 +147,7 @@ func TestTheCalendarHasTheCyclesThatALogResolvesAndRepeats(t *testing.T) {
 			times[i] = int64(i) * int64(step)
 		}
 		source := sourceOf(t, table.Field{Name: "time", Times: times}, table.Field{Name: "a", Numbers: a}, table.Field{Name: "y", Numbers: y})
-		if got := oracle.Must(NewBank(source.Survey)).calendar; !slices.Equal(got, want) {
+		if got := oracle.Must(NewBank(source.Team, source.Survey)).calendar; !slices.Equal(got, want) {
 			t.Errorf("every %v: %v, want %v", step, got, want)
 		}
 	}
@@ -178,7 +178,8 @@ func TestTheShortlistShrinksAsLabelsGrow(t *testing.T) {
 		"the best four":      {unrelated, 3000, []float64{1, 2, 6, 3, 5, 4}, "cdef"},
 		"no faint ones":      {unrelated, 3000, []float64{0, 0.5, 6, 0, 5, 0}, "ce"},
 		"plain stays in log": {log, 3000, []float64{0, 2, 6, 3, 5, 4}, "acef"},
-		"a large log":        {log, 20_000, []float64{1, 2, 6, 3, 5, 4}, "ce"},
+		"a large log":        {log, 20_000, []float64{1, 2, 6, 3, 5, 4}, "cef"},
+		"a larger log":       {log, 70_000, []float64{1, 2, 6, 3, 5, 4}, "ce"},
 		"a large table":      {unrelated, 6000, []float64{1, 2, 6, 3, 5, 4}, "c"},
 	} {
 		s := &Study{Dependence: test.dependence}

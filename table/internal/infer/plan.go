@@ -178,12 +178,13 @@ func (p *Plan) FirstRows() (*decode.Part, []clock.Sample) {
 		samples[j].IsElapsed = samples[j].IsElapsed || part.Stated.Sheet != nil && slices.Contains(part.Stated.Sheet.Elapsed, i)
 	}
 	records := part.FirstRecords()
-	for _, r := range records[:min(len(records), sampleRows)] {
-		if r.IsComment {
-			continue
-		}
-		for i, j := range part.ColumnOf {
-			samples[j].Cells = append(samples[j].Cells, r.Cell(i))
+	records = records[:min(len(records), sampleRows)]
+	for i, j := range part.ColumnOf {
+		samples[j].Cells = slices.Grow(samples[j].Cells, len(records))
+		for k := range records {
+			if !records[k].IsComment {
+				samples[j].Cells = append(samples[j].Cells, records[k].Cell(i))
+			}
 		}
 	}
 	return part, samples

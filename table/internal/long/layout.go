@@ -247,9 +247,12 @@ func (t Table) Suspect(group string) *frame.Pivot {
 			names = j
 		}
 	}
+	if names < 0 || !t.HasTime() {
+		return nil
+	}
 	values := t.values(names, group)
 	isOther := func(j int) bool { return !t.Constant[j] && !IsAnyValue(t.Columns[j].Name) }
-	if names < 0 || values < 0 || !t.HasTime() || !IsAnyValue(t.Columns[values].Name) || len(t.measures(isOther)) > 0 {
+	if values < 0 || !IsAnyValue(t.Columns[values].Name) || len(t.measures(isOther)) > 0 {
 		return nil
 	}
 	return t.layout(names, values)
