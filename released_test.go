@@ -60,16 +60,6 @@ func releasedModel(name string) *mercer.Model {
 	return oracle.Must(mercer.Load("testdata/models/v1-" + name + ".mercer"))
 }
 
-func releasedState(t *testing.T, name string, create func() *mercer.State) *mercer.State {
-	t.Helper()
-	file := pinned(t, name, func() []byte { return oracle.Must(create().MarshalBinary()) })
-	open := func(file []byte) (*mercer.State, error) {
-		state := new(mercer.State)
-		return state, state.UnmarshalBinary(file)
-	}
-	return wantSavedWhole(t, name, oracle.Must(open(file)), open)
-}
-
 func TestReleasedModelsOpenWhole(t *testing.T) {
 	for _, path := range oracle.Must(filepath.Glob("testdata/models/v1-*.mercer")) {
 		model := wantSavedWhole(t, path, oracle.Must(mercer.Load(path)), mercer.Unmarshal)
@@ -114,7 +104,7 @@ func TestReleasedStatesCarryTheMemoryOn(t *testing.T) {
 	plain := simulatedLog(1, 230, 5, 2)
 	for name, l := range map[string]testLog{"auto-exact": plain, "ridge-exact": plain, "auto-groups": plain.mixed()} {
 		model := releasedModel(name)
-		state := releasedState(t, "states/v1-"+name+".state", func() *mercer.State {
+		state := pinnedValue(t, "states/v1-"+name+".state", unmarshalState, func() *mercer.State {
 			state := new(mercer.State)
 			oracle.Must(model.Predict(t.Context(), l.cut(200, 215).source(), mercer.RunOptions{State: state}))
 			return state
@@ -140,7 +130,7 @@ func TestAReleasedStreamGoesOnWithItsLabels(t *testing.T) {
 		}
 		return values
 	}
-	state := releasedState(t, "states/v1-stream.state", func() *mercer.State {
+	state := pinnedValue(t, "states/v1-stream.state", unmarshalState, func() *mercer.State {
 		stream := oracle.Must(model.NewStream(mercer.StreamOptions{}))
 		feed(stream, 200, 216)
 		return stream.State()
