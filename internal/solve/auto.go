@@ -2,6 +2,7 @@ package solve
 
 import (
 	"errors"
+	"math"
 
 	"github.com/mercer/mercer/kernel"
 	"github.com/mercer/mercer/note"
@@ -43,19 +44,25 @@ func (autoSolver) Solve(s System, o Options) (*Solution, error) {
 		return exactSolver{}.Solve(s, o)
 	}
 	var approximate *Solution
+	tolerance := solutionTolerance
 	grow := func() (*Solution, error) {
 		bounded := o
 		if o.Averaged {
 			bounded.MostCentres = n / rowsPerCentre
 		}
-		solution, enough, err := growCentres(s, bounded)
-		approximate = solution
-		if err == nil && !enough && n <= alwaysNystrom {
-			err = errSlow
+		grown, end, err := growCentres(s, bounded, o.mostShortfall(n))
+		if err != nil || end == enough || n > alwaysNystrom {
+			return grown.Solution, err
 		}
-		return solution, err
+		if end == limited {
+			approximate = grown.Solution
+		}
+		if o.Averaged {
+			tolerance = grown.tolerance()
+		}
+		return nil, errSlow
 	}
-	iterate := func() (*Solution, error) { return iterative(s, o, iterationBudget(n, o.room())) }
+	iterate := func() (*Solution, error) { return iterative(s, o, tolerance, o.iterationBudget(n)) }
 	factorise := func() (*Solution, error) { return exact(s, o) }
 
 	var attempts []func() (*Solution, error)
@@ -66,7 +73,7 @@ func (autoSolver) Solve(s System, o Options) (*Solution, error) {
 		attempts = append(attempts, grow)
 	}
 	attempts = append(attempts, iterate)
-	if !o.Averaged || n <= alwaysExact {
+	if o.mayFactorise(n) {
 		attempts = append(attempts, factorise)
 	}
 	for _, attempt := range attempts {
@@ -81,20 +88,38 @@ func (autoSolver) Solve(s System, o Options) (*Solution, error) {
 	return nystromSolver{}.Solve(s, o)
 }
 
+// mostShortfall returns the shortfall of the centres from which the full solution for so many rows is worth its time.
+// That time grows faster than the centres' does, so more rows must gain more.
+func (o Options) mostShortfall(rows int) float64 {
+	const share, atRows = 0.1, 10_000
+	if !o.Averaged || rows > alwaysNystrom {
+		return math.Inf(1)
+	}
+	return share * math.Sqrt(float64(rows)/atRows)
+}
+
 // iterationBudget is the flops within which an iteration beats a factorisation, or is worth its
 // while where that does not fit.
-func iterationBudget(rows int, memory float64) float64 {
+func (o Options) iterationBudget(rows int) float64 {
 	const (
-		toBeat        = 0.7  // of a factorisation's n³/3: the preconditioner takes the rest
-		patience      = 4    // times that, where there is no other way to the full solution
-		leastPatience = 1e14 // some minutes
+		toBeat           = 0.7    // of a factorisation's n³/3: the preconditioner takes the rest
+		patience         = 4      // times that, where there is no other way to the full solution
+		leastPatience    = 1e14   // some minutes
+		averagedPatience = 1.5e13 // about a minute, where the centres are the other way
 	)
 	n := float64(rows)
-	if exactBytes[float32](rows) > memory {
-		return max(leastPatience, patience*n*n*n/3)
+	factorising := n * n * n / 3
+	switch {
+	case !o.mayFactorise(rows):
+		return max(averagedPatience, toBeat*factorising)
+	case exactBytes[float32](rows) > o.room():
+		return max(leastPatience, patience*factorising)
 	}
-	return toBeat * n * n * n / 3
+	return toBeat * factorising
 }
+
+// mayFactorise reports whether a factorisation is the last resort. An Averaged system of many rows keeps to centres.
+func (o Options) mayFactorise(rows int) bool { return !o.Averaged || rows <= alwaysExact }
 
 // Work estimates the flops of a solve on so many rows, for choosing a device. Centres are 0 unless
 // their number is fixed. A user's own kernel gives no work to any device but the processors.

@@ -1,8 +1,9 @@
 package solve
 
 import (
-	"fmt"
 	"math"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/mercer/mercer/internal/device"
 	"github.com/mercer/mercer/internal/linalg"
@@ -14,16 +15,23 @@ const maxCentres = 3072
 // ChooseCentres draws up to count centres from the rows and the pool, by randomly pivoted Cholesky.
 // It returns fewer where the rest would all but coincide with them.
 func ChooseCentres(s System, o Options, count int) (linalg.Rows[float64], error) {
+	centres, _, err := chooseCentres(s, o, count)
+	return centres, err
+}
+
+// chooseCentres also returns the kernel's variance that the centres leave unexplained at another row, on average.
+func chooseCentres(s System, o Options, count int) (centres rows, unexplained float64, err error) {
 	work := o.open()
 	defer work.Close()
 	candidates, low, err := spanningRows(s, o, work, count)
 	if err != nil {
-		return rows{}, err
+		return rows{}, 0, err
 	}
 	if len(low.pivots) == 0 {
-		return candidates.Slice(0, 1), nil
+		return candidates.Slice(0, 1), 0, nil
 	}
-	return candidates.Pick(low.pivots), nil
+	others := max(1, candidates.Count-len(low.pivots))
+	return candidates.Pick(low.pivots), floats.Sum(low.residual) / float64(others), nil
 }
 
 // candidateRows returns those among which count centres are chosen. Many centres are an even sample:
@@ -101,63 +109,4 @@ func (o Options) mostCentres(folds int) int {
 		return min(most, o.MostCentres)
 	}
 	return most
-}
-
-// withFold gives a system without folds one of its last tenth.
-func (s System) withFold() System {
-	if n := s.X.Count; len(s.Folds) == 0 && n >= 10 {
-		last := linalg.Count(n)[n-n/10:]
-		s.Folds = []Fold{{last, last}}
-	}
-	return s
-}
-
-// leastGain returns the share of the held-out error that a doubling to so many centres must remove to call for another.
-// Each costs three or four times the one before and gains about half as much, so an Averaged system asks for more and more.
-func (o Options) leastGain(count int) float64 {
-	const least, centresPerLeast = 0.01, 256
-	if o.Averaged {
-		return least * max(1, float64(count)/centresPerLeast)
-	}
-	return least
-}
-
-// growCentres doubles the centres until that gains too little on held-out rows, and reports whether
-// it came to that before size stopped it.
-func growCentres(s System, o Options) (solution *Solution, enough bool, err error) {
-	first, err := firstCentres(s, o)
-	if err != nil {
-		return nil, false, err
-	}
-	trial := s.withFold()
-	most := o.mostCentres(len(trial.Folds))
-	truth := s.Y.PickColumns(Scored(trial.Folds))
-	before := math.Inf(1)
-	for count := max(1, min(first, most)/2); ; count *= 2 {
-		trial.Centres, err = ChooseCentres(s, o, count)
-		if err != nil {
-			return nil, false, err
-		}
-		solution, err = onCentres(trial, o)
-		if err != nil {
-			return nil, false, err
-		}
-		misses := solution.HeldOut.Clone()
-		subtractFrom(misses, truth)
-		now := relative(misses.Slice(0, 1), truth.Slice(0, 1))
-		gain := 1 - now/before
-		ranOut := trial.Centres.Count < count*3/4 // a few are always refused
-		switch {
-		case ranOut || trial.Centres.Count >= s.X.Count:
-			solution.Reason = fmt.Sprintf("%d centres span the rows", trial.Centres.Count)
-			return solution, true, nil
-		case gain < o.leastGain(count):
-			solution.Reason = fmt.Sprintf("doubling the centres to %d gained under %.2g%% on held-out rows", count, 100*o.leastGain(count))
-			return solution, true, nil
-		case 2*count > most:
-			solution.Reason = fmt.Sprintf("size limits the centres to %d, and more might gain", count)
-			return solution, false, nil
-		}
-		before = now
-	}
 }

@@ -18,6 +18,7 @@ const (
 )
 
 // Bounds on the steps of an iteration. A budget for fewer than the least is not worth a preconditioner.
+// A looser tolerance needs fewer, in proportion to its digits.
 const leastSteps, mostSteps = 40, 3000
 
 // Shares of the kernel's peak below which rounding hides a residual, at each precision.
@@ -30,7 +31,7 @@ type iterativeSolver struct{}
 func (iterativeSolver) Needs(n int64) float64 { return float64(n) * 4 * pivotBlock }
 
 func (iterativeSolver) Solve(s System, o Options) (*Solution, error) {
-	solution, err := iterative(s, o, math.Inf(1))
+	solution, err := iterative(s, o, solutionTolerance, math.Inf(1))
 	if errors.Is(err, errSlow) {
 		err = note.Fail(note.Unsolvable, "{cause}; use a larger {@Lambdas}, or {@Solver=exact}", err)
 	}
@@ -40,15 +41,17 @@ func (iterativeSolver) Solve(s System, o Options) (*Solution, error) {
 // A fullIteration is one system on its way through the iterative solver.
 type fullIteration struct {
 	System
-	options Options
-	work    device.Workspace
-	points  device.Points[float64] // with the drift
-	extra   float64                // noise
-	limit   float64                // on the steps
+	options   Options
+	work      device.Workspace
+	points    device.Points[float64] // with the drift
+	extra     float64                // noise
+	limit     float64                // on the steps
+	tolerance float64                // on the solution's relative residual
+	rank      int                    // of the preconditioner
 }
 
 // iterative gives up with errSlow as soon as it expects to need more than budget flops.
-func iterative(s System, o Options, budget float64) (*Solution, error) {
+func iterative(s System, o Options, tolerance, budget float64) (*Solution, error) {
 	bound := s.bind(s.Drift.Added(s.Kernel), s.X)
 	top, err := peak(bound, s.X)
 	if err != nil {
@@ -56,19 +59,30 @@ func iterative(s System, o Options, budget float64) (*Solution, error) {
 	}
 	n := float64(s.X.Count)
 	steps := min(mostSteps, budget/(n*n/2*s.valueCost(bound, 1+len(s.Folds))))
-	if steps < leastSteps {
+	if steps < leastSteps*digits(tolerance)/digits(solutionTolerance) {
 		return nil, errSlow
 	}
 	work := o.open()
 	defer work.Close()
 	extra := max(0, doubleFloor*top*n-s.Noise)
-	f := fullIteration{s, o, work, work.Double().Points(o.Team, bound, s.X), extra, steps}
-	// Woodbury's identity cancels as many digits as the condition number has, and that grows with n.
-	if SuitsFloat32(s.noises(extra), top, 10*math.Sqrt(n)) {
-		return iterate(f, work.Single().Points(o.Team, bound, s.X), singleFloor*top)
+	f := fullIteration{s, o, work, work.Double().Points(o.Team, bound, s.X), extra, steps, tolerance, preconditionerRank(s.X.Count)}
+	noises := s.noises(extra)
+	const productMargin = 10 // over float32's rounding of the products; under about 3 the iteration stalls
+	if !SuitsFloat32(noises, top, productMargin) {
+		if !o.mayFactorise(s.X.Count) { // so little noise takes many steps, and each is dear
+			f.rank = max(f.rank, min(2*f.rank, maxCentres))
+		}
+		return iterate[float64](f, f.points, doubleFloor*top)
 	}
-	return iterate(f, f.points, doubleFloor*top)
+	fast := work.Single().Points(o.Team, bound, s.X)
+	// Woodbury's identity cancels as many digits as the condition number has, and that grows with n.
+	if !SuitsFloat32(noises, top, 10*math.Sqrt(n)) {
+		return iterate[float64](f, fast, doubleFloor*top)
+	}
+	return iterate[float32](f, fast, singleFloor*top)
 }
+
+func digits(tolerance float64) float64 { return -math.Log10(tolerance) }
 
 // sides are the right-hand sides that are iterated in step: the system's, then those again for each
 // fold, and then any probes.
@@ -80,11 +94,11 @@ type sides struct {
 	goals   []float64 // for each one's squared residual
 }
 
-func newSides(s System, o Options) *sides {
+func newSides(s System, o Options, tolerance float64) *sides {
 	all := &sides{out: s.variants()}
-	all.add(s.Y, 0, solutionTolerance)
+	all.add(s.Y, 0, tolerance)
 	for f := range s.Folds {
-		all.add(s.Y, f+1, foldTolerance)
+		all.add(s.Y, f+1, max(tolerance, foldTolerance))
 	}
 	all.fits = all.y.Count
 	if o.Probe {
@@ -124,15 +138,16 @@ func (s *sides) converged(residuals rows) bool {
 	return true
 }
 
-// iterate multiplies at the precision of fast, and restarts from the float64 residual until that is small.
-func iterate[T linalg.Float](f fullIteration, fast device.Points[T], floor float64) (*Solution, error) {
+// iterate preconditions at the precision P and multiplies at that of fast.
+// It restarts from the float64 residual until that is small.
+func iterate[P, T linalg.Float](f fullIteration, fast device.Points[T], floor float64) (*Solution, error) {
 	o, team := f.options, f.options.Team
 	noises := f.noises(f.extra)
-	p, err := newPreconditioner[T](f.System, o, f.work, noises, floor)
+	p, err := newPreconditioner[P](f.System, o, f.work, noises, f.rank, floor)
 	if err != nil {
 		return nil, err
 	}
-	all := newSides(f.System, o)
+	all := newSides(f.System, o, f.tolerance)
 	x := linalg.NewRows[float64](all.y.Count, f.X.Count)
 	r := all.y.Clone()
 	it := iteration{

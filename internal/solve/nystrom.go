@@ -1,6 +1,9 @@
 package solve
 
-import "errors"
+import (
+	"errors"
+	"math"
+)
 
 // nystromSolver restricts the fit to the span of the kernel at some centres:
 //
@@ -18,8 +21,8 @@ func (nystromSolver) Solve(s System, o Options) (solution *Solution, err error) 
 	case s.IsPrimal():
 		return primal(s, o)
 	case o.Centres == 0:
-		solution, _, err = growCentres(s, o)
-		return solution, err
+		grown, _, err := growCentres(s, o, math.Inf(1))
+		return grown.Solution, err
 	default:
 		s.Centres, err = ChooseCentres(s, o, o.Centres)
 		if err != nil {

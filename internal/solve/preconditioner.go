@@ -21,16 +21,17 @@ type preconditioner[T linalg.Float] struct {
 	cores []device.Matrix[T]
 }
 
-// preconditionerRank makes building F cost about as much as the steps that remain, within half of the memory.
-func preconditionerRank[T linalg.Float](n int, memory float64) int {
+// preconditionerRank makes building F cost about as much as the steps that remain.
+func preconditionerRank(rows int) int {
 	const perRoot = 10
-	blocks := int(0.5 * memory / linalg.Bytes[T](linalg.Full, n, pivotBlock))
-	return min(n, int(perRoot*math.Sqrt(float64(n))), max(1, blocks)*pivotBlock)
+	return int(perRoot * math.Sqrt(float64(rows)))
 }
 
-func newPreconditioner[T linalg.Float](s System, o Options, w device.Workspace, noises []float64, floor float64) (*preconditioner[T], error) {
+// newPreconditioner has at most the given rank, and takes at most half of the memory.
+func newPreconditioner[T linalg.Float](s System, o Options, w device.Workspace, noises []float64, rank int, floor float64) (*preconditioner[T], error) {
 	n := s.X.Count
-	rank := preconditionerRank[T](n, o.room())
+	blocks := int(0.5 * o.room() / linalg.Bytes[T](linalg.Full, n, pivotBlock))
+	rank = min(rank, n, max(1, blocks)*pivotBlock)
 	if err := o.reserve(linalg.Bytes[T](linalg.Full, n, rank), "the iterative solver on %d rows", n); err != nil {
 		return nil, err
 	}

@@ -1,9 +1,12 @@
 package solve
 
 import (
+	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/mercer/mercer/internal/device"
@@ -142,6 +145,56 @@ func TestAnAveragedSystemAsksMoreOfMoreCentres(t *testing.T) {
 	}
 	if plain := options(nil, Auto); o.leastGain(1536) <= o.leastGain(384) || plain.leastGain(1536) != plain.leastGain(384) {
 		t.Errorf("a doubling to 1536 centres must gain %g, and %g for a user's own estimator", o.leastGain(1536), plain.leastGain(1536))
+	}
+}
+
+// drawn is a system whose target is a draw from its own Laplacian kernel, by random Fourier features.
+func drawn(n int, lengthscale, noise float64) System {
+	const waves = 500
+	s, x := example(n, kernel.Laplacian(lengthscale), nil)
+	random := rand.New(rand.NewPCG(2, 2))
+	s.Y, s.Weights, s.Noise, s.Folds = linalg.NewRows[float64](1, n), nil, noise*noise, s.Folds[:1]
+	cauchy := func() float64 { return random.NormFloat64() / random.NormFloat64() / lengthscale }
+	y := s.Y.Row(0)
+	for range waves {
+		a, b, phase := cauchy(), cauchy(), 2*math.Pi*random.Float64()
+		for i, row := range x {
+			y[i] += math.Sqrt(2.0/waves) * math.Cos(a*row[2]+b*row[3]+phase)
+		}
+	}
+	for i := range y {
+		y[i] += noise * random.NormFloat64()
+	}
+	return s
+}
+
+func heldOutError(s System, solution *Solution) float64 {
+	return floats.Distance(solution.HeldOut.Row(0), linalg.Pick(s.Y.Row(0), Scored(s.Folds)), 2)
+}
+
+func TestARoughTargetGetsTheFullSolutionThoughEachDoublingGainsLittle(t *testing.T) {
+	s := drawn(6500, 0.15, 0.3)
+	o := options(nil, Auto)
+	o.Averaged = true
+	bounded := o
+	bounded.MostCentres = s.X.Count / rowsPerCentre
+	if _, end, err := growCentres(s, bounded, o.mostShortfall(s.X.Count)); end != hopeless {
+		t.Errorf("the centres ended with %v and %v", end, err)
+	}
+	solution, full := oracle.Must(Solve(s, o)), oracle.Must(Solve(s, options(nil, Exact)))
+	if ratio := heldOutError(s, solution) / heldOutError(s, full); math.Abs(ratio-1) > 0.005 {
+		t.Errorf("%s has %.3f of the exact solver's error", solution.Solver, ratio)
+	}
+	if solution.Solver != Iterative || solution.Residual < 100*solutionTolerance {
+		t.Errorf("%s took %d steps to a residual of %g", solution.Solver, solution.Iterations, solution.Residual)
+	}
+}
+
+func TestTheShortfallOfCentresFollowsTheLastYield(t *testing.T) {
+	before := trial{squaredError: 1.1, unexplained: 0.7}
+	for squaredError, yield := range map[float64]float64{1.2: 0.2, 1: 0.5, 0.5: 1} {
+		now := trial{squaredError: squaredError, unexplained: 0.5}
+		oracle.Close(t, "shortfall", []float64{now.shortfall(before)}, []float64{yield * 0.5 / squaredError}, 1e-12)
 	}
 }
 

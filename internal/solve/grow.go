@@ -1,0 +1,126 @@
+package solve
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/mercer/mercer/internal/linalg"
+)
+
+// A trial is a solution on some centres, with what its held-out rows say of it.
+type trial struct {
+	*Solution
+	squaredError float64 // the mean over all folds
+	bestFold     float64 // the least of the folds' RMSEs, over the size of the labels
+	unexplained  float64 // the kernel's variance that the centres do not reach
+}
+
+// An ending says why the centres stopped growing.
+type ending int
+
+const (
+	enough   ending = iota // more would gain little
+	limited                // by size, while they still gained
+	hopeless               // they fall so far short that the full solution is the better buy
+)
+
+// growCentres doubles the centres until that gains too little on held-out rows.
+// It gives up once their shortfall exceeds mostShortfall.
+func growCentres(s System, o Options, mostShortfall float64) (trial, ending, error) {
+	first, err := firstCentres(s, o)
+	if err != nil {
+		return trial{}, 0, err
+	}
+	s = s.withFold()
+	most := o.mostCentres(len(s.Folds))
+	var before trial
+	for count := max(1, min(first, most)/2); ; count *= 2 {
+		now, err := tryCentres(s, o, count)
+		if err != nil {
+			return trial{}, 0, err
+		}
+		compared := before.Solution != nil
+		ranOut := now.Centres.Count < count*3/4 // a few are always refused
+		switch {
+		case ranOut || now.Centres.Count >= s.X.Count:
+			now.Reason = fmt.Sprintf("%d centres span the rows", now.Centres.Count)
+			return now, enough, nil
+		case compared && now.shortfall(before) > mostShortfall:
+			return now, hopeless, nil
+		case compared && now.gain(before) < o.leastGain(count):
+			now.Reason = fmt.Sprintf("doubling the centres to %d gained under %.2g%% on held-out rows", count, 100*o.leastGain(count))
+			return now, enough, nil
+		case 2*count > most:
+			now.Reason = fmt.Sprintf("size limits the centres to %d, and more might gain", count)
+			return now, limited, nil
+		}
+		before = now
+	}
+}
+
+// withFold gives a system without folds one of its last tenth.
+func (s System) withFold() System {
+	if n := s.X.Count; len(s.Folds) == 0 && n >= 10 {
+		last := linalg.Count(n)[n-n/10:]
+		s.Folds = []Fold{{last, last}}
+	}
+	return s
+}
+
+func tryCentres(s System, o Options, count int) (t trial, err error) {
+	if s.Centres, t.unexplained, err = chooseCentres(s, o, count); err != nil {
+		return trial{}, err
+	}
+	if t.Solution, err = onCentres(s, o); err != nil {
+		return trial{}, err
+	}
+	all := t.HeldOut.Clone()
+	subtractFrom(all, s.Y.PickColumns(Scored(s.Folds)))
+	misses := all.Row(0)
+	t.squaredError = meanSquare(misses)
+	least := t.squaredError
+	for _, fold := range s.Folds {
+		if n := len(fold.Scored); n > 0 {
+			least = min(least, meanSquare(misses[:n]))
+			misses = misses[n:]
+		}
+	}
+	t.bestFold = shortOf(least, meanSquare(s.Y.Row(0)))
+	return t, nil
+}
+
+func meanSquare(values []float64) float64 { return square(values) / float64(len(values)) }
+
+// gain is the share of the held-out RMSE that the last doubling removed.
+func (t trial) gain(before trial) float64 { return 1 - math.Sqrt(t.squaredError/before.squaredError) }
+
+// leastGain returns the gain that a doubling to so many centres must have to call for another.
+// Each costs three or four times the one before and gains about half as much, so an Averaged system asks for more and more.
+func (o Options) leastGain(count int) float64 {
+	const least, centresPerLeast = 0.01, 256
+	if o.Averaged {
+		return least * max(1, float64(count)/centresPerLeast)
+	}
+	return least
+}
+
+// shortfall estimates the share of the squared error that the full solution would remove:
+//
+//	yield × unexplained / squaredError
+//
+// The yield is the squared error that the last doubling removed, for each unit of variance that it explained.
+// A rough target can gain little from each doubling and much in all, so the yield has a floor.
+func (t trial) shortfall(before trial) float64 {
+	const leastYield = 0.2
+	yield := leastYield
+	if explained := before.unexplained - t.unexplained; explained > 0 {
+		yield = min(1, max(leastYield, (before.squaredError-t.squaredError)/explained))
+	}
+	return yield * t.unexplained / t.squaredError
+}
+
+// tolerance returns the relative residual at which a full solution is as good as exact, beside the errors of this one.
+func (t trial) tolerance() float64 {
+	const share, loosest = 0.05, 0.01
+	return min(loosest, max(solutionTolerance, share*t.bestFold))
+}
