@@ -35,9 +35,9 @@ func weightOf(model *mercer.Model, prefix string) (weight float64) {
 	return weight
 }
 
-func TestManyLabelsFindTheMixturesThatMatterAndNeedFewCentres(t *testing.T) {
-	const given, all, noise = 5000, 6000, 0.1
-	l, random := simulatedLog(5, all, 1, 0).withSensors(4), rand.New(rand.NewPCG(5, 5))
+// mixed is a log whose target depends on two mixtures of seven inputs, one of them with a lag.
+func mixed(rows int, noise float64) testLog {
+	l, random := simulatedLog(5, rows, 1, 0).withSensors(4), rand.New(rand.NewPCG(5, 5))
 	var first, second float64
 	for i := range l.truth {
 		at := func(name string) float64 { return l.column(name)[i] }
@@ -46,7 +46,12 @@ func TestManyLabelsFindTheMixturesThatMatterAndNeedFewCentres(t *testing.T) {
 		l.truth[i] = math.Sin(2*first) * math.Cos(2*second)
 		l.truth[i] += noise * random.NormFloat64()
 	}
-	l = l.with("y", func(i int) float64 { return l.truth[i] })
+	return l.with("y", func(i int) float64 { return l.truth[i] })
+}
+
+func TestManyLabelsFindTheMixturesThatMatterAndNeedFewCentres(t *testing.T) {
+	const given, all, noise = 5000, 6000, 0.1
+	l := mixed(all, noise)
 	model := l.cut(0, given).fit(t, mercer.Options{})
 	model = oracle.Must(mercer.Unmarshal(oracle.Must(model.MarshalBinary())))
 	later, stated := l.cut(given, all), model.Summary().Targets[0]
@@ -64,16 +69,21 @@ func TestManyLabelsFindTheMixturesThatMatterAndNeedFewCentres(t *testing.T) {
 	}
 }
 
-func TestAmongManySensorsTheFewThatMatterGetAMemory(t *testing.T) {
-	const given, all = 3000, 3500
-	l := simulatedLog(6, all, 10, 0).withSensors(60)
+// crowded is a log whose target depends on two of its 63 inputs, one of them with a lag.
+func crowded(rows int) testLog {
+	l := simulatedLog(6, rows, 10, 0).withSensors(60)
 	a, c, random := l.column("a"), l.column("c"), rand.New(rand.NewPCG(6, 6))
 	var lagged float64
 	for i := range l.truth {
 		lagged += 0.15 * (a[i] - lagged)
 		l.truth[i] = lagged*c[i] + lagged*lagged + 0.1*random.NormFloat64()
 	}
-	l = l.with("y", func(i int) float64 { return onlyIf(i%10 == 0, l.truth[i]) })
+	return l.with("y", func(i int) float64 { return onlyIf(i%10 == 0, l.truth[i]) })
+}
+
+func TestAmongManySensorsTheFewThatMatterGetAMemory(t *testing.T) {
+	const given, all = 3000, 3500
+	l := crowded(all)
 	model := l.cut(0, given).fit(t, mercer.Options{})
 	if rmse := l.cut(given, all).errorOf(t, model); rmse > 0.3 || weightOf(model, "chosen inputs, averages") < 0.9 {
 		t.Errorf("the error is %.3f, with the views %v", rmse, model.Summary().Targets[0].Views)

@@ -45,6 +45,12 @@ func hasFeatures(kinds ...features.Kind) func(model.Content) bool {
 	}
 }
 
+func hasView(prefix string) func(model.Content) bool {
+	return func(c model.Content) bool {
+		return slices.ContainsFunc(c.Ensembles[0].Members, func(m model.Member) bool { return strings.HasPrefix(m.View, prefix) })
+	}
+}
+
 func hasInput(is func(features.Input) bool) func(model.Content) bool {
 	return func(c model.Content) bool { return slices.ContainsFunc(c.Plan.Inputs, is) }
 }
@@ -65,6 +71,8 @@ var savedCases = []savedCase{
 	}},
 	{"bends", func() testLog { return skewed(170) }, 150, independently, hasFeatures(features.Bent)},
 	{"directions", func() testLog { return spectra(80) }, 60, independently, hasFeatures(features.Mix)},
+	{"turned", func() testLog { return mixed(3120, 0.1) }, 3100, fitOnLastRows, allOf(hasFeatures(features.Mix), hasView("turned"))},
+	{"chosen", func() testLog { return crowded(820) }, 800, fitOnLastRows, hasView("chosen inputs")},
 	{"levels", func() testLog { return levelled(320) }, 300, independently, hasFeatures(features.Above, features.Mark, features.Code)},
 	{"repairs", func() testLog { return repaired(720) }, 700, fitting(mercer.Options{}), allOf(
 		hasInput(func(in features.Input) bool { return in.Total }),
@@ -154,6 +162,14 @@ func fitWithWrongUnits(t *testing.T, past testLog) *mercer.Model {
 
 func fitOnSums(t *testing.T, past testLog) *mercer.Model {
 	part := sure(past.fit(t, mercer.Options{}).Summarize(t.Context(), past.source(), mercer.SummarizeOptions{Centres: 20}))
+	return sure(part.Solve(t.Context(), mercer.Resources{}))
+}
+
+// fitOnLastRows has the views of the whole log, but keeps few of its rows, so that its file is small.
+func fitOnLastRows(t *testing.T, past testLog) *mercer.Model {
+	const kept = 100
+	last := past.cut(len(past.truth)-kept, len(past.truth))
+	part := sure(past.fit(t, mercer.Options{}).Summarize(t.Context(), last.source(), mercer.SummarizeOptions{Centres: 20}))
 	return sure(part.Solve(t.Context(), mercer.Resources{}))
 }
 
