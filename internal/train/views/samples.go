@@ -119,7 +119,8 @@ func (s *Study) neighbours(set *labels.Set, row int) []int {
 			}
 		}
 	}
-	order := linalg.Count(set.Len())
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(distances[a], distances[b]) })
-	return slices.Sorted(slices.Values(order[:neighbourhood]))
+	reach := slices.Sorted(slices.Values(distances))[neighbourhood-1]
+	near := slices.DeleteFunc(linalg.Count(set.Len()), func(i int) bool { return distances[i] > reach })
+	slices.SortStableFunc(near, func(a, b int) int { return cmp.Compare(distances[a], distances[b]) })
+	return slices.Sorted(slices.Values(near[:neighbourhood]))
 }
