@@ -66,7 +66,6 @@ type depth int
 
 const (
 	toLoss depth = iota
-	toGradient
 	toInformation
 	toRoot
 )
@@ -121,10 +120,8 @@ func (l *likelihood[T]) evaluate(team parallel.Team, k *device.Kernel, b Block, 
 	if wanted == toLoss {
 		return e, nil
 	}
-	if wanted != toGradient {
-		if err := l.curvature(team, &e, c.Data, noises, wanted); err != nil {
-			return e, err
-		}
+	if err := l.curvature(team, &e, c.Data, noises, wanted); err != nil {
+		return e, err
 	}
 	e.Gradient, err = l.gradient(team, c.Data, noises)
 	return e, err

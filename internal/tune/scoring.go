@@ -18,7 +18,7 @@ type quadratic struct {
 	hessian  curvature // the information, without the prior's
 }
 
-// expand returns as much of the quadratic as is wanted: up to the loss, the gradient or the information.
+// expand returns as much of the quadratic as is wanted: the loss alone, or all of it.
 func (t *Tuner) expand(team parallel.Team, p *Process, names []string, blocks []Block, wanted depth) (quadratic, error) {
 	params := append(slices.Clip(p.params), p.noise)
 	q := quadratic{at: slices.Clone(p.shifts), gradient: make([]float64, len(p.shifts))}
@@ -48,10 +48,9 @@ func (t *Tuner) expand(team parallel.Team, p *Process, names []string, blocks []
 				q.gradient[s] += e.Gradient[i]
 			}
 		}
-		switch wanted {
-		case toRoot:
+		if wanted == toRoot {
 			addByShift(mixed.Columns(done, done+len(b.Y)), params, e.Root)
-		case toInformation:
+		} else {
 			addByShift(mixed, params, e.Information)
 		}
 		done += len(b.Y)
@@ -119,11 +118,10 @@ func (t *Tuner) Maximise(team parallel.Team, p *Process, names []string, blocks 
 	const (
 		slack     = 0.2     // a change of the loss that could be rounding
 		leastGain = 1e-4    // for each row, that is worth a step
-		shortGain = 1e-2    // for each row, of a short step
 		caution   = 4       // the factor on the damping after a step that fails
 		boldness  = 1.0 / 3 // the least factor on it after one that succeeds
 	)
-	rows, wanted := float64(rowsOf(blocks)), toInformation
+	rows := float64(rowsOf(blocks))
 	for taken, damping := 1, 1.0; taken <= steps && team.Err() == nil; taken++ {
 		step, gain, err := best.step(team, damping)
 		if err == nil && gain < leastGain*rows {
@@ -134,14 +132,9 @@ func (t *Tuner) Maximise(team parallel.Team, p *Process, names []string, blocks 
 			for i, s := range best.at {
 				p.shifts[i].value = s.value + step[i]
 			}
-			// The information is a third of the work, and a short step changes it little. The last step needs only the loss.
-			switch {
-			case taken == steps:
+			wanted := toInformation
+			if taken == steps {
 				wanted = toLoss
-			case wanted == toInformation && gain < shortGain*rows:
-				wanted = toGradient
-			default:
-				wanted = toInformation
 			}
 			next, err = t.expand(team, p, names, blocks, wanted)
 		}
@@ -155,9 +148,6 @@ func (t *Tuner) Maximise(team parallel.Team, p *Process, names []string, blocks 
 		// The share of its promise that the step kept, by the trapezoid rule: gradients round less than losses.
 		kept := max(0, slack-(linalg.Dot(step, best.gradient)+linalg.Dot(step, next.gradient))/2) / (gain + slack)
 		excess := 2*kept - 1
-		if next.hessian == nil {
-			next.hessian = best.hessian
-		}
 		best = next
 		damping *= max(boldness, 1-excess*excess*excess)
 	}

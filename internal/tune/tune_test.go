@@ -48,11 +48,11 @@ func testMaximise(t *testing.T, d device.Device) {
 
 	tuner := Tuner{Device: d}
 	defer tuner.Close()
-	gradient, numeric := oracle.Must(tuner.expand(team, &p, names, blocks, toGradient)).gradient, make([]float64, len(p.shifts))
+	gradient, numeric := oracle.Must(tuner.expand(team, &p, names, blocks, toInformation)).gradient, make([]float64, len(p.shifts))
 	for i := range p.shifts {
 		for _, step := range []float64{0.02, -0.02} {
 			p.shifts[i].value = step
-			numeric[i] += oracle.Must(tuner.expand(team, &p, names, blocks, toGradient)).loss / (2 * step)
+			numeric[i] += oracle.Must(tuner.expand(team, &p, names, blocks, toLoss)).loss / (2 * step)
 		}
 		p.shifts[i].value = 0
 	}
