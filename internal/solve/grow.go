@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/mercer/mercer/internal/linalg"
+	"github.com/mercer/mercer/internal/phrase"
 )
 
 // A trial is a solution on some centres, with what its held-out rows say of it.
@@ -43,15 +44,15 @@ func growCentres(s System, o Options, mostShortfall float64) (trial, ending, err
 		ranOut := now.Centres.Count < count*3/4 // a few are always refused
 		switch {
 		case ranOut || now.Centres.Count >= s.X.Count:
-			now.Reason = fmt.Sprintf("%d centres span the rows", now.Centres.Count)
+			now.Reason = fmt.Sprintf("%s centres span the rows", phrase.Whole(int64(now.Centres.Count)))
 			return now, enough, nil
 		case compared && now.shortfall(before) > mostShortfall:
 			return now, hopeless, nil
 		case compared && now.gain(before) < o.leastGain(count):
-			now.Reason = fmt.Sprintf("doubling the centres to %d gained under %.2g%% on held-out rows", count, 100*o.leastGain(count))
+			now.Reason = fmt.Sprintf("doubling the centres to %s gained under %.2g%% on held-out rows", phrase.Whole(int64(count)), 100*o.leastGain(count))
 			return now, enough, nil
 		case 2*count > most:
-			now.Reason = fmt.Sprintf("size limits the centres to %d, and more might gain", count)
+			now.Reason = fmt.Sprintf("size limits the centres to %s, and more might gain", phrase.Whole(int64(count)))
 			return now, limited, nil
 		}
 		before = now

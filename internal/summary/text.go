@@ -2,6 +2,7 @@ package summary
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -102,8 +103,8 @@ func (t Target) line() string {
 }
 
 func (t Target) lines() []string {
-	lines := []string{fmt.Sprintf("%s: %s, worth about %.0f independent ones, and %s",
-		t.Name, phrase.Counted(t.Labelled, "label"), t.EffectiveLabels, phrase.Counted(t.Unlabelled, "blank row"))}
+	lines := []string{fmt.Sprintf("%s: %s, worth about %s independent ones, and %s",
+		t.Name, phrase.Counted(t.Labelled, "label"), phrase.Whole(int64(math.Round(t.EffectiveLabels))), phrase.Counted(t.Unlabelled, "blank row"))}
 	if e := t.Error; e.Later != nil && e.Baseline != nil {
 		errors := fmt.Sprintf("%s on later rows, where guessing the mean gives %s", phrase.Figure(*e.Later), phrase.Figure(*e.Baseline))
 		if e.Gaps != nil {

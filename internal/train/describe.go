@@ -69,7 +69,7 @@ func (f fit) describeSolution(stated *summary.Target) (notes note.List) {
 		}
 	}
 	if !f.Store.Whole() && len(leader.Drift) > 0 {
-		notes.Add(note.Approximation, "Size limits the drift of {target} to {count} of its labels.", stated.Name, f.Store.Set().Len())
+		notes.Add(note.Approximation, "Size limits the drift of {target} to {count:label}.", stated.Name, f.Store.Set().Len())
 	}
 	if stated.ExtraLambda > 0 {
 		notes.Add(note.Singular, "The system for {target} is singular, so the penalty λ was raised by {extra:figure}, the least that works.", stated.Name, stated.ExtraLambda)

@@ -136,7 +136,7 @@ func (t *retuning) assembled() model.Content {
 	c.Plan, c.Ensembles = withoutUnread(c.Plan, fits)
 	if former := t.Before.Plan.Identity(); former != c.Plan.Identity() {
 		c.Former = append(slices.Clip(c.Former), former)
-		c.Summary.Notes.Add(note.FreshMemory, "The model now remembers other things of its inputs, so a saved {@State} goes on from the model's own memory.")
+		c.Summary.Notes.Add(note.FreshMemory, "The model now remembers other things of its inputs, so a state that was saved earlier goes on from the model's own memory.")
 	}
 	return c
 }
