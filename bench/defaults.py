@@ -29,7 +29,7 @@ TESTED = 2000  # rows
 
 @dataclass
 class Job:
-    kind: str  # "log", "table" or "spectra"
+    kind: str  # "log", "table", "rough" or "spectra"
     rows: int
     columns: int
     labelled: float  # the share of the rows
@@ -46,6 +46,7 @@ JOBS = {
     "table": Job("table", 20_000, 10, 1, 1, 0.41),
     "table_long": Job("table", 200_000, 10, 1, 1, 0.36),
     "spectra": Job("spectra", 400, 1500, 1, 1, 0.39),
+    "rough": Job("rough", 20_000, 6, 1, 0, 0.71),
 }
 
 
@@ -67,9 +68,20 @@ def plant(random: np.random.Generator, rows: int, columns: int, log: bool) -> tu
     return x, np.sin(1.5 * first) + 0.5 * u[:, 1] * u[:, 2] + np.abs(u[:, 3])
 
 
+def rough(random: np.random.Generator, rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """A surface over four of the inputs with detail at every scale: waves with a Laplacian kernel's spectrum."""
+    waves, lengthscale = 3000, 3
+    x = random.standard_normal((rows, columns))
+    frequencies = random.standard_normal((4, waves)) / np.abs(random.standard_normal(waves)) / lengthscale
+    phases = random.uniform(0, 2 * np.pi, waves)
+    return x, np.sqrt(2 / waves) * np.cos(x[:, :4] @ frequencies + phases).sum(axis=1)
+
+
 def simulate(job: Job, random: np.random.Generator, rows: int) -> pd.DataFrame:
     if job.kind == "spectra":
         x, y = spectra(random, rows, job.columns)
+    elif job.kind == "rough":
+        x, y = rough(random, rows, job.columns)
     else:
         x, y = plant(random, rows, job.columns, job.kind == "log")
     return pd.DataFrame(x).add_prefix("x").assign(y=y + 0.1 * random.standard_normal(rows)).round(4)
