@@ -2,7 +2,6 @@ package solve
 
 import (
 	"errors"
-	"math"
 
 	"github.com/mercer/mercer/kernel"
 	"github.com/mercer/mercer/note"
@@ -50,7 +49,7 @@ func (autoSolver) Solve(s System, o Options) (*Solution, error) {
 		if o.Averaged {
 			bounded.MostCentres = n / rowsPerCentre
 		}
-		grown, end, err := growCentres(s, bounded, o.mostShortfall(n))
+		grown, end, err := growCentres(s, bounded, o.Averaged && n <= alwaysNystrom)
 		if err != nil || end == enough || n > alwaysNystrom {
 			return grown.Solution, err
 		}
@@ -86,16 +85,6 @@ func (autoSolver) Solve(s System, o Options) (*Solution, error) {
 		return approximate, nil
 	}
 	return nystromSolver{}.Solve(s, o)
-}
-
-// mostShortfall returns the shortfall of the centres from which the full solution for so many rows is worth its time.
-// That time grows faster than the centres' does, so more rows must gain more.
-func (o Options) mostShortfall(rows int) float64 {
-	const share, atRows = 0.1, 10_000
-	if !o.Averaged || rows > alwaysNystrom {
-		return math.Inf(1)
-	}
-	return share * math.Sqrt(float64(rows)/atRows)
 }
 
 // iterationBudget is the flops within which an iteration beats a factorisation, or is worth its

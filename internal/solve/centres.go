@@ -15,23 +15,24 @@ const maxCentres = 3072
 // ChooseCentres draws up to count centres from the rows and the pool, by randomly pivoted Cholesky.
 // It returns fewer where the rest would all but coincide with them.
 func ChooseCentres(s System, o Options, count int) (linalg.Rows[float64], error) {
-	centres, _, err := chooseCentres(s, o, count)
+	centres, _, err := chooseCentres(s, o, count, 0)
 	return centres, err
 }
 
-// chooseCentres also returns the kernel's variance that the centres leave unexplained at another row, on average.
-func chooseCentres(s System, o Options, count int) (centres rows, unexplained float64, err error) {
+// chooseCentres also returns the kernel's variance that the centres leave unexplained, on average over
+// so many witnesses: rows that had no part in the choice.
+func chooseCentres(s System, o Options, count, witnesses int) (centres rows, unexplained float64, err error) {
 	work := o.open()
 	defer work.Close()
-	candidates, low, err := spanningRows(s, o, work, count)
+	candidates, low, err := spanningRows(s, o, work, count, witnesses)
 	if err != nil {
 		return rows{}, 0, err
 	}
 	if len(low.pivots) == 0 {
 		return candidates.Slice(0, 1), 0, nil
 	}
-	others := max(1, candidates.Count-len(low.pivots))
-	return candidates.Pick(low.pivots), floats.Sum(low.residual) / float64(others), nil
+	left := low.residual[candidates.Count:]
+	return candidates.Pick(low.pivots), floats.Sum(left) / float64(max(1, len(left))), nil
 }
 
 // candidateRows returns those among which count centres are chosen. Many centres are an even sample:
@@ -52,7 +53,8 @@ func candidateRows(s System, memory float64, count int) (candidates rows) {
 // coinciding is the share of the kernel's peak below which a row's residual adds nothing to the centres.
 const coinciding = 1e-10
 
-func spanningRows(s System, o Options, w device.Workspace, count int) (candidates rows, low *lowRank[float64], err error) {
+// spanningRows factorises the candidates, followed by so many witnesses drawn from the rows.
+func spanningRows(s System, o Options, w device.Workspace, count, witnesses int) (candidates rows, low *lowRank[float64], err error) {
 	candidates = candidateRows(s, o.room(), count)
 	count = min(count, candidates.Count)
 	if err := o.reserve(linalg.Bytes[float64](linalg.Full, candidates.Count, count), "choosing %d centres", count); err != nil {
@@ -67,7 +69,11 @@ func spanningRows(s System, o Options, w device.Workspace, count int) (candidate
 	if s.IsDelicate() { // a smaller penalty lets finer detail count
 		floor /= 1000
 	}
-	low, err = pivoted[float64](o.Team, w, k, candidates, count, floor, o.random(forCentres))
+	all, random := candidates.Clone(), o.random(forWitnesses)
+	for range witnesses {
+		all.Append(s.X.Row(random.IntN(s.X.Count)))
+	}
+	low, err = pivoted[float64](o.Team, w, k, all, candidates.Count, count, floor, o.random(forCentres))
 	return candidates, low, err
 }
 
@@ -77,7 +83,7 @@ func firstCentres(s System, o Options) (int, error) {
 	const firstPivots, leastCentres = 4 * pivotBlock, 2 * pivotBlock
 	work := o.open()
 	defer work.Close()
-	_, low, err := spanningRows(s, o, work, firstPivots)
+	_, low, err := spanningRows(s, o, work, firstPivots, 0)
 	if err != nil {
 		return 0, err
 	}

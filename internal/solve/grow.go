@@ -11,6 +11,7 @@ import (
 // A trial is a solution on some centres, with what its held-out rows say of it.
 type trial struct {
 	*Solution
+	count        int     // of the centres that were asked for
 	squaredError float64 // the mean over all folds
 	bestFold     float64 // the least of the folds' RMSEs, over the size of the labels
 	unexplained  float64 // the kernel's variance that the centres do not reach
@@ -26,8 +27,8 @@ const (
 )
 
 // growCentres doubles the centres until that gains too little on held-out rows.
-// It gives up once their shortfall exceeds mostShortfall.
-func growCentres(s System, o Options, mostShortfall float64) (trial, ending, error) {
+// If it may, it gives up once the full solution is the better buy.
+func growCentres(s System, o Options, mayGiveUp bool) (trial, ending, error) {
 	first, err := firstCentres(s, o)
 	if err != nil {
 		return trial{}, 0, err
@@ -40,16 +41,17 @@ func growCentres(s System, o Options, mostShortfall float64) (trial, ending, err
 		if err != nil {
 			return trial{}, 0, err
 		}
-		compared := before.Solution != nil
+		compared, n := before.Solution != nil, s.X.Count
 		ranOut := now.Centres.Count < count*3/4 // a few are always refused
 		switch {
-		case ranOut || now.Centres.Count >= s.X.Count:
+		case ranOut || now.Centres.Count >= n:
 			now.Reason = fmt.Sprintf("%s centres span the rows", phrase.Whole(int64(now.Centres.Count)))
 			return now, enough, nil
-		case compared && now.shortfall(before) > mostShortfall:
+		case compared && mayGiveUp && now.isHopeless(before, o, n):
 			return now, hopeless, nil
-		case compared && now.gain(before) < o.leastGain(count):
-			now.Reason = fmt.Sprintf("doubling the centres to %s gained under %.2g%% on held-out rows", phrase.Whole(int64(count)), 100*o.leastGain(count))
+		case compared && now.gain(before) < now.leastGain(before, o, n):
+			least := 100 * now.leastGain(before, o, n)
+			now.Reason = fmt.Sprintf("doubling the centres to %s gained under %.2g%% on held-out rows", phrase.Whole(int64(count)), least)
 			return now, enough, nil
 		case 2*count > most:
 			now.Reason = fmt.Sprintf("size limits the centres to %s, and more might gain", phrase.Whole(int64(count)))
@@ -69,7 +71,9 @@ func (s System) withFold() System {
 }
 
 func tryCentres(s System, o Options, count int) (t trial, err error) {
-	if s.Centres, t.unexplained, err = chooseCentres(s, o, count); err != nil {
+	const witnesses = 256
+	t.count = count
+	if s.Centres, t.unexplained, err = chooseCentres(s, o, count, witnesses); err != nil {
 		return trial{}, err
 	}
 	if t.Solution, err = onCentres(s, o); err != nil {
@@ -95,14 +99,32 @@ func meanSquare(values []float64) float64 { return square(values) / float64(len(
 // gain is the share of the held-out RMSE that the last doubling removed.
 func (t trial) gain(before trial) float64 { return 1 - math.Sqrt(t.squaredError/before.squaredError) }
 
-// leastGain returns the gain that a doubling to so many centres must have to call for another.
+// leastGain returns the gain that the last doubling must have to call for another, on so many rows.
 // Each costs three or four times the one before and gains about half as much, so an Averaged system asks for more and more.
-func (o Options) leastGain(count int) float64 {
+func (t trial) leastGain(before trial, o Options, rows int) float64 {
 	const least, centresPerLeast = 0.01, 256
-	if o.Averaged {
-		return least * max(1, float64(count)/centresPerLeast)
+	const leastOnMany, littleLeft = 0.05, 0.1 // where the sums are nearly all of a fit's time, and the shortfall is little
+	if !o.Averaged {
+		return least
 	}
-	return least
+	gain := least * max(1, float64(t.count)/centresPerLeast)
+	if rows > alwaysNystrom && t.shortfall(before) < littleLeft {
+		return max(gain, leastOnMany)
+	}
+	return gain
+}
+
+// isHopeless reports a shortfall for which the full solution of so many rows is worth its time.
+// That time grows faster than the centres' does, so more rows must gain more.
+func (t trial) isHopeless(before trial, o Options, rows int) bool {
+	const share, atRows = 0.1, 10_000
+	// A smooth target can gain much from its first centres and nothing after. So where the full solution
+	// is dear, one more doubling must confirm a large gain.
+	const confirming = maxCentres / 2
+	if rows > alwaysExact && t.count < confirming && t.gain(before) >= t.leastGain(before, o, rows) {
+		return false
+	}
+	return t.shortfall(before) > share*math.Sqrt(float64(rows)/atRows)
 }
 
 // shortfall estimates the share of the squared error that the full solution would remove:
@@ -112,7 +134,7 @@ func (o Options) leastGain(count int) float64 {
 // The yield is the squared error that the last doubling removed, for each unit of variance that it explained.
 // A rough target can gain little from each doubling and much in all, so the yield has a floor.
 func (t trial) shortfall(before trial) float64 {
-	const leastYield = 0.2
+	const leastYield = 0.15
 	yield := leastYield
 	if explained := before.unexplained - t.unexplained; explained > 0 {
 		yield = min(1, max(leastYield, (before.squaredError-t.squaredError)/explained))

@@ -69,7 +69,9 @@ func iterative(s System, o Options, tolerance, budget float64) (*Solution, error
 	noises := s.noises(extra)
 	const productMargin = 10 // over float32's rounding of the products; under about 3 the iteration stalls
 	if !SuitsFloat32(noises, top, productMargin) {
-		if !o.mayFactorise(s.X.Count) { // so little noise takes many steps, and each is dear
+		// So little noise takes many steps, and each is dear. But each fold pays again for a higher rank.
+		const fewFolds = 2
+		if !o.mayFactorise(s.X.Count) && len(s.Folds) <= fewFolds {
 			f.rank = max(f.rank, min(2*f.rank, maxCentres))
 		}
 		return iterate[float64](f, f.points, doubleFloor*top)

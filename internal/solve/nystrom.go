@@ -2,7 +2,6 @@ package solve
 
 import (
 	"errors"
-	"math"
 )
 
 // nystromSolver restricts the fit to the span of the kernel at some centres:
@@ -21,7 +20,7 @@ func (nystromSolver) Solve(s System, o Options) (solution *Solution, err error) 
 	case s.IsPrimal():
 		return primal(s, o)
 	case o.Centres == 0:
-		grown, _, err := growCentres(s, o, math.Inf(1))
+		grown, _, err := growCentres(s, o, false)
 		return grown.Solution, err
 	default:
 		s.Centres, err = ChooseCentres(s, o, o.Centres)

@@ -26,8 +26,8 @@ type lowRank[T linalg.Float] struct {
 
 // pivoted is the randomly pivoted Cholesky factorisation of Chen, Epperly, Tropp and Webber: pivots
 // are drawn in proportion to the residual diagonal. It stops at the given rank, or once no residual
-// exceeds floor, so rows that nearly coincide are never both pivots.
-func pivoted[T linalg.Float](team parallel.Team, w device.Workspace, k *device.Kernel, x rows, rank int, floor float64, random *rand.Rand) (*lowRank[T], error) {
+// exceeds floor, so rows that nearly coincide are never both pivots. Only the first rows, so many as are eligible, may be pivots.
+func pivoted[T linalg.Float](team parallel.Team, w device.Workspace, k *device.Kernel, x rows, eligible, rank int, floor float64, random *rand.Rand) (*lowRank[T], error) {
 	const proposals = pivotBlock * 3 / 2 // so that a block is filled although some are refused
 	algebra := device.At[T](w)
 	points := algebra.Points(team, k, x)
@@ -39,8 +39,8 @@ func pivoted[T linalg.Float](team parallel.Team, w device.Workspace, k *device.K
 	schur := func(dst, ofA device.Matrix[T], a, b device.Points[T]) error {
 		return cmp.Or(a.Fill(team, dst, b), dst.AddProduct(team, -1, ofA, picked))
 	}
-	for at := 0; at < room && floats.Max(l.residual) > floor; at += pivotBlock {
-		candidates := draw(random, l.residual, floor, proposals)
+	for at := 0; at < room && floats.Max(l.residual[:eligible]) > floor; at += pivotBlock {
+		candidates := draw(random, l.residual[:eligible], floor, proposals)
 		proposed := algebra.Points(team, k, x.Pick(candidates))
 		picked.SetRows(l.f, candidates)
 		small.Reshape(linalg.Full, len(candidates), len(candidates))

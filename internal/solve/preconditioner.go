@@ -36,7 +36,7 @@ func newPreconditioner[T linalg.Float](s System, o Options, w device.Workspace, 
 		return nil, err
 	}
 	floor = max(floor, slices.Min(noises)/float64(n))
-	low, err := pivoted[T](o.Team, w, s.bind(s.Kernel, s.X), s.X, rank, floor, o.random(forPreconditioner))
+	low, err := pivoted[T](o.Team, w, s.bind(s.Kernel, s.X), s.X, n, rank, floor, o.random(forPreconditioner))
 	if err != nil {
 		return nil, err
 	}

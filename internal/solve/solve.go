@@ -98,6 +98,7 @@ const (
 	forProbes = iota + 1
 	forPreconditioner
 	forCentres
+	forWitnesses
 )
 
 func (o Options) random(purpose uint64) *rand.Rand { return rand.New(rand.NewPCG(o.Seed, purpose)) }

@@ -143,9 +143,11 @@ func TestAnAveragedSystemAsksMoreOfMoreCentres(t *testing.T) {
 	if solution.Solver != Nystrom || solution.Centres.Count > s.X.Count/rowsPerCentre {
 		t.Errorf("%s ran on %d centres", solution.Solver, solution.Centres.Count)
 	}
-	if plain := options(nil, Auto); o.leastGain(1536) <= o.leastGain(384) || plain.leastGain(1536) != plain.leastGain(384) {
-		t.Errorf("a doubling to 1536 centres must gain %g, and %g for a user's own estimator", o.leastGain(1536), plain.leastGain(1536))
+	least := func(o Options, count, rows int, unexplained float64) float64 {
+		return trial{count: count, squaredError: 1, unexplained: unexplained}.leastGain(trial{}, o, rows)
 	}
+	got := []float64{least(o, 384, 9000, 0), least(o, 1536, 9000, 0), least(options(nil, Auto), 1536, 9000, 0), least(o, 768, 200_000, 0), least(o, 768, 200_000, 1)}
+	oracle.Close(t, "the least gains", got, []float64{0.015, 0.06, 0.01, 0.05, 0.03}, 1e-12)
 }
 
 // drawn is a system whose target is a draw from its own Laplacian kernel, by random Fourier features.
@@ -178,7 +180,7 @@ func TestARoughTargetGetsTheFullSolutionThoughEachDoublingGainsLittle(t *testing
 	o.Averaged = true
 	bounded := o
 	bounded.MostCentres = s.X.Count / rowsPerCentre
-	if _, end, err := growCentres(s, bounded, o.mostShortfall(s.X.Count)); end != hopeless {
+	if _, end, err := growCentres(s, bounded, true); end != hopeless {
 		t.Errorf("the centres ended with %v and %v", end, err)
 	}
 	solution, full := oracle.Must(Solve(s, o)), oracle.Must(Solve(s, options(nil, Exact)))
@@ -190,9 +192,17 @@ func TestARoughTargetGetsTheFullSolutionThoughEachDoublingGainsLittle(t *testing
 	}
 }
 
+func TestALargeGainFromFewCentresNeedsConfirmingOnManyRows(t *testing.T) {
+	o, before := Options{Averaged: true}, trial{squaredError: 1.5, unexplained: 1.5}
+	few, more := trial{count: 768, squaredError: 1, unexplained: 1}, trial{count: 1536, squaredError: 1, unexplained: 1}
+	if !few.isHopeless(before, o, 9000) || few.isHopeless(before, o, 20_000) || !more.isHopeless(before, o, 20_000) {
+		t.Error("only few centres on many rows should wait for another doubling")
+	}
+}
+
 func TestTheShortfallOfCentresFollowsTheLastYield(t *testing.T) {
 	before := trial{squaredError: 1.1, unexplained: 0.7}
-	for squaredError, yield := range map[float64]float64{1.2: 0.2, 1: 0.5, 0.5: 1} {
+	for squaredError, yield := range map[float64]float64{1.2: 0.15, 1: 0.5, 0.5: 1} {
 		now := trial{squaredError: squaredError, unexplained: 0.5}
 		oracle.Close(t, "shortfall", []float64{now.shortfall(before)}, []float64{yield * 0.5 / squaredError}, 1e-12)
 	}
