@@ -31,6 +31,8 @@ type Study struct {
 const (
 	// Every view is first tuned on at most firstSample labels, in so many steps.
 	firstSample, firstSteps = 700, 9
+	// They are most of the time of a log's fit with so few labels. The first only get near, so half of the labels serve for those.
+	halvedFrom, halvedSteps = 300, 4
 	// From secondFrom labels on, the best views are tuned a second time.
 	secondFrom, secondSteps = firstSample * 3 / 2, 4
 	// Among more independent rows than largeTable, fine detail shows only then, and the solve will cost far more.
@@ -101,7 +103,15 @@ func (s *Study) tuneViews(team parallel.Team, set *labels.Set, views []view) err
 		fresh = append(fresh, s.candidate(v))
 	}
 	s.candidates = append(s.candidates, fresh...)
-	return s.tune(team, set, fresh, firstSteps)
+	rows := s.firstRows(set)
+	if len(rows) < halvedFrom || set.Len() > firstSample || !s.Dependence.Rows() {
+		return s.tune(team, set, fresh, firstSteps)
+	}
+	half := [][]int{linalg.Pick(rows, runs(len(rows), len(rows)/2, runLength, 0))}
+	if err := s.tuneEach(team, set, fresh, halvedSteps, func(*candidate) [][]int { return half }); err != nil {
+		return err
+	}
+	return s.tune(team, set, fresh, firstSteps-halvedSteps)
 }
 
 // tune is tuneEach on the first sample.
