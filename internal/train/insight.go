@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/mercer/mercer/internal/features"
 	"github.com/mercer/mercer/internal/labels"
@@ -54,8 +54,6 @@ func giveaways(set *labels.Set, plan *features.Plan) (inputs []int) {
 
 // normalise gives values the mean 0 and the length 1, so that products are correlations.
 func normalise(values []float64) {
-	mean, spread := stat.PopMeanStdDev(values, nil)
-	for i, v := range values {
-		values[i] = (v - mean) / (spread * math.Sqrt(float64(len(values))))
-	}
+	floats.AddConst(-floats.Sum(values)/float64(len(values)), values)
+	linalg.Scale(values, 1/math.Sqrt(linalg.Dot(values, values)))
 }

@@ -33,6 +33,8 @@ const (
 	firstSample, firstSteps = 700, 9
 	// They are most of the time of a log's fit with so few labels. The first only get near, so half of the labels serve for those.
 	halvedFrom, halvedSteps = 300, 4
+	// With fewer labels for each input, half of them would lead the tuning astray.
+	halvedPerInput = 25
 	// From secondFrom labels on, the best views are tuned a second time.
 	secondFrom, secondSteps = firstSample * 3 / 2, 4
 	// Among more independent rows than largeTable, fine detail shows only then, and the solve will cost far more.
@@ -104,7 +106,7 @@ func (s *Study) tuneViews(team parallel.Team, set *labels.Set, views []view) err
 	}
 	s.candidates = append(s.candidates, fresh...)
 	rows := s.firstRows(set)
-	if len(rows) < halvedFrom || set.Len() > firstSample || !s.Dependence.Rows() {
+	if len(rows) < max(halvedFrom, halvedPerInput*len(s.bank.Plan.Channels)) || set.Len() > firstSample || !s.Dependence.Rows() {
 		return s.tune(team, set, fresh, firstSteps)
 	}
 	half := [][]int{linalg.Pick(rows, runs(len(rows), len(rows)/2, runLength, 0))}
