@@ -160,17 +160,18 @@ func fitWithWrongUnits(t *testing.T, past testLog) *mercer.Model {
 	return wrong.cut(270, 300).update(t, past.cut(0, 270).fit(t, mercer.Options{}))
 }
 
-func fitOnSums(t *testing.T, past testLog) *mercer.Model {
-	part := sure(past.fit(t, mercer.Options{}).Summarize(t.Context(), past.source(), mercer.SummarizeOptions{Centres: 20}))
+// onSums returns a model with the views of a whole log, and the sums over some of its rows.
+func onSums(t *testing.T, whole, summed testLog) *mercer.Model {
+	part := sure(whole.fit(t, mercer.Options{}).Summarize(t.Context(), summed.source(), mercer.SummarizeOptions{Centres: 20}))
 	return sure(part.Solve(t.Context(), mercer.Resources{}))
 }
 
-// fitOnLastRows has the views of the whole log, but keeps few of its rows, so that its file is small.
+func fitOnSums(t *testing.T, past testLog) *mercer.Model { return onSums(t, past, past) }
+
+// fitOnLastRows keeps few rows, so that its file is small.
 func fitOnLastRows(t *testing.T, past testLog) *mercer.Model {
 	const kept = 100
-	last := past.cut(len(past.truth)-kept, len(past.truth))
-	part := sure(past.fit(t, mercer.Options{}).Summarize(t.Context(), last.source(), mercer.SummarizeOptions{Centres: 20}))
-	return sure(part.Solve(t.Context(), mercer.Resources{}))
+	return onSums(t, past, past.cut(len(past.truth)-kept, len(past.truth)))
 }
 
 // fitAndTrack tracks through a refit and a doubted label. It stops just after a gap, with labels in the lab.

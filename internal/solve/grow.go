@@ -34,14 +34,14 @@ func growCentres(s System, o Options, mayGiveUp bool) (trial, ending, error) {
 		return trial{}, 0, err
 	}
 	s = s.withFold()
-	most := o.mostCentres(len(s.Folds))
+	n, most := s.X.Count, o.mostCentres(len(s.Folds))
 	var before trial
 	for count := max(1, min(first, most)/2); ; count *= 2 {
 		now, err := tryCentres(s, o, count)
 		if err != nil {
 			return trial{}, 0, err
 		}
-		compared, n := before.Solution != nil, s.X.Count
+		compared := before.Solution != nil
 		ranOut := now.Centres.Count < count*3/4 // a few are always refused
 		switch {
 		case ranOut || now.Centres.Count >= n:
@@ -70,8 +70,14 @@ func (s System) withFold() System {
 	return s
 }
 
+// witnessRows is how many rows show the variance that the centres leave unexplained.
+const witnessRows = 256
+
 func tryCentres(s System, o Options, count int) (t trial, err error) {
-	const witnesses = 256
+	witnesses := 0
+	if o.Averaged { // no other system looks at the shortfall
+		witnesses = witnessRows
+	}
 	t.count = count
 	if s.Centres, t.unexplained, err = chooseCentres(s, o, count, witnesses); err != nil {
 		return trial{}, err

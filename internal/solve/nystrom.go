@@ -1,8 +1,6 @@
 package solve
 
-import (
-	"errors"
-)
+import "errors"
 
 // nystromSolver restricts the fit to the span of the kernel at some centres:
 //

@@ -40,6 +40,18 @@ func runs(n, most, length int, phase float64) (picked []int) {
 	return picked
 }
 
+// halfRows returns half of the first sample, or nil where that cannot serve for the first steps.
+func (s *Study) halfRows(set *labels.Set) []int {
+	if set.Len() > firstSample || !s.Dependence.Rows() {
+		return nil
+	}
+	rows := s.firstRows(set)
+	if len(rows) < max(halvedFrom, halvedPerInput*len(s.bank.Plan.Channels)) {
+		return nil
+	}
+	return linalg.Pick(rows, runs(len(rows), len(rows)/2, runLength, 0))
+}
+
 // firstRows returns the sample of the first tuning. That of rows which seem independent has runs, in which
 // any dependence of their noise will show.
 func (s *Study) firstRows(set *labels.Set) []int {

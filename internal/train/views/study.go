@@ -105,15 +105,14 @@ func (s *Study) tuneViews(team parallel.Team, set *labels.Set, views []view) err
 		fresh = append(fresh, s.candidate(v))
 	}
 	s.candidates = append(s.candidates, fresh...)
-	rows := s.firstRows(set)
-	if len(rows) < max(halvedFrom, halvedPerInput*len(s.bank.Plan.Channels)) || set.Len() > firstSample || !s.Dependence.Rows() {
-		return s.tune(team, set, fresh, firstSteps)
+	steps := firstSteps
+	if half := s.halfRows(set); half != nil {
+		if err := s.tuneEach(team, set, fresh, halvedSteps, func(*candidate) [][]int { return [][]int{half} }); err != nil {
+			return err
+		}
+		steps -= halvedSteps
 	}
-	half := [][]int{linalg.Pick(rows, runs(len(rows), len(rows)/2, runLength, 0))}
-	if err := s.tuneEach(team, set, fresh, halvedSteps, func(*candidate) [][]int { return half }); err != nil {
-		return err
-	}
-	return s.tune(team, set, fresh, firstSteps-halvedSteps)
+	return s.tune(team, set, fresh, steps)
 }
 
 // tune is tuneEach on the first sample.
